@@ -1,0 +1,1 @@
+"""What hippod does, one module or package a verb."""

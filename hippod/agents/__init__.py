@@ -1,0 +1,1 @@
+"""What connects the agents: hooks, MCP server, transcripts and their settings."""

@@ -1,0 +1,1 @@
+"""What may never be copied: secrets, do-not-record matches, injected instructions."""

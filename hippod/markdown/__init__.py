@@ -1,0 +1,1 @@
+"""Pure Markdown: blocks, entries, links and patches."""

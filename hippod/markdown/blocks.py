@@ -1,0 +1,255 @@
+"""Split a note into blocks that know their lines.
+
+This reads notes as people and Obsidian write them rather than as CommonMark defines them:
+non-breaking spaces after bullets, `1、` lists, `%%` comments, merge conflict markers, and one
+statement a line without blank lines between. It takes one pass and never changes the text.
+"""
+
+import re
+from enum import StrEnum
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hippod.markdown import front_matter
+from hippod.text import nfc
+
+MAX_DEPTH = 32  # deeper list items count as this deep
+_WRAPPED_LINE_CHARS = 60  # a shorter line was ended on purpose
+_MAX_JOINED_CHARS = 4_000
+
+_SPACES = str.maketrans({"\xa0": " ", "\u202f": " ", "\u2007": " ", "\u3000": "  ", "\ufeff": None})
+_LINE_END = re.compile(r"\r\n|\r|\n")
+_HEADING = re.compile(r"(#{1,6})(?:[ \t]+|$)|(#{2,6})(?=[^\s#])")
+_BULLET = re.compile(
+    r"(?:[-*+•](?:\s+|$)|(\d{1,3})(?:[.)](?:\s+|$)|[、）]\s*))(?:\[(.)\](?:\s+|$))?"
+)
+_FENCE = re.compile(r"(`{3,})[^`]*$|(~{3,})")
+_RULE = re.compile(r"(?:-\s*){3,}$|(?:\*\s*){3,}$|(?:_\s*){3,}$|={3,}$")
+_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+$")
+_CELL_BORDER = re.compile(r"\[\[[^\[\]]*\]\]|`[^`]*`|\\\||(\|)")
+_CODE_OR_COMMENT = re.compile(r"`[^`]*`|(<!--|%%)")
+_COMMENT_END = {"<!--": "-->", "%%": "%%"}
+_OWN_STATEMENT = re.compile(r"\*\*|__|[^\w\s(\[`\"'“„]|[^\s:：]{1,20}[:：]")
+
+
+class Kind(StrEnum):
+    HEADING = "heading"
+    ITEM = "item"
+    PARAGRAPH = "paragraph"
+    TABLE_HEAD = "table_head"
+    ROW = "row"
+    QUOTE = "quote"  # this kind and those below are one block a line
+    CODE = "code"
+    COMMENT = "comment"
+    CONFLICT = "conflict"  # between git's conflict markers, the markers included
+    FRONT_MATTER = "front_matter"
+
+
+class Barred(StrEnum):
+    """Why the guard keeps a block out of memory."""
+
+    SECRET = "secret"  # the text is kept, with the secret masked
+    INJECTION = "injection"  # the text is kept, to be marked when recalled
+    DO_NOT_RECORD = "do_not_record"  # the text is emptied
+    PRIVATE = "private"  # the text is emptied
+
+
+class Block(Struct, frozen=True, array_like=True):
+    """`text` is in NFC, on one line, without bullet, checkbox, `#` or comments."""
+
+    kind: Kind
+    text: str
+    line: int  # the first line, from 1
+    end: int  # the last line
+    depth: int = 0  # a heading's level; an item's nesting, from 0
+    checked: bool | None = None  # None without a checkbox
+    ordered: bool = False
+    barred: Barred | None = None
+
+
+class Document(Struct, frozen=True):
+    blocks: tuple[Block, ...]
+    front: dict[str, str] = {}  # noqa: RUF012 - msgspec copies the default
+    problem: str | None = None  # about the front matter
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines as an editor counts them; `str.splitlines` also breaks at form feeds and the like."""
+    lines = _LINE_END.split(text) if "\r" in text else text.split("\n")
+    return lines[:-1] if not lines[-1] else lines
+
+
+def parse(text: str) -> Document:
+    lines = split_lines(text if text.isascii() else nfc(text).translate(_SPACES))
+    header = front_matter.length(lines)
+    blocks = _Scanner(lines, header).scan()
+    if not header:
+        return Document(blocks)
+    front, problem = front_matter.fields("\n".join(lines[1 : header - 1]))
+    return Document(blocks, front, problem)
+
+
+def cells(row: str) -> list[str]:
+    """The cells of a table row. A `|` inside a link or code does not end a cell."""
+    borders = [match.start() for match in _CELL_BORDER.finditer(row) if match[1]]
+    parts = [row[a + 1 : b].strip() for a, b in zip([-1, *borders], [*borders, None], strict=True)]
+    start = 1 if row.startswith("|") else 0
+    return parts[start : -1 if borders and borders[-1] == len(row) - 1 else None]
+
+
+class _Scanner:
+    def __init__(self, lines: list[str], header: int) -> None:
+        self._lines = lines
+        self._header = header
+        self._blocks: list[Block] = []
+        self._indents: list[int] = []  # of the open list items
+        self._fence = ""
+        self._comment_end = ""
+        self._in_conflict = False
+        self._in_table = False
+
+    def scan(self) -> tuple[Block, ...]:
+        for number, line in enumerate(self._lines, 1):
+            if number <= self._header:
+                self._add(Kind.FRONT_MATTER, line.strip(), number)
+            elif not self._verbatim(line.strip(), number):
+                self._text(self._without_comments(line, number), number)
+        return tuple(self._blocks)
+
+    def _add(self, kind: Kind, text: str, number: int) -> None:
+        self._blocks.append(Block(kind, text, number, number))
+
+    def _verbatim(self, text: str, number: int) -> bool:
+        """Take a line of a code fence or a merge conflict."""
+        if self._fence:
+            if text.startswith(self._fence) and not text.strip(self._fence[0]):
+                self._fence = ""
+        elif self._in_conflict or text.startswith("<<<<<<< "):
+            self._in_conflict = not text.startswith(">>>>>>>")
+            self._add(Kind.CONFLICT, text, number)
+            return True
+        elif not self._comment_end and (fence := _FENCE.match(text.removeprefix("- "))):
+            self._fence = fence[1] or fence[2]
+        else:
+            return False
+        self._add(Kind.CODE, text, number)
+        return True
+
+    def _without_comments(self, line: str, number: int) -> str:
+        if not self._comment_end and "<!--" not in line and "%%" not in line:
+            return line
+        shown, hidden, position = [], [], 0
+        while position < len(line):
+            if self._comment_end:
+                end = line.find(self._comment_end, position)
+                hidden.append(line[position : end if end >= 0 else None])
+                if end < 0:
+                    break
+                position, self._comment_end = end + len(self._comment_end), ""
+            else:
+                start, after, self._comment_end = _next_comment(line, position)
+                shown.append(line[position:start])
+                position = after
+        self._add(Kind.COMMENT, " ".join(hidden).strip(), number)
+        return "".join(shown)
+
+    def _text(self, line: str, number: int) -> None:
+        text = line.strip()
+        indent = len(line[: len(line) - len(line.lstrip())].expandtabs(4))
+        self._in_table = self._in_table and "|" in text
+        if not text:
+            return
+        if text[0] == "#" and indent < 4 and (heading := _HEADING.match(text)):
+            self._heading(text[heading.end() :], len(heading[1] or heading[2]), number, number)
+        elif text[0] == ">":
+            self._add(Kind.QUOTE, text.lstrip("> "), number)
+        elif _RULE.match(text):
+            self._rule(text, number)
+        elif "|" in text and self._table(text, number):
+            return
+        elif bullet := _BULLET.match(text):
+            self._item(bullet, text, indent, number)
+        else:
+            self._prose(text, indent, number)
+
+    def _heading(self, text: str, level: int, first: int, last: int) -> None:
+        self._indents.clear()
+        unclosed = text.rstrip("#")
+        title = unclosed if unclosed.endswith(" ") else text
+        self._blocks.append(Block(Kind.HEADING, title.strip(), first, last, level))
+
+    def _rule(self, text: str, number: int) -> None:
+        """A rule, or the underline of a heading."""
+        self._indents.clear()
+        above = self._adjacent(number)
+        if above and above.kind is Kind.PARAGRAPH and text[0] in "=-" and _is_title(above):
+            self._blocks.pop()
+            self._heading(above.text, 1 if text[0] == "=" else 2, above.line, number)
+
+    def _table(self, text: str, number: int) -> bool:
+        if _TABLE_RULE.match(text):
+            above = self._adjacent(number)
+            if above and above.kind in (Kind.ROW, Kind.PARAGRAPH):
+                self._blocks[-1] = replace(above, kind=Kind.TABLE_HEAD, end=number)
+            self._in_table = True
+        elif text[0] == "|" or (self._in_table and not _BULLET.match(text)):
+            self._add(Kind.ROW, text, number)
+        else:
+            return False
+        return True
+
+    def _item(self, bullet: re.Match[str], text: str, indent: int, number: int) -> None:
+        # One stray space before a bullet does not nest it.
+        while self._indents and self._indents[-1] > indent - 2:
+            self._indents.pop()
+        depth = len(self._indents)
+        if depth < MAX_DEPTH:
+            self._indents.append(indent)
+        checked = None if bullet[2] is None else bullet[2] in "xX✓✔"
+        body = text[bullet.end() :]
+        self._blocks.append(Block(Kind.ITEM, body, number, number, depth, checked, bool(bullet[1])))
+
+    def _prose(self, text: str, indent: int, number: int) -> None:
+        above = self._adjacent(number)
+        if above and self._continues(above, text, indent):
+            gap = "" if above.text[-1:] > "\u2e80" and text[0] > "\u2e80" else " "
+            self._blocks[-1] = replace(above, text=f"{above.text}{gap}{text}".strip(), end=number)
+        elif indent >= 4 and not self._indents and not (above and above.kind is Kind.PARAGRAPH):
+            self._add(Kind.CODE, text, number)
+        else:
+            if not indent:
+                self._indents.clear()
+            self._add(Kind.PARAGRAPH, text, number)
+
+    def _adjacent(self, number: int) -> Block | None:
+        return self._blocks[-1] if self._blocks and self._blocks[-1].end == number - 1 else None
+
+    def _continues(self, above: Block, text: str, indent: int) -> bool:
+        """Whether a line is the rest of a wrapped one, and no statement of its own."""
+        if above.kind not in (Kind.ITEM, Kind.PARAGRAPH) or len(above.text) > _MAX_JOINED_CHARS:
+            return False
+        if above.kind is Kind.ITEM and indent:
+            return True
+        previous = self._lines[above.end - 1].rstrip()
+        if _OWN_STATEMENT.match(text) or previous.endswith(tuple(".!?:。！？：")):
+            return False
+        if above.kind is Kind.ITEM:
+            return text[0].islower()
+        return text[0].islower() or len(previous) >= _WRAPPED_LINE_CHARS or previous[-1] in ",，、"
+
+
+def _next_comment(line: str, position: int) -> tuple[int, int, str]:
+    """Where the next comment opens, where its text starts, and what will close it."""
+    for match in _CODE_OR_COMMENT.finditer(line, position):
+        # A lone `%%` in the middle of a line is a format string more often than a comment.
+        lone = match[1] == "%%" and line.find("%%", match.end()) < 0
+        if match[1] and not (lone and line[: match.start()].strip()):
+            return match.start(), match.end(), _COMMENT_END[match[1]]
+    return len(line), len(line), ""
+
+
+def _is_title(block: Block) -> bool:
+    """Agents put `---` right under ordinary sentences and label lines, meaning a rule."""
+    text = block.text
+    return len(text) < _WRAPPED_LINE_CHARS and not re.search(r"[:：]|[.!?。！？]$", text)

@@ -1,0 +1,60 @@
+"""The words that every layer shares."""
+
+from enum import StrEnum
+
+from msgspec import Struct
+
+MAX_ENTRY_CHARS = 300
+
+
+class Trust(StrEnum):
+    F0 = "F0"  # a guess: may be asked about, never stated
+    F1 = "F1"  # the user said it
+    F2 = "F2"  # seen over a month and confirmed
+
+
+class Place(StrEnum):
+    """The four memory files that hold entries."""
+
+    PROFILE = "profile"
+    LONG_TERM = "long_term"
+    SHORT_TERM = "short_term"
+    PROJECT = "project"
+
+
+class Section(StrEnum):
+    """A heading of a memory file, whatever its language."""
+
+    NAME = "name"
+    TIME_ZONE = "time_zone"
+    PREFERENCES = "preferences"
+    DO_NOT_RECORD = "do_not_record"
+    IDENTITY = "identity"
+    FACTS = "facts"
+    LESSONS = "lessons"
+    TOOLS = "tools"
+    TIMELINE = "timeline"
+    IN_PROGRESS = "in_progress"
+    MOOD = "mood"
+    NEXT_STEPS = "next_steps"
+    TO_CONFIRM = "to_confirm"
+    GOAL = "goal"
+    STATUS = "status"
+    DECISIONS = "decisions"
+    TODOS = "todos"
+    OTHER = "other"
+
+
+class Target(Struct, frozen=True):
+    """Where an entry stands. `project` is set only for `Place.PROJECT`."""
+
+    place: Place
+    section: Section
+    project: str | None = None
+
+
+class Problem(Struct, frozen=True, order=True):
+    """Something that needs the user's attention; `message` gives cause and remedy."""
+
+    path: str
+    message: str

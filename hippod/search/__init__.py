@@ -1,0 +1,1 @@
+"""The SQLite cache, its tokens and the ranking."""

@@ -1,0 +1,50 @@
+"""Comparing, hashing and shortening text."""
+
+import hashlib
+import re
+import unicodedata
+
+_ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
+_NOT_A_WORD = re.compile(r"[\W_]+")
+# Control characters, direction overrides, and the surrogates of undecodable file names.
+_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def nfc(text: str) -> str:
+    return unicodedata.normalize("NFC", text)
+
+
+def fold(text: str) -> str:
+    """Make case, width and Unicode form irrelevant."""
+    return text.lower() if text.isascii() else unicodedata.normalize("NFKC", text).casefold()
+
+
+def bare(text: str) -> str:
+    """The words alone, folded: equal for two lines that differ only in formatting.
+
+    IDs and receipts are hashes of this form, so a change here needs a new receipt format.
+    """
+    return _NOT_A_WORD.sub(" ", fold(text)).strip()
+
+
+def short_hash(*parts: str, length: int = 8) -> str:
+    """Up to 12 characters that are valid in an Obsidian block ID."""
+    data = "\0".join(parts).encode("utf-8", "surrogatepass")
+    digest = hashlib.blake2s(data, digest_size=12).digest()
+    return "".join([_ID_ALPHABET[byte & 31] for byte in digest[:length]])
+
+
+def printable(text: str) -> str:
+    """Replace whatever could steer a terminal or break UTF-8 output."""
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def shorten(text: str, limit: int) -> str:
+    """Cut to `limit` characters, between words where there is a space near the cut."""
+    if len(text) <= limit:
+        return text
+    cut = text[: limit - 1]
+    space = cut.rfind(" ")
+    if space > limit * 2 // 3:
+        cut = cut[:space]
+    return cut.rstrip(" ,;:，；：、") + "…"

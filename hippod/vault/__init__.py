@@ -1,0 +1,1 @@
+"""The files: layout, reading, the one writer, receipts, journal and lock."""
