@@ -70,7 +70,7 @@ class Block(Struct, frozen=True, array_like=True):
 
 class Document(Struct, frozen=True):
     blocks: tuple[Block, ...]
-    front: dict[str, str] = {}  # noqa: RUF012 - msgspec copies the default
+    front: dict[str, str] = {}
     problem: str | None = None  # about the front matter
 
 
