@@ -1,0 +1,136 @@
+"""Card, account and ID numbers: by checksum, and by their label where chance passes too often."""
+
+import re
+from collections.abc import Iterator
+from datetime import date
+
+from hippod.guard import cues
+from hippod.guard.finding import Certainty, Hit
+from hippod.guard.view import View
+
+_LABEL_REACH = 48
+_TABLE_REACH = 4_000  # how far above a row its column heads are looked for
+_CLASSES = bytes(
+    ord("0") if chr(byte) in "0123456789" else ord(" ") if chr(byte) in " -" else ord("x")
+    for byte in range(256)
+)
+_DIGIT_RUN = re.compile(rb"00(?: ?0){6,}+")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ -]\d{1,6})?")
+_IBAN = r"(?<![A-Za-z0-9])[A-Za-z]{2} ?\d\d(?:[ -]?[A-Za-z0-9]){11,30}"
+_NUMBER = (
+    r"(?<![\w+/])(?<!\d[.,-])(?:\d{4}([ -])\d{4}\1\d{4}\1\d{4}(?:\1\d{3}(?![\d/]))?"
+    r"|\d{4}([ -])\d{6}\2\d{4,5}|\d{6}([ -]?)\d{8}\3\d{3}[\dXx]|\d{3}([ -])\d\d\4\d{4}"
+    r"|\d\d \d{3} \d{3} \d{3}|\d{3} \d{3} \d{3} \d\d|\d{9,19})(?!\w|[.,-]\d)"
+)
+# Issuer prefixes with their lengths: Visa, Mastercard, Amex, UnionPay and Discover, JCB, Diners.
+_CARD = (
+    r"4\d{15}|(?:5[1-5]|2[2-7])\d{14}|3[47]\d{13}|62\d{14,17}|6(?:011|[45]\d\d)\d{12}"
+    r"|35[2-8]\d{13}|3[068]\d{12}"
+)
+_SSN = r"(?!000|666|9)\d{3}(?!00)\d\d(?!0000)\d{4}"
+_LABELS = ("card", "ssn", "tax_id", "account", "identity", "other")
+
+
+def find(view: View) -> Iterator[Hit]:
+    for run in _DIGIT_RUN.finditer(view.ascii.translate(_CLASSES)):
+        if not _DATE.fullmatch(view.plain, *run.span()):
+            yield from _ibans(view, *run.span())
+            number = re.compile(_NUMBER, re.ASCII)
+            for match in number.finditer(view.plain, run.start(), run.end() + 3):
+                if hit := _judge(view, match):
+                    yield hit
+
+
+def _ibans(view: View, start: int, end: int) -> Iterator[Hit]:
+    """An IBAN may hold letters, so it starts somewhat before its long run of digits."""
+    pattern, position = re.compile(_IBAN), max(0, start - 20)
+    while (match := pattern.search(view.plain, position, end + 30)) and match.start() < end:
+        if length := _iban_length(match[0]):
+            yield Hit("iban", match.start(), match.start() + length)
+        position = match.start() + 1
+
+
+def _iban_length(text: str) -> int:
+    """The match may run on into the next word."""
+    from stdnum import iban
+
+    ends = [word.end() for word in re.finditer("[A-Za-z0-9]+", text)]
+    return next((end for end in ends if end >= 15 and iban.is_valid(text[:end])), 0)
+
+
+def _judge(view: View, match: re.Match[str]) -> Hit | None:
+    digits = match[0].replace(" ", "").replace("-", "").upper()
+    label = _label(view, match.start(), match.end())
+    if _is_resident_id(digits) and label != "other":
+        return Hit("cn-resident-id", *match.span())
+    if _is_card(digits, labelled=label == "card") and label != "other":
+        certain = label == "card" or digits != match[0]
+        return Hit("payment-card", *match.span(), _certainty(certain))
+    if label in ("ssn", "identity", "tax_id") and re.fullmatch(_SSN, digits):
+        return Hit("us-ssn" if label == "ssn" else "id-number", *match.span())
+    if not label and match[4] == "-" and re.fullmatch(_SSN, digits):
+        return Hit("us-ssn", *match.span(), Certainty.LIKELY)
+    if (label == "tax_id" or (not label and digits != match[0])) and _is_tax_id(digits):
+        return Hit("de-tax-id", *match.span(), _certainty(bool(label)))
+    return None
+
+
+def _certainty(certain: bool) -> Certainty:
+    return Certainty.CERTAIN if certain else Certainty.LIKELY
+
+
+def _label(view: View, start: int, end: int) -> str:
+    """What the nearest word before a number calls it; else the words after it, or above."""
+    first, last = view.around(start, end, _LABEL_REACH)
+    return (
+        _last_label(view.lower[first:start])
+        or _last_label(view.lower[end:last])
+        or _last_label(_heading(view, first, start))
+    )
+
+
+def _heading(view: View, line_start: int, position: int) -> str:
+    """The head of a number's table column, or else the line above it."""
+    lines = view.lower[max(0, line_start - _TABLE_REACH) : position].split("\n")
+    column = lines.pop().count("|")
+    if not column:
+        return lines[-1][-_LABEL_REACH:] if lines else ""
+    head = ""
+    while lines and "|" in lines[-1]:
+        head = lines.pop()
+    return "".join(head.split("|")[column : column + 1])[-_LABEL_REACH:]
+
+
+def _last_label(text: str) -> str:
+    ends = [
+        (spans[-1][1], -rank, label)
+        for rank, label in enumerate(_LABELS)
+        if (spans := cues.find(f"numbers.{label}", text))
+    ]
+    return max(ends)[2] if ends else ""
+
+
+def _is_card(digits: str, labelled: bool) -> bool:
+    from stdnum import luhn
+
+    fits = 13 <= len(digits) <= 19 if labelled else re.fullmatch(_CARD, digits)
+    return bool(fits and digits.isdigit() and len(set(digits)) > 1 and luhn.is_valid(digits))
+
+
+def _is_resident_id(digits: str) -> bool:
+    """By check digit and birth date: stdnum's list of districts lacks real ones."""
+    if len(digits) != 18 or digits[0] in "09" or digits[6:8] not in ("19", "20"):
+        return False
+    from stdnum.cn import ric
+
+    try:
+        date.fromisoformat(digits[6:14])
+    except ValueError:
+        return False
+    return bool(ric.calc_check_digit(digits) == digits[-1])
+
+
+def _is_tax_id(digits: str) -> bool:
+    from stdnum.de import idnr
+
+    return bool(idnr.is_valid(digits))

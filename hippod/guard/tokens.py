@@ -1,0 +1,142 @@
+"""Vendor tokens: the common formats at once, the rest through Kingfisher's rules."""
+
+import re
+import string
+from collections.abc import Iterator
+from functools import cache
+
+from hippod.guard import vendor
+from hippod.guard.finding import Certainty, Hit
+from hippod.guard.randomness import HEX, UUID, is_dummy, is_random
+from hippod.guard.view import Span, View
+
+_FORMATS = {
+    "github-token": r"gh[pousr]_[A-Za-z0-9]{30,255}|github_pat_\w{40,255}",
+    "gitlab-token": r"gl(?:pat|dt|rt|ptt|cbt|soat)-[\w-]{20,255}(?:\.\w\w\.\w{9}|\.\w{9}\b)?",
+    "anthropic-key": r"sk-ant-[a-z]{2,8}\d\d-[\w-]{20,255}",
+    "openai-key": r"sk-(?:proj|svcacct|admin)-[\w-]{20,255}|sk-[A-Za-z0-9]{20}T3BlbkFJ\w{20}",
+    "api-key": r"sk-(?:[a-z0-9]{2,8}-){0,2}[A-Za-z0-9]{20,255}(?:[_-][\w-]{8,255})?",
+    "stripe-key": r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,255}|whsec_[A-Za-z0-9]{24,255}",
+    "aws-access-key": r"A[KS]IA[A-Z0-9]{16}(?![A-Za-z0-9])",
+    "google-key": r"AIza[\w-]{35}|GOCSPX-[\w-]{28}|ya29\.[\w-]{30,2000}",
+    "slack-token": r"(?:xox[abeoprs]|xapp)-\d[A-Za-z0-9-]{18,255}",
+    "huggingface-token": r"hf_[A-Za-z0-9]{30,64}",
+    "npm-token": r"npm_[A-Za-z0-9]{36}",
+    "pypi-token": r"pypi-AgE[\w-]{50,1000}",
+    "sendgrid-key": r"SG\.[\w-]{22}\.[\w-]{43}",
+    "telegram-token": r"\d{8,10}:AA[\w-]{32,34}",
+    "jwt": r"eyJ[\w-]{8,2000}+\.eyJ[\w-]{4,8000}+\.[\w-]{16,2000}",
+    "aliyun-access-key": r"LTAI[A-Za-z0-9]{12,24}",
+    "tencent-secret-id": r"AKID[A-Za-z0-9]{32}",
+    "private-key": r"AGE-SECRET-KEY-1[A-Z0-9]{58}",
+    "webhook": r"(?<=hooks\.slack\.com/services/)T\w{8,12}/B\w{8,12}/\w{20,40}"
+    r"|(?<=/api/webhooks/)\d{17,20}/[\w-]{60,80}|(?<=/bot/v2/hook/)[\w-]{36}",
+}
+# A format that is this plain also fits slugs, unless its body looks generated.
+_PLAIN_FORMATS = frozenset({"api-key", "openai-key", "huggingface-token"})
+# Key IDs whose secret half has no prefix, and is usually pasted close by.
+_OTHER_HALF = {"aws-access-key": 40, "aliyun-access-key": 30, "tencent-secret-id": 32}
+
+_SHORTEST = 16
+_REACH = 120  # vendors' names and labels stand this close to a token
+_ALPHABET = (string.ascii_letters + string.digits + "_-").encode()
+_RUNS = bytes(ord("a") if byte in _ALPHABET else ord(" ") for byte in range(256))
+_WORDS = re.compile(r"(?:[A-Z]?[a-z]{2,15}+|[A-Z]{2,15}+\b|[\dA-Z]{0,15}+[_-]++|\d{1,15}+$)++")
+_CHUNK_END = re.compile(r"[\w.:/+=-]{0,12000}", re.ASCII)
+_HEX_WITH_PREFIX = re.compile(r"(?:[a-z]\w{1,14}_|[a-z]{2,3}-|[A-Z]{2,5}-)[0-9a-f-]{30,}")
+_NO_CREDENTIAL = re.compile(
+    r"(?:sha\d+[-:]|base64,|ssh-[\w-]+ |nistp\d+ |://(?!\S*hook)[^\s?]*)[\w+/=-]*$", re.ASCII
+)
+_PUNCTUATION = re.compile(r"[^\w\s:/+=.~-]|[.:](?!\w)", re.ASCII)
+# Public values, and what other detectors judge with more care for notes.
+_IGNORED_RULES = re.compile(r"-id\b|-pub|generic-|curl-|-connection-string|\.private-key")
+
+
+def find(view: View) -> Iterator[Hit]:
+    unsettled: list[Span] = []
+    searched, found = 0, 0
+    for start, end in _candidates(view):
+        if end > searched:
+            first = max(searched, view.around(start, end, _SHORTEST)[0])
+            chunk = _CHUNK_END.match(view.plain, end)
+            searched = chunk.end() if chunk else end
+            for hit in _known_formats(view, first, searched):
+                found = hit.end
+                yield hit
+                yield from _other_half(view, hit)
+        if start >= found and _may_be_token(view, start, end):
+            unsettled.append((start, end))
+    if unsettled:
+        yield from _by_vendor_rules(view, unsettled)
+
+
+def _candidates(view: View) -> Iterator[Span]:
+    """Long runs of a token's characters that are not just joined words."""
+    runs = view.ascii.translate(_RUNS) + b" "
+    end = 0
+    while (start := runs.find(b"a" * _SHORTEST, end)) >= 0:
+        end = runs.find(b" ", start)
+        if not _WORDS.fullmatch(view.plain, start, end):
+            yield start, end
+
+
+@cache
+def _formats() -> re.Pattern[str]:
+    named = "|".join(f"({source})" for source in _FORMATS.values())
+    return re.compile(rf"(?:(?<![A-Za-z0-9])|(?<=/bot)|(?<=\\n))(?:{named})", re.ASCII)
+
+
+def _known_formats(view: View, start: int, end: int) -> Iterator[Hit]:
+    for match in _formats().finditer(view.plain, start, end):
+        kind = list(_FORMATS)[(match.lastindex or 1) - 1]
+        if not is_dummy(match[0]) and (kind not in _PLAIN_FORMATS or _has_random_part(match[0])):
+            yield Hit(kind, *match.span())
+
+
+def _has_random_part(run: str) -> bool:
+    body = max(re.split("[_-]", run), key=len)
+    return is_random(body if len(body) >= _SHORTEST else run)
+
+
+def _other_half(view: View, hit: Hit) -> Iterator[Hit]:
+    if length := _OTHER_HALF.get(hit.kind):
+        half = re.compile(rf"(?<![\w/+])[\w/+]{{{length}}}(?![\w/+])", re.ASCII)
+        match = half.search(view.plain, hit.end, hit.end + _REACH)
+        if match and is_random(match[0]) and not HEX.fullmatch(match[0]):
+            yield Hit(hit.kind, *match.span(), Certainty.LIKELY)
+
+
+def _may_be_token(view: View, start: int, end: int) -> bool:
+    """Whether a run is worth loading the vendor rules: hashes, IDs and slugs are not."""
+    run = view.plain[start:end]
+    if len(run) < 20 or HEX.fullmatch(run) or UUID.fullmatch(run) or is_dummy(run):
+        return False
+    if not _HEX_WITH_PREFIX.fullmatch(run):
+        body = max(re.split("[_-]", run), key=len)
+        if len(body) < 12 or HEX.fullmatch(body) or not _has_random_part(run):
+            return False
+    return not _NO_CREDENTIAL.search(view.plain, view.around(start, end, _REACH)[0], start)
+
+
+def _by_vendor_rules(view: View, runs: list[Span]) -> Iterator[Hit]:
+    places = [view.around(start, end, _REACH) for start, end in runs]
+    answers = vendor.scan([_excerpt(view, *place) for place in places])
+    if answers is None:  # better a false alarm than a token copied
+        yield from (Hit("token", start, end, Certainty.LIKELY) for start, end in runs)
+        return
+    for place, matches in zip(places, answers, strict=True):
+        for rule, secret in dict.fromkeys(matches):
+            value = secret.strip(" \n\"'`;")
+            start = view.plain.find(value, *place)
+            if value and start >= 0 and not _IGNORED_RULES.search(rule):
+                yield Hit(_slug(rule), start, start + len(value))
+
+
+def _excerpt(view: View, start: int, end: int) -> str:
+    """The text, and a copy in which no punctuation or Chinese touches a token."""
+    text = view.ascii[start:end].decode()
+    return f"{text}\n\n{_PUNCTUATION.sub(' ', text)}\n"
+
+
+def _slug(rule: str) -> str:
+    return re.split("[./]", rule.rstrip(".0123456789"))[-1]

@@ -1,0 +1,132 @@
+"""Text as a reader sees it, with a way back to the characters that were typed."""
+
+import re
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from functools import cache, cached_property
+
+Span = tuple[int, int]
+
+_INVISIBLE = (
+    "\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
+    "\U000e0000-\U000e01ef"
+)
+_MARKS = "\u0300-\u036f\u1160-\u11ff\u3099\u309a"
+# Forms that NFKC changes. Chinese sentence punctuation is left out, since it ends a value where
+# its ASCII twin may be part of one.
+_VARIANTS = (
+    "\xa0\u0130\u2000-\u200a\u2010\u2011\u202f\u2126\u212a\u212b\u24b6-\u24e9\u2f00-\u2fd5\u3000"
+    "\uf900-\ufb06\uff02-\uff07\uff0a\uff0b\uff0d-\uff1a\uff1c-\uff1e\uff20-\uffee"
+    "\U0001d400-\U0001d7ff"
+)
+_LEFT_OVER = {"，": ",", "；": ";", "！": "!", "？": "?", "（": "(", "）": ")", "’": "'", "ς": "σ"}
+_LINE_END = re.compile(r"\r\n?|\n")
+
+
+class View:
+    """`plain` has no invisible characters, no width or form variants, and only `\\n` line ends.
+
+    `lower`, `folded` and `ascii` have the same length as `plain`, so offsets carry over.
+    """
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._changed: list[Span] = []  # in `plain`, where a replacement changed the length
+        self._sources: list[Span] = []  # the same places in `text`
+        if "\r" in text:
+            text = text.replace("\r\n", " \n").replace("\r", "\n")
+        self.plain = text if text.isascii() else self._normalise(text.replace("：", ":"))
+        self.lower = self.plain.lower()
+
+    @cached_property
+    def ascii(self) -> bytes:
+        """With `?` for every other character."""
+        return self.plain.encode("ascii", "replace")
+
+    @cached_property
+    def folded(self) -> str:
+        """`lower`, with Chinese punctuation narrowed too."""
+        text = self.lower
+        if not text.isascii():
+            for variant, usual in _LEFT_OVER.items():
+                text = text.replace(variant, usual)
+        return text
+
+    def source(self, start: int, end: int) -> Span:
+        """Where `plain[start:end]` stands in `text`."""
+        return self._source_of(start)[0], self._source_of(end - 1)[1]
+
+    def line(self, position: int) -> int:
+        """The number, from 1, of the line that holds this offset into `plain`."""
+        return bisect_left(self._line_ends, position) + 1
+
+    def around(self, start: int, end: int, reach: int) -> Span:
+        """The rest of the line on both sides of a span, up to `reach` characters each."""
+        first, last = max(0, start - reach), min(len(self.plain), end + reach)
+        after = self.plain.find("\n", end, last)
+        return max(first, self.plain.rfind("\n", first, start) + 1), last if after < 0 else after
+
+    @cached_property
+    def _line_ends(self) -> list[int]:
+        return [match.start() for match in re.finditer("\n", self.plain)]
+
+    def _source_of(self, position: int) -> Span:
+        index = bisect_right(self._changed, position, key=lambda span: span[0]) - 1
+        if index >= 0:
+            if position < self._changed[index][1]:
+                return self._sources[index]
+            position += self._sources[index][1] - self._changed[index][1]
+        return position, position + 1
+
+    def _normalise(self, text: str) -> str:
+        pieces, done, shift = [], 0, 0
+        for start, end in _odd_clusters(text):
+            usual = _usual_form(text[start:end])
+            pieces += [text[done:start], usual]
+            if len(usual) != end - start:
+                self._changed.append((start + shift, start + shift + len(usual)))
+                self._sources.append((start, end))
+                shift += len(usual) - (end - start)
+            done = end
+        return "".join([*pieces, text[done:]])
+
+
+def replace_spans(text: str, spans: list[Span], replacement: str) -> str:
+    """Replace each span but for its line ends. Spans that overlap become one."""
+    pieces, done = [], 0
+    for start, end in sorted(spans):
+        if start >= done:
+            pieces += [text[done:start], replacement]
+        pieces += _LINE_END.findall(text, max(start, done), end)
+        done = max(done, end)
+    return "".join([*pieces, text[done:]])
+
+
+def _odd_clusters(text: str) -> Iterator[Span]:
+    """Each character that needs normalising, together with its combining marks."""
+    runs, cluster, _ = _patterns()
+    for run in runs.finditer(text):
+        start = run.start()
+        if start and _is_mark(text[start]) and text[start - 1] != "\n":
+            start -= 1
+        for match in cluster.finditer(text, start, run.end()):
+            yield match.span()
+
+
+def _is_mark(character: str) -> bool:
+    return bool(unicodedata.combining(character)) or "\u1160" <= character <= "\u11ff"
+
+
+def _usual_form(cluster: str) -> str:
+    usual = unicodedata.normalize("NFKC", _patterns()[2].sub("", cluster))
+    # The dotted capital I is the one letter that `lower` lengthens.
+    return usual.replace("\u2010", "-").replace("\u0130", "I")
+
+
+@cache
+def _patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
+    odd = _INVISIBLE + _MARKS + _VARIANTS
+    # Bounded, since normalising a long row of marks takes quadratic time.
+    cluster = f".[{_MARKS}]{{0,8}}"
+    return re.compile(f"[{odd}][{odd}！？]*"), re.compile(cluster), re.compile(f"[{_INVISIBLE}]")
