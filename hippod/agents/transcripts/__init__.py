@@ -1,0 +1,1 @@
+"""What the user typed, read from the transcripts of the agents."""
