@@ -1,0 +1,228 @@
+"""Walk the outline of a log and give each statement its role and its context."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hippod.markdown.blocks import Kind
+from hippod.rules.reading import tables
+from hippod.rules.reading.inline import is_ticked, joined, sentences, split_label, word_count
+from hippod.rules.reading.item import Item
+from hippod.rules.reading.outline import Node
+from hippod.rules.reading.patterns import lowered, pattern
+from hippod.rules.reading.roles import Role, role_of, unnumbered
+from hippod.rules.reading.statements import statements
+
+_MAX_GROUP_WORDS = 2  # a longer parent line is a statement, and its children are details
+_MAX_LABEL_WORDS = 5
+_SELF_SUFFICIENT_WORDS = 7  # a shorter line is given the name of its group
+_ASIDE = re.compile(r"\s?[(（][^()（）]{0,40}[)）]$")
+
+# Under these, a sub-heading is often the statement itself.
+_HEADLINED = {Role.DECISION, Role.FINDING, Role.LESSON}
+_LISTED = {*_HEADLINED, Role.NEXT_STEP, Role.QUESTION}
+# These labels are part of what the line says.
+_KEPT_LABELS = {Role.ROUTINE, Role.REASON, Role.DETAIL, Role.USER}
+# These describe a task, decision or question; they do not start something new.
+_ATTRIBUTES = {Role.GOAL, Role.STATUS, Role.NOTE, Role.REQUEST}
+
+
+class _Scope(Struct, frozen=True):
+    role: Role = Role.OTHER
+    topic: str = ""
+    done: bool = False
+
+
+def read_items(nodes: list[Node]) -> list[Item]:
+    return list(_walk(nodes, _Scope()))
+
+
+def _walk(nodes: list[Node], scope: _Scope) -> Iterator[Item]:
+    # Beside a list, prose introduces or comments on it.
+    has_list = scope.role in _LISTED and any(_holds_list(node) for node in nodes)
+    for node in nodes:
+        if node.block.kind in (Kind.TABLE_HEAD, Kind.ROW):
+            yield from _table(node, scope)
+        elif not node.text:
+            yield from _walk(node.children, _detail(scope) if node.block.barred else scope)
+        elif has_list and node.block.kind is Kind.PARAGRAPH and not node.caption:
+            yield from _node(node, scope if split_label(node.text)[0] else _detail(scope))
+        else:
+            yield from _node(node, scope)
+
+
+def _holds_list(node: Node) -> bool:
+    if node.block.kind is Kind.PARAGRAPH:
+        return any(child.block.kind is Kind.ITEM for child in node.children)
+    return node.block.kind is Kind.ITEM
+
+
+def _node(node: Node, scope: _Scope) -> Iterator[Item]:
+    if node.block.checked or is_ticked(node.block.text):
+        scope = replace(scope, done=True)
+    role, text = _announced(node, scope)
+    if role and not text:
+        yield from _walk(node.children, _entered(role, scope))
+        return
+    if role:
+        scope = _entered(role, scope)
+    if node.block.checked is False and scope.role in (Role.OTHER, Role.NOTE, Role.RESULT):
+        scope = _Scope(Role.NEXT_STEP)
+    if scope.role is Role.DECISION and pattern("logs", "pending").search(lowered(text)):
+        scope = replace(scope, role=Role.QUESTION)
+    if node.children or node.caption:
+        yield from _parent(node, unnumbered(text), scope)
+    else:
+        yield from _statements(node, text, scope)
+
+
+def _announced(node: Node, scope: _Scope) -> tuple[Role | None, str]:
+    """The role that a node's name or label gives it, and the text that is left."""
+    label, rest = split_label(node.text)
+    if not (label and rest):
+        names_children = node.caption or label or (node.children and word_count(rest) <= 3)
+        role = _role(label or rest, node, scope) if names_children else None
+        return (role, "") if role else (None, node.text)
+    role = _role(label, node, scope) if word_count(label) <= _MAX_LABEL_WORDS else None
+    if role and node.caption and (role not in _HEADLINED or role_of(rest)):
+        return role, ""
+    keeps_label = not role or role in _KEPT_LABELS or label[0] == "["
+    if not keeps_label and role in (Role.REQUEST, Role.GOAL, Role.STATUS):
+        keeps_label = word_count(label) > 1  # "User asked:", "Project goal:", "Atlas status:"
+    return role, node.text if keeps_label else rest
+
+
+def _role(name: str, node: Node, scope: _Scope) -> Role | None:
+    role = role_of(name)
+    if node.block.kind is Kind.HEADING:
+        return None if node.block.depth == 1 and word_count(name) > 3 else role
+    if role and scope.role in (Role.ECHO, Role.QUESTION) and not node.caption:
+        return None
+    if role in _ATTRIBUTES and (scope.role in _LISTED or scope.role is Role.DETAIL):
+        return None if scope.role in (Role.FINDING, Role.NEXT_STEP) else Role.DETAIL
+    return role
+
+
+def _entered(role: Role, scope: _Scope) -> _Scope:
+    if scope.role is Role.ECHO:
+        return scope
+    return _Scope(
+        role, scope.topic if role in _LISTED else "", scope.done and role is not Role.NEXT_STEP
+    )
+
+
+def _detail(scope: _Scope) -> _Scope:
+    return _Scope(Role.DETAIL, "", scope.done) if scope.role in _LISTED else scope
+
+
+def _parent(node: Node, text: str, scope: _Scope) -> Iterator[Item]:
+    """A heading or a line with others under it: the name of a group, or itself the statement."""
+    if scope.role not in _LISTED:
+        if not node.caption or node.block.kind is Kind.PARAGRAPH or scope.role is Role.RESULT:
+            yield from _statements(node, text, scope)
+        yield from _walk(node.children, _within(node, text, scope))
+    elif _is_group(node, text, scope.role):
+        yield from _walk(node.children, replace(scope, topic=_group_name(text)))
+    else:
+        yield from _headline(node, text, scope)
+
+
+def _within(node: Node, text: str, scope: _Scope) -> _Scope:
+    """The scope under a line that announces no role."""
+    if node.caption:
+        is_title = node.block.kind is Kind.HEADING and node.block.depth == 1
+        topic = "" if is_title else _group_name(text)
+        return _Scope(scope.role, topic, scope.done and scope.role is Role.RESULT)
+    return replace(scope, topic=_group_name(text))
+
+
+def _is_group(node: Node, text: str, role: Role) -> bool:
+    listed = [child for child in node.children if child.block.kind is not Kind.PARAGRAPH]
+    if not listed or any(_label_role(child) in (Role.REASON, role) for child in node.children):
+        return False
+    if text.endswith((":", "：")) or (node.caption and role not in _HEADLINED):
+        return True
+    opens_with_prose = node.children[0].block.kind is Kind.PARAGRAPH
+    return not opens_with_prose and word_count(_ASIDE.sub("", text)) <= _MAX_GROUP_WORDS
+
+
+def _group_name(text: str) -> str:
+    """The telling part of a group's name: nothing of "High priority" or "Phase 1 (30 min)"."""
+    name = _ASIDE.sub("", text.rstrip(":： "))
+    if ordinal := pattern("logs", "ordering").match(lowered(name)):
+        name = name[ordinal.end() :].lstrip(":：-–—. ")
+    return name if word_count(name) <= _SELF_SUFFICIENT_WORDS + 3 else ""
+
+
+def _headline(node: Node, text: str, scope: _Scope) -> Iterator[Item]:
+    """One statement from a line and what explains it; the rest under it are details."""
+    text = _ASIDE.sub("", text) if node.caption else text
+    stated = _labelled(node, scope.role)
+    reason = _labelled(node, Role.REASON)
+    if stated or (node.caption and not reason and scope.role in _HEADLINED):
+        text = joined(text, _first_sentence(stated or _explanation(node)))
+    if reason:
+        text = f"{text.rstrip('.。:：')} — {_first_sentence(reason)}"
+    if any(_is_pending_state(child) for child in node.children) and scope.role is Role.DECISION:
+        scope = replace(scope, role=Role.QUESTION)
+    yield _item(node, text, scope)
+    details = [child for child in node.children if child is not stated]
+    yield from _walk(details, _detail(scope))
+
+
+def _is_pending_state(node: Node) -> bool:
+    state = lowered(f"({split_label(node.text)[1]})")
+    return _label_role(node) is Role.STATUS and bool(pattern("logs", "pending").search(state))
+
+
+def _label_role(node: Node) -> Role | None:
+    label = split_label(node.text)[0] or (node.text if node.caption else "")
+    return role_of(label) if label else None
+
+
+def _labelled(node: Node, role: Role) -> Node | None:
+    return next((child for child in node.children if _label_role(child) is role), None)
+
+
+def _explanation(node: Node) -> Node | None:
+    first = node.children[0] if node.children else None
+    explains = first and first.block.kind in (Kind.PARAGRAPH, Kind.ITEM) and not first.caption
+    return first if explains else None
+
+
+def _first_sentence(node: Node | None) -> str:
+    if node is None:
+        return ""
+    text = split_label(node.text)[1] if _label_role(node) else node.text
+    if node.caption or not text:
+        return _first_sentence(_explanation(node))
+    return sentences(text)[0]
+
+
+def _statements(node: Node, text: str, scope: _Scope) -> Iterator[Item]:
+    prose = node.block.kind is Kind.PARAGRAPH and scope.role is not Role.DECISION
+    for statement in statements(text, prose=prose):
+        yield _item(node, statement, scope)
+
+
+def _item(node: Node, text: str, scope: _Scope) -> Item:
+    needs_topic = (
+        scope.topic and scope.role in _LISTED and word_count(text) < _SELF_SUFFICIENT_WORDS
+    )
+    topic = scope.topic if needs_topic and scope.topic not in text else ""
+    return Item(
+        joined(topic, text) if topic else text, node.block.line, scope.role, scope.done, topic
+    )
+
+
+def _table(node: Node, scope: _Scope) -> Iterator[Item]:
+    has_head = node.block.kind is Kind.TABLE_HEAD
+    columns = tables.column_names(node.block.text) if has_head and node.text else []
+    if scope.role in (Role.OTHER, Role.NOTE):
+        scope = _Scope(tables.table_role(columns) or scope.role)
+    for line in node.children if has_head else [node]:
+        if line.text and (row := tables.read_row(line.block.text, columns)).text:
+            role = Role.QUESTION if row.pending and scope.role is Role.DECISION else scope.role
+            yield _item(line, row.text, _Scope(role, scope.topic, scope.done or row.done))

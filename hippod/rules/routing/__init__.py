@@ -1,0 +1,1 @@
+"""Decide where an item of a log belongs in memory, and how far to trust it."""
