@@ -4,7 +4,7 @@ The agent waits for the hook, so this module imports little.
 """
 
 import json
-from typing import Any
+from typing import Any, TypeGuard
 
 from msgspec import Struct
 
@@ -69,7 +69,7 @@ def _json_object(data: bytes) -> dict[str, Any]:
     return value if isinstance(value, dict) else {}
 
 
-def _is_usable(value: object) -> bool:
+def _is_usable(value: object) -> TypeGuard[str]:
     """A NUL in a path makes every file function raise."""
     return isinstance(value, str) and value != "" and "\0" not in value
 

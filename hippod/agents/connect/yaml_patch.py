@@ -1,0 +1,105 @@
+"""Editing DeepSeek Harness's patch list as text. Nothing in it is constructed or evaluated."""
+
+import re
+from collections.abc import Iterator
+from textwrap import indent
+from typing import Any
+
+import yaml
+from yaml import MappingNode, Node, ScalarNode, SequenceNode
+
+from hippod.agents.connect.part import ShapeError
+
+_EMPTY_LIST = "[]\n"
+_DOCUMENT_END = r"(?m)^\.\.\.[ \t]*+$"
+
+
+def config_of(text: str, row_id: str) -> dict[str, Any] | None:
+    """The strings and lists of strings in the `config` of the inserted row with this ID."""
+    for _, row in _rows(text, row_id):
+        return {key: _plain(node) for key, node in _fields(_fields(row).get("config")).items()}
+    return None
+
+
+def with_row(text: str, row: dict[str, Any]) -> str:
+    """Append a patch that inserts the row."""
+    root = _root(text)
+    block = yaml.safe_dump([{"insert": [row]}], sort_keys=False, allow_unicode=True, width=1 << 16)
+    if root is not None and not root.value:
+        after = text[root.end_mark.index :]
+        text = text[: root.start_mark.index] + after.removeprefix("\n")
+    elif root is not None:
+        _require_block_style(root)
+        block = indent(block, " " * root.start_mark.column)
+    end = found.start() if (found := re.search(_DOCUMENT_END, text)) else len(text)
+    gap = "\n" if text[:end] and not text[:end].endswith("\n") else ""
+    return _checked(text[:end] + gap + block + text[end:])
+
+
+def without_row(text: str, row_id: str) -> str:
+    """Take out the row, and its patch if that does nothing else."""
+    for patch, row in _rows(text, row_id):
+        rows = _fields(patch)["insert"]
+        parent, node = (_root(text), patch) if len(rows.value) == 1 else (rows, row)
+        _require_block_style(parent)
+        start = text.rfind("\n", 0, text.rfind("-", 0, node.start_mark.index)) + 1
+        end = text.find("\n", _last_index(node) - 1) + 1 or len(text)
+        rest = text[:start] + text[end:]
+        # The harness refuses a file that has comments and no list.
+        return _checked(rest + _EMPTY_LIST if rest.strip() and _root(rest) is None else rest)
+    return text
+
+
+def _root(text: str) -> SequenceNode | None:
+    try:
+        root = yaml.compose(text, yaml.SafeLoader)
+    except yaml.YAMLError as error:
+        mark = getattr(error, "problem_mark", None)
+        raise ShapeError(f"{f'line {mark.line + 1}' if mark else 'it'} is not valid YAML") from None
+    if root is None or (isinstance(root, ScalarNode) and not root.value):
+        return None
+    if not isinstance(root, SequenceNode):
+        raise ShapeError("it is not a list of patches")
+    return root
+
+
+def _checked(text: str) -> str:
+    try:
+        _root(text)
+    except ShapeError:
+        raise ShapeError("its layout cannot be kept") from None
+    return text
+
+
+def _require_block_style(node: Node | None) -> None:
+    if getattr(node, "flow_style", False):
+        raise ShapeError("its list is in [brackets] and not one `- item` a line")
+
+
+def _fields(node: Node | None) -> dict[str, Node]:
+    pairs = node.value if isinstance(node, MappingNode) else []
+    return {key.value: value for key, value in pairs if isinstance(key, ScalarNode)}
+
+
+def _items(node: Node | None) -> list[Node]:
+    return list(node.value) if isinstance(node, SequenceNode) else []
+
+
+def _plain(node: Node | None) -> str | list[str]:
+    if isinstance(node, ScalarNode):
+        return str(node.value)
+    return [item.value for item in _items(node) if isinstance(item, ScalarNode)]
+
+
+def _rows(text: str, row_id: str) -> Iterator[tuple[Node, Node]]:
+    for patch in _items(_root(text)):
+        for row in _items(_fields(patch).get("insert")):
+            if _plain(_fields(row).get("id")) == row_id:
+                yield patch, row
+
+
+def _last_index(node: Node) -> int:
+    """Where a node's own text ends. A block's end mark lies past the comments that follow it."""
+    if isinstance(node, ScalarNode) or getattr(node, "flow_style", False):
+        return int(node.end_mark.index)
+    return _last_index(node.value[-1][1] if isinstance(node, MappingNode) else node.value[-1])

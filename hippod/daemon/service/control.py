@@ -1,0 +1,125 @@
+"""What the managers of both platforms share: the service file, and calling the control program."""
+
+import os
+import subprocess
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import ClassVar
+
+from msgspec import Struct
+
+from hippod.daemon.service.files import Service
+from hippod.errors import FileError, RefusedError
+from hippod.text import printable, shorten
+
+RUN_BY_HAND = "start `hippod run` some other way, such as from your desktop's autostart."
+# Seconds. systemd itself gives a start or a stop 90.
+_TIMEOUT = 100
+# Characters of a program's complaint; its first lines say what matters.
+_COMPLAINT = 300
+
+
+class ServiceStatus(Struct, frozen=True):
+    installed: bool
+    active: bool
+    enabled: bool | None  # whether it starts at login; None if that is unknown
+
+
+class Manager(ABC):
+    """One service on one platform. Every failure is a HippodError with a remedy."""
+
+    program: ClassVar[tuple[str, ...]]
+
+    def __init__(self, service: Service) -> None:
+        self.service = service
+
+    @property
+    @abstractmethod
+    def path(self) -> Path:
+        """Where the service file is installed."""
+
+    @abstractmethod
+    def render(self) -> str:
+        """The text of the service file."""
+
+    @abstractmethod
+    def install(self) -> None:
+        """Write the file, and run the service from it now and at every login."""
+
+    @abstractmethod
+    def uninstall(self) -> None:
+        """Stop the service and delete its file. Does nothing if it is not installed."""
+
+    @abstractmethod
+    def start(self) -> None:
+        """Start the installed service, unless it is running."""
+
+    @abstractmethod
+    def stop(self) -> None:
+        """Stop the installed service until the next `start` or login."""
+
+    @abstractmethod
+    def status(self) -> ServiceStatus:
+        """How things stand. With nothing installed, the control program is not needed."""
+
+    @abstractmethod
+    def _remedy(self, complaint: str) -> str:
+        """What to do about a failed call."""
+
+    def _require_installed(self) -> None:
+        if not self.path.exists():
+            raise RefusedError("The service is not installed.", "Run `hippod service install`.")
+
+    def _write_file(self) -> None:
+        temporary = self.path.with_name(f".{self.path.name}.{os.getpid()}")
+        with writing(self.path):
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                temporary.write_text(self.render(), encoding="utf-8")
+                temporary.chmod(0o644)  # launchd refuses a file that others can write
+                temporary.replace(self.path)
+            finally:
+                temporary.unlink(missing_ok=True)
+
+    def _delete_file(self) -> None:
+        with writing(self.path):
+            self.path.unlink(missing_ok=True)
+
+    def _call(self, *arguments: str) -> str:
+        """The output of a call that has to succeed."""
+        result = self._try(*arguments)
+        if result.returncode != 0:
+            said = " ".join((result.stderr or result.stdout).split()).rstrip(".")
+            complaint = shorten(printable(said), _COMPLAINT) or f"status {result.returncode}"
+            cause = f"`{' '.join(result.args)}` failed: {complaint}."
+            raise RefusedError(cause, self._remedy(complaint))
+        return result.stdout
+
+    def _try(self, *arguments: str) -> subprocess.CompletedProcess[str]:
+        argv = [*self.program, *arguments]
+        try:
+            return subprocess.run(
+                argv,
+                stdin=subprocess.DEVNULL,
+                capture_output=True,
+                encoding="utf-8",
+                errors="replace",
+                timeout=_TIMEOUT,
+            )
+        except subprocess.TimeoutExpired:
+            cause = f"`{' '.join(argv)}` did not answer within {_TIMEOUT} seconds."
+            raise RefusedError(cause, self._remedy("")) from None
+        except OSError as error:
+            cause = f"`{argv[0]}` cannot be run: {error.strerror}."
+            raise RefusedError(cause, f"If this system does not have it, {RUN_BY_HAND}") from None
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        cause = f"It cannot be written: {error.strerror}."
+        raise FileError(str(path), cause, "Check the folder's permissions and the disk.") from None
