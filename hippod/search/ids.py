@@ -11,7 +11,7 @@ FILE_BITS = 21  # the 22 bits that remain hold any date
 MAX_PLACES = 1 << PLACE_BITS
 MAX_FILES = 1 << FILE_BITS
 _DAY_SHIFT = FILE_BITS + PLACE_BITS
-
+ONE_DAY = 1 << _DAY_SHIFT
 EVERYTHING = range((1 << 63) - 1)
 
 

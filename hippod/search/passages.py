@@ -107,5 +107,5 @@ def _tags(passage: Passage) -> str:
     if passage.project:
         found += " " + terms.tag("project", passage.project) + _above(passage.project)
     if passage.entry:
-        found += " " + terms.tag("entry", "")
+        found += " " + terms.ENTRY_TAG
     return found

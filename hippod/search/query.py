@@ -1,17 +1,27 @@
 """Answering a question from the index."""
 
+import re
 import sqlite3
-from collections import Counter
 from datetime import date
 
 from msgspec import Struct
 
 from hippod.model import Trust
-from hippod.search import ids, terms
+from hippod.search import ids, lexicon, terms
+from hippod.search.clues import any_of
+from hippod.search.index import Index, Row
 from hippod.search.passages import Passage
+from hippod.search.question import MAX_CHARS, Question, read_question
+from hippod.search.ranking import Scored, rank
+
+_MAX_HITS = 10_000  # bounds the work, whatever limit is asked for
+_PERIOD_LINES = 500  # read for a question that only names a date
+_MENTION, _HEADING = 0.5, 0.3  # their scores, beside 1 for a line of the period
 
 
 class Filters(Struct, frozen=True):
+    """Both days are included. `project` is a passage's project or named in it, in any case."""
+
     since: date | None = None
     until: date | None = None
     trust: Trust | None = None
@@ -19,27 +29,70 @@ class Filters(Struct, frozen=True):
 
 
 class Match(Struct, frozen=True):
+    """`score` is positive, and comparable only among the matches of one question."""
+
     path: str
     passage: Passage
     score: float
 
 
+NO_FILTERS = Filters()
+
+
 def search(
-    db: sqlite3.Connection, question: str, today: date, limit: int, filters: Filters = Filters()
+    db: sqlite3.Connection, question: str, today: date, limit: int, filters: Filters = NO_FILTERS
 ) -> list[Match]:
-    """The passages that fit best, the best first."""
-    counts: Counter[int] = Counter()
-    for term in set(terms.index_terms(question[:1000]).split()):
-        rows = db.execute("SELECT rowid FROM passage_terms(?)", (f'"{term}"',))
-        counts.update(key for (key,) in rows if key in ids.between(filters.since, filters.until))
-    found = []
-    for key, score in sorted(counts.items(), key=lambda item: (-item[1], -item[0]))[:limit]:
-        path, text, line, context, trust, project, entry, flagged = db.execute(
-            "SELECT path, text, line, context, trust, project, entry, flagged"
-            " FROM passages JOIN passage_files ON number = file WHERE id = ?",
-            (key,),
-        ).fetchone()
-        day, level = ids.day_of(key), trust and Trust(trust)
-        passage = Passage(text, line, context, day, level, project, entry, bool(flagged))
-        found.append(Match(path, passage, float(score)))
-    return found
+    """The passages that fit best, the best first; none if nothing fits. Any string is safe."""
+    limit = min(max(limit, 0), _MAX_HITS)
+    index = Index(db, ids.between(filters.since, filters.until), _required(filters))
+    asked = read_question(question, today, index.exists)
+    scored = (_of_periods if asked.only_dates else rank)(index, asked, limit)
+    kept = [(round(score, 6), row) for score, row in scored if _passes(row.passage, filters)]
+    kept.sort(key=_order)
+    return [Match(row.path, row.passage, score) for score, row in kept[:limit] if score > 0]
+
+
+def _order(scored: Scored) -> tuple[float, int, str, int]:
+    score, row = scored
+    return -score, -(row.passage.day or date.min).toordinal(), row.path, row.passage.line
+
+
+def _of_periods(index: Index, question: Question, limit: int) -> list[Scored]:
+    """The lines of each period's latest reading that has any, then lines that name the date."""
+    scores: dict[int, float] = {}
+    for clue in question.clues:
+        if clue.is_date:
+            scores |= dict.fromkeys(index.newest(clue.forms[0].expression, limit), _MENTION)
+    for period in question.periods:
+        readings = (index.narrowed(ids.between(*span)) for span in period.spans)
+        found = (reading.newest("", max(limit, _PERIOD_LINES)) for reading in readings)
+        scores |= dict.fromkeys(next(filter(None, found), []), 1.0)
+    rows = index.rows(scores)
+    return [(_HEADING if row.is_heading else scores[key], row) for key, row in rows.items()]
+
+
+def _required(filters: Filters) -> str:
+    """An expression that narrows the look-ups. `_passes` has the last word."""
+    required = [any_of(terms.tag("trust", filters.trust))] if filters.trust else []
+    if filters.project:
+        name = filters.project[:MAX_CHARS]
+        if words := terms.shared_terms(name):
+            mention = " AND ".join(map(any_of, words))
+            required.append(f"({any_of(terms.tag('project', name))} OR ({mention}))")
+    return " AND ".join(required)
+
+
+def _passes(passage: Passage, filters: Filters) -> bool:
+    if filters.trust and passage.trust != filters.trust:
+        return False
+    if not filters.project:
+        return True
+    name = _spelled(filters.project[:MAX_CHARS])
+    mention = f"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])" if name.isascii() else re.escape(name)
+    return name == _spelled(passage.project or "") or bool(
+        re.search(mention, _spelled(passage.text))
+    )
+
+
+def _spelled(text: str) -> str:
+    return lexicon.plain(terms.normal(text))

@@ -16,6 +16,7 @@ OTHER_STEM = "~"  # the stem by another language's rules, where it differs
 INNER = "_"  # what follows a possible joint of a compound
 ABOVE = "^"  # a word of the heading or title above the line
 TAG = "="  # a value to filter by
+ENTRY_TAG = f"{TAG}entry"
 TERM_CHARACTERS = f"{OTHER_STEM}{INNER}{ABOVE}{TAG}+#."
 
 MAX_WORD_CHARS = 64  # a SHA-256 in hex; anything longer is data, and found by its start
@@ -26,14 +27,19 @@ _MIN_OTHER_COMPOUND = 12  # longer than nearly all English words, which would sw
 _MEMO_WORDS = 16_384  # about 3 MB, and most of the running words of a vault
 
 # Scripts without spaces: kana and Han.
-UNSPACED = "\u3041-\u30fa\u30fc\u3400-\u9fff\U00020000-\U000323af"
-_UNSPACED_RUN = re.compile(f"([{UNSPACED}]+)")
+_UNSPACED = "\u3041-\u30fa\u30fc\u3400-\u9fff\U00020000-\U000323af"
 _WORD = re.compile(r"[^\W_]{1,64}+(?:[-_.'][^\W_]{1,64}+){0,8}+(?:\+\+|#(?!\w))?")
+_JOINER = re.compile(r"[-_']|\.(?:(?<!\d\.)|(?!\d))")
 _PART = re.compile(r"\d++(?:\.\d++)*+|[A-Z]{2,}s?(?![^\W\d_A-Z])|[A-Z]?[^\W\d_A-Z]++|[A-Z]")
 
 
 class _Stemmer(Protocol):
     def stemWord(self, word: str) -> str: ...  # noqa: N802
+
+
+@cache
+def _unspaced_run() -> re.Pattern[str]:
+    return re.compile(f"([{_UNSPACED}]+)")
 
 
 @cache
@@ -59,7 +65,7 @@ def split(text: str) -> tuple[list[str], list[str]]:
     """The words of `normal` text as they are written, and its runs of Chinese characters."""
     if text.isascii():
         return _WORD.findall(text), []
-    pieces = _UNSPACED_RUN.split(text)
+    pieces = _unspaced_run().split(text)
     return _WORD.findall(" ".join(pieces[::2])), pieces[1::2]
 
 
@@ -78,11 +84,21 @@ def pieces(word: str) -> list[str]:
     word = without_clitic(word)
     if word.endswith(("+", "#")):
         return [word.replace("'", "")]
-    parts: list[str] = _PART.findall(word)
-    if len(parts) < 2:
-        return parts
-    telling = [part for part in parts if len(part) > 1 or (part.isdigit() and not word.isalnum())]
-    return ["".join(parts)[:MAX_WORD_CHARS], *telling]
+    if word.isalpha() and (word.islower() or word.istitle()):
+        return [word]
+    segments = _JOINER.split(word)
+    parts = [part for segment in segments for part in _segment_parts(segment)]
+    return list(dict.fromkeys(["".join(segments)[:MAX_WORD_CHARS], *parts])) if word else []
+
+
+def _segment_parts(segment: str) -> list[str]:
+    """`foo` and `Bar` of `fooBar`, `8` of `8th`, but not the scraps of a hash."""
+    parts: list[str] = _PART.findall(segment)
+    shortest = 2 if segment.isalpha() else MIN_PART_CHARS
+    kept = [part for part in parts if len(part) >= shortest]
+    counts = len(parts) == 2 and parts[0].isdigit()
+    whole = [segment] if len(segment) > 1 or segment.isdigit() else []
+    return whole + kept + (parts[:1] if counts else [])
 
 
 def is_unindexed(piece: str) -> bool:
@@ -134,6 +150,14 @@ def index_terms(text: str) -> str:
     for run in runs:
         terms += pairs(run)
     return " ".join(terms)
+
+
+def shared_terms(name: str) -> list[str]:
+    """Terms that every text with this name in it has, even within a longer identifier."""
+    words, runs = split(normal(name))
+    parts = [part for word in words for part in pieces(word)[1:] or pieces(word)]
+    found = [_piece_terms(part)[0] for part in parts if not is_unindexed(part.lower())]
+    return found + [pair for run in runs for pair in pairs(run)[:-1]]
 
 
 def tag(name: str, value: str) -> str:

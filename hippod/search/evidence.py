@@ -1,0 +1,107 @@
+"""Which passages and logs hold the words of a question, and what each word is worth there."""
+
+import math
+from collections import Counter
+
+from msgspec import Struct
+
+from hippod.search import ids
+from hippod.search.clues import Clue
+from hippod.search.index import Index
+
+# The IDs that one question may read for its words themselves. It bounds the time of a search.
+_BUDGET = 8000
+_MIN_LIMIT, _MAX_LIMIT = 300, 2000
+_SATURATION = 1.2  # BM25's k1
+
+
+class Trace(Struct, frozen=True):
+    """Where one clue was found, with the score that it gives each of those passages.
+
+    `full` is the score for the word itself. It is `solid` if more than a loose form was found,
+    and `common` if it is in more passages than were read.
+    """
+
+    clue: Clue
+    scores: dict[int, float]
+    full: float
+    solid: bool
+    common: bool
+
+
+def find_traces(index: Index, clues: tuple[Clue, ...], periods: list[range]) -> list[Trace]:
+    """A trace for each clue that is found at all."""
+    limit = min(max(_BUDGET // (len(clues) or 1), _MIN_LIMIT), _MAX_LIMIT)
+    _, passages = index.size()
+    traces = [trace for clue in clues if (trace := _trace(index, clue, limit, passages)).scores]
+    _add_older(index, traces, periods, limit)
+    return traces
+
+
+def _rarity(holding: int, total: int) -> float:
+    """BM25's inverse document frequency."""
+    return math.log(1 + (max(total - holding, 0) + 0.5) / (holding + 0.5))
+
+
+def _trace(index: Index, clue: Clue, limit: int, passages: int) -> Trace:
+    itself, *others = clue.forms
+    keys = index.newest(itself.expression, limit)
+    common = len(keys) == limit
+    holding = index.count(itself.expression) if common else len(keys)
+    found = [(clue.weight * _rarity(holding, passages), itself, keys)]
+    for form in () if common else others:
+        keys = index.newest(form.expression, limit)
+        rarity = _rarity(max(holding, len(keys)), passages)
+        found.append((clue.weight * form.worth * rarity, form, keys))
+    scores: dict[int, float] = {}
+    for score, _, keys in sorted(found, key=lambda item: item[0]):
+        scores.update(dict.fromkeys(keys, score))
+    solid = any(keys and not form.loose for _, form, keys in found)
+    return Trace(clue, scores, found[0][0], solid, common)
+
+
+def _add_older(index: Index, traces: list[Trace], periods: list[range], limit: int) -> None:
+    """Of a common word only the newest passages were read. Add the older ones that can win.
+
+    Those have a rarer word too, or the other common ones, or lie in a period of the question.
+    """
+    common = sorted([t for t in traces if t.common], key=lambda trace: -trace.full)
+    rare = " OR ".join([_word(trace) for trace in traces if not trace.common])
+    for rank, trace in enumerate(common):
+        keys = index.newest(f"{_word(trace)} AND ({rare})", limit) if rare else []
+        for period in periods:
+            keys += index.narrowed(period).newest(_word(trace), limit // len(periods))
+        trace.scores.update(dict.fromkeys(keys, trace.full))
+        if rank:
+            together = common[: rank + 1]
+            keys = index.newest(" AND ".join(map(_word, together)), _MIN_LIMIT)
+            for each in together:
+                each.scores.update(dict.fromkeys(keys, each.full))
+
+
+def _word(trace: Trace) -> str:
+    return f"({trace.clue.forms[0].expression})"
+
+
+def line_scores(traces: list[Trace]) -> dict[int, float]:
+    """The sum over the clues. A line is short, so a word counts once in it."""
+    total: dict[int, float] = {}
+    for trace in traces:
+        before = total.get
+        total.update({key: before(key, 0.0) + score for key, score in trace.scores.items()})
+    return total
+
+
+def log_scores(traces: list[Trace], files: int) -> dict[int, float]:
+    """BM25 of whole logs, by `ids.log_of`, with 1 for the best."""
+    total: dict[int, float] = {}
+    for trace in traces:
+        if trace.common:
+            continue
+        clear = trace.full / 2
+        lines = Counter([key >> ids.PLACE_BITS for key, s in trace.scores.items() if s >= clear])
+        worth = trace.clue.weight * _rarity(len(lines), files)
+        for log, count in lines.items():
+            total[log] = total.get(log, 0.0) + worth * count / (count + _SATURATION)
+    best = max(total.values(), default=1.0)
+    return {log: score / best for log, score in total.items()}

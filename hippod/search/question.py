@@ -1,0 +1,145 @@
+"""Reading a question: its telling words, the periods that it names, and what it asks for."""
+
+import re
+from datetime import date
+from functools import cache
+
+from msgspec import Struct, structs
+
+from hippod import languages
+from hippod.search import clues, lexicon, terms
+from hippod.search.clues import Clue, Exists, Form
+from hippod.search.periods import Period, find_periods
+from hippod.text import fold
+
+MAX_CHARS = 1000  # the rest of a pasted page would only cost time
+_MAX_CLUES = 40
+
+
+class Question(Struct, frozen=True):
+    """It is a `sentence` if it has stop words. `names` are its capitalised words, made plain."""
+
+    text: str
+    clues: tuple[Clue, ...]
+    periods: tuple[Period, ...]
+    names: tuple[str, ...]
+    sentence: bool
+    asks_time: bool
+    asks_name: bool
+
+    @property
+    def only_dates(self) -> bool:
+        return bool(self.periods) and all(clue.vague or clue.is_date for clue in self.clues)
+
+
+def read_question(text: str, today: date, exists: Exists) -> Question:
+    """`exists` tells whether an expression finds anything, which decides where compounds part."""
+    text = " ".join(terms.normal(text[:MAX_CHARS])[:MAX_CHARS].split())
+    plain = lexicon.plain(text)
+    periods = find_periods(plain, today)
+    written, runs = terms.split(text)
+    words = [lexicon.plain(terms.without_clitic(word)) for word in written]
+    codes = _languages(words)
+    rest = _without(periods, plain)
+    rest_words, rest_runs = terms.split(rest)
+    undated = [word for word in written if lexicon.plain(word) in rest_words]
+    sentence = len(codes) < len(languages.codes()) or any(map(_stop_runs().search, runs))
+    found = _word_clues(undated, codes, exists) + _run_clues(rest_runs, sentence)
+    found += [_date_clue(period, plain) for period in periods if period.calendar]
+    return Question(
+        text=fold(text),
+        clues=_distinct(found),
+        periods=tuple(periods),
+        names=_names(written),
+        sentence=sentence,
+        asks_time=_asks_time(words, runs),
+        asks_name=not lexicon.words("asks_name").isdisjoint(words),
+    )
+
+
+def _languages(words: list[str]) -> list[str]:
+    """The languages with the most stop words in the question; all, if it has none."""
+    telling = [word for word in words if word not in lexicon.words("homographs")]
+    counts = {
+        code: sum(word in lexicon.words_of(code, "stop_words") for word in telling)
+        for code in languages.codes()
+    }
+    return [code for code, count in counts.items() if count == max(counts.values())]
+
+
+def _without(periods: list[Period], plain: str) -> str:
+    for period in reversed(periods):
+        plain = f"{plain[: period.start]} {plain[period.end :]}"
+    return plain
+
+
+def _word_clues(written: list[str], codes: list[str], exists: Exists) -> list[Clue]:
+    pieces = dict.fromkeys(piece for word in written for piece in terms.pieces(word))
+    telling = [piece for piece in pieces if not _is_stop_word(piece, codes)][:_MAX_CLUES]
+    return [clue for piece in telling for clue in clues.word_clues(piece, codes, exists)]
+
+
+def _is_stop_word(piece: str, codes: list[str]) -> bool:
+    if terms.is_unindexed(piece):
+        return True
+    if piece.isupper() or len(codes) == len(languages.codes()):
+        return False
+    return any(piece.lower() in lexicon.words_of(code, "stop_words") for code in codes)
+
+
+@cache
+def _stop_runs() -> re.Pattern[str]:
+    unspaced = [word for word in lexicon.words("stop_words") if not word.isascii()]
+    return re.compile("|".join(sorted(unspaced, key=len, reverse=True)))
+
+
+def _run_clues(runs: list[str], sentence: bool) -> list[Clue]:
+    found = []
+    for run in runs:
+        for part in _stop_runs().split(run):
+            vague = not _telling_characters(part)
+            if part.strip("".join(lexicon.words("particles"))) or len(part) == 2:
+                found += [
+                    structs.replace(clue, vague=True) if vague else clue
+                    for clue in clues.run_clues(part, sentence)
+                ]
+    return found
+
+
+def _telling_characters(run: str) -> str:
+    for word in sorted(lexicon.words("vague_words") | lexicon.words("particles"), key=_long_first):
+        run = run.replace(word, "")
+    return run
+
+
+def _long_first(word: str) -> tuple[int, str]:
+    return -len(word), word
+
+
+def _date_clue(period: Period, plain: str) -> Clue:
+    """For lines that spell out the date: in the words of the question, or as 2026-10-08."""
+    words = plain[period.start : period.end]
+    ways = [" AND ".join(map(clues.any_of, terms.shared_terms(words))) or clues.any_of("")]
+    first, last = period.spans[0]
+    if first == last:
+        ways.append(clues.any_of(first.isoformat().replace("-", "")))
+    return Clue(words, (Form(" OR ".join(ways)),), is_date=True)
+
+
+def _names(written: list[str]) -> tuple[str, ...]:
+    words = [terms.without_clitic(word) for word in written if word[0].isupper()]
+    return tuple(lexicon.plain(word) for word in words if not terms.is_unindexed(word))
+
+
+def _distinct(found: list[Clue]) -> tuple[Clue, ...]:
+    """Each word once, and the weightiest if there are too many."""
+    by_word: dict[str, Clue] = {}
+    for clue in sorted(found, key=lambda clue: -clue.weight):
+        by_word.setdefault(clue.forms[0].expression, clue)
+    return tuple(by_word.values())[:_MAX_CLUES]
+
+
+def _asks_time(words: list[str], runs: list[str]) -> bool:
+    spaced = f" {' '.join(words)} "
+    cues = [" ".join(row) for row in lexicon.rows("asks_time")]
+    return any(f" {cue} " in spaced or any(cue in run for run in runs) for cue in cues)
