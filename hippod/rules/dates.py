@@ -48,19 +48,19 @@ def find_deadline(text: str, base: date) -> When | None:
     alone. "Today" counts only when no other day is named, since it mostly dates the remark.
     """
     text = date_phrases.lowered(text)
-    phrases = _without_superseded(text, _joined(date_phrases.all_phrases(text)))
+    phrases = _without_superseded(text, _joined(text, date_phrases.all_phrases(text)))
     for phrase in sorted(phrases, key=lambda each: each.parts.get("near") == 0):
         if not date_phrases.is_vetoed(text, phrase) and (day := _day_of(phrase.parts, base)):
             return When(day, *date_phrases.widened(text, phrase.start, phrase.end))
     return None
 
 
-def _joined(phrases: list[Phrase]) -> list[Phrase]:
+def _joined(text: str, phrases: list[Phrase]) -> list[Phrase]:
     """Read a weekday and the calendar date right after it as one phrase."""
     joined: list[Phrase] = []
     for phrase in phrases:
         last = joined[-1] if joined else None
-        if last and _introduces(last, phrase):
+        if last and _introduces(last, phrase) and not date_phrases.is_moved(text, last, phrase):
             joined[-1] = Phrase(last.start, phrase.end, phrase.parts)
         else:
             joined.append(phrase)

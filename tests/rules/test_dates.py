@@ -68,6 +68,7 @@ def test_deadlines_are_counted_from_the_day_of_writing(text: str, day: str, span
         "It broke last Friday",
         "It broke on Friday last week",
         "Do it soon, maybe next week",
+        "Upgrade to Python 3.11.",
         "Read today's log",
         "Freitags ist frei",
         "Guten Morgen",
