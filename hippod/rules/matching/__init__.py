@@ -1,0 +1,1 @@
+"""Whether two lines repeat, replace or contradict each other, decided by rules alone."""

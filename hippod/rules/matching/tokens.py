@@ -1,0 +1,145 @@
+"""Cutting a line into words, with one spelling for each date, time and number."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from functools import cache
+
+from msgspec import Struct
+
+from hippod import languages
+from hippod.rules import date_phrases, numerals
+from hippod.rules.matching.lexicon import HAN, PIECE, Lexicon, Mark, Sense, listed
+
+_APOSTROPHES = str.maketrans("’‘", "''")
+_WIKILINK = re.compile(r"\[\[(?:[^\[\]|]{1,200}\|)?([^\[\]|]{1,200})\]\]")
+_EMPHASIS = re.compile(r"\*\*|`|(?<!\w)_|_(?!\w)")
+_UNIT = re.compile(rf"(?<![^\W{HAN}])(\d++(?:[.,]\d++)?+)(?=[a-zA-Z]{{1,4}}(?![^\W{HAN}]))")
+_SHAPES = re.compile(
+    r"(?P<date>\d{4}-\d\d-\d\d)|(?P<time>\d\d?:\d\d)|(?P<number>v?-?\d[\d.,:/-]*[\dx]?)"
+)
+_HAN = re.compile(f"[{HAN}]")
+_NUMERAL = re.compile(f"[{numerals.CHARACTERS}]{{1,12}}")
+NO_YEAR = "0000"
+_HALF_DAY = 12
+
+
+class Token(Struct, frozen=True):
+    """A word or fixed phrase. A Chinese character of no known word has half the weight."""
+
+    word: str
+    stem: str
+    marks: frozenset[Mark]
+    kind: str = ""
+    names_kind: str = ""
+    weight: float = 1.0
+
+
+def plain(text: str, lexicon: Lexicon) -> str:
+    """The text without markup or contractions, and with dates and times in one spelling."""
+    text = unicodedata.normalize("NFKC", text).translate(_APOSTROPHES)
+    text = " ".join(_EMPHASIS.sub("", _WIKILINK.sub(r"\1", text)).split())
+    text = lexicon.rewrite("spellings", _with_iso_dates(text))
+    if lexicon.unspaced:
+        text = _NUMERAL.sub(lambda match: _in_digits(match, lexicon), text)
+    return _UNIT.sub(r"\1 ", lexicon.pattern("clock").sub(_in_24_hours, text))
+
+
+def _with_iso_dates(text: str) -> str:
+    for phrase in reversed(date_phrases.absolute_phrases(date_phrases.lowered(text))):
+        parts = phrase.parts
+        year = 2000 + parts["yy"] if "yy" in parts else parts.get("year", NO_YEAR)
+        month = parts.get("month") or parts.get("mm", 0)
+        if ":" not in text[phrase.start : phrase.end]:
+            text = (
+                f"{text[: phrase.start]} {year}-{month:02}-{parts['day']:02} {text[phrase.end :]}"
+            )
+    return text
+
+
+def _in_digits(numeral: re.Match[str], lexicon: Lexicon) -> str:
+    """Only a numeral that counts something: many ordinary words contain one."""
+    if lexicon.pattern("counting").match(numeral.string, numeral.start()):
+        return str(numerals.value_of(numeral[0]))
+    return numeral[0]
+
+
+def _in_24_hours(clock: re.Match[str]) -> str:
+    parts = clock.groupdict()
+    hour = int(parts["hour"])
+    if parts.get("pm") and hour < _HALF_DAY:
+        hour += _HALF_DAY
+    elif parts.get("am") and hour == _HALF_DAY:
+        hour = 0
+    minute = 30 if parts.get("half") else int(parts["minute"] or 0)
+    return f" {hour}:{minute:02} "
+
+
+def words_of(text: str, lexicon: Lexicon) -> list[str]:
+    """The words and signs of a `plain` text, in their own case, with number words as digits."""
+    numbers = _number_words(lexicon.code)
+    return [numbers.get(word.lower(), word) for word in PIECE.findall(text)]
+
+
+@cache
+def _number_words(code: str) -> dict[str, str]:
+    table = languages.data(code, "dates")["words"].get("count", {})
+    articles = listed(languages.data(code, "match")["marks"]["filler"])
+    return {word: value for value, words in table.items() for word in words if word not in articles}
+
+
+def tokens_of(text: str, lexicon: Lexicon) -> list[Token]:
+    """The tokens of a `plain` text, once the language's paraphrases are evened out."""
+    words = words_of(lexicon.rewrite("paraphrases", text), lexicon)
+    return list(_tokens(words, lexicon))
+
+
+def _tokens(words: list[str], lexicon: Lexicon) -> Iterator[Token]:
+    stems = [lexicon.stem(word.lower()) for word in words]
+    at = 0
+    previous = None
+    while at < len(words):
+        sense, length = lexicon.look_up(words, stems, at)
+        previous = _token(" ".join(words[at : at + length]), sense, previous, lexicon)
+        yield previous
+        at += length
+
+
+def _token(word: str, sense: Sense, previous: Token | None, lexicon: Lexicon) -> Token:
+    marks, kind = sense.marks, sense.kind
+    if shape := _SHAPES.fullmatch(word):
+        return Token(word, _number(word), marks, shape.lastgroup or "")
+    if not marks and not kind and not any(map(str.isalnum, word)) and word == sense.stem:
+        marks = frozenset({Mark.STOP})
+    if _is_past(word, lexicon):
+        marks |= {Mark.PAST}
+    is_character = len(word) == 1 and bool(_HAN.match(word))
+    if not (marks or kind or sense.names_kind) and _is_name(word, previous, lexicon):
+        marks = frozenset({Mark.NAME})
+    weight = 0.5 if is_character and not (marks or kind) and word == sense.stem else 1.0
+    return Token(word, sense.stem, marks, kind, sense.names_kind, weight)
+
+
+def _number(word: str) -> str:
+    """Drop the `v` of a version, and the separators of thousands."""
+    if re.fullmatch(r"[1-9]\d{0,2}(?:[.,]\d{3})+", word):
+        return re.sub("[.,]", "", word)
+    return word.removeprefix("v")
+
+
+def _is_past(word: str, lexicon: Lexicon) -> bool:
+    first = word.partition(" ")[0].lower()
+    return first in lexicon.irregular or bool(lexicon.pattern("past").fullmatch(first))
+
+
+def _is_name(word: str, previous: Token | None, lexicon: Lexicon) -> bool:
+    """Where every noun has a capital, only one without an article or adjective may be a name."""
+    if _HAN.match(word):
+        return False
+    if lexicon.unspaced or not word.isalpha():
+        return " " not in word
+    if word.islower() or previous is None:
+        return False
+    if lexicon.data.get("capital_nouns"):
+        return bool(previous.marks) and Mark.FILLER not in previous.marks
+    return True
