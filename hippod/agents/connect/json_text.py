@@ -26,15 +26,16 @@ class _Span(Struct, frozen=True):
 def get(text: str, keys: Keys) -> Any:
     """The value at `keys`, or None. Raises ShapeError unless the text is blank or an object."""
     try:
-        value = json.loads(text) if text.strip() else {}
+        value: Any = json.loads(text) if text.strip() else {}
     except json.JSONDecodeError as error:
         raise ShapeError(f"line {error.lineno} is not valid JSON") from None
     for depth, key in enumerate(keys):
-        if not isinstance(value, dict if isinstance(key, str) else list):
-            raise ShapeError(f"{_name(keys[:depth])} has an unexpected type")
-        if isinstance(key, str) and key not in value:
+        if isinstance(value, list) and isinstance(key, int):
+            value = value[key]
+        elif not isinstance(value, dict):
+            raise ShapeError(f"{_name(keys[:depth])} is not an object")
+        elif (value := value.get(key)) is None:
             return None
-        value = value[key]
     return value
 
 

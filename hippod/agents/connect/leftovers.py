@@ -5,7 +5,6 @@ there before, as in `{"mcpServers": {}}`, a note in hippod's state folder brings
 holds only such scaffolding, never a setting, and is void once anything else in the file changes.
 """
 
-import os
 from contextlib import suppress
 from pathlib import Path
 
@@ -28,8 +27,8 @@ class Leftover(Struct, frozen=True):
 
 def between(stripped: str, original: str) -> Leftover | None:
     """None if the texts differ in several places, since settings would lie in between."""
-    start = len(os.path.commonprefix([stripped, original]))
-    same_end = len(os.path.commonprefix([stripped[start:][::-1], original[start:][::-1]]))
+    start = _common_length(stripped, original)
+    same_end = _common_length(stripped[start:][::-1], original[start:][::-1])
     end, lost = len(stripped) - same_end, original[start : len(original) - same_end]
     only_added = not lost.strip()
     only_dropped = stripped[start:end].strip() in ("", "[]")
@@ -57,6 +56,13 @@ def forget(path: Path) -> None:
     with suppress(OSError):
         _note(path).unlink()
         remove_empty_folders(_note(path), 1)
+
+
+def _common_length(one: str, other: str) -> int:
+    differences = (
+        at for at, pair in enumerate(zip(one, other, strict=False)) if pair[0] != pair[1]
+    )
+    return next(differences, min(len(one), len(other)))
 
 
 def _note(path: Path) -> Path:

@@ -28,7 +28,6 @@ class Codex(Parser):
     def __init__(self, conversation: Conversation, path: str) -> None:
         super().__init__(conversation, path)
         self._unanswered: Record | None = None
-        self._last_event: tuple[str, str] = ("", "")
 
     @staticmethod
     def recognises(record: Record) -> bool:
@@ -65,11 +64,10 @@ class Codex(Parser):
             self.add_call({}, item)
 
     def _take_prompt(self, record: Record, kind: str, parts: list[str], item_id: str) -> None:
-        last_kind, last_text = self._last_event
-        if kind != last_kind and "".join(parts) == last_text:
+        length = sum(map(len, parts))
+        if kind != self.conversation.event_kind and length == self.conversation.event_length:
             return  # one prompt in both the old and the new kind of event
-        self._last_event = (kind, "".join(parts))
-        self.update(has_events=True)
+        self.update(event_kind=kind, event_length=length)
         key = self._next_key(record)
         key = item_id if len(item_id) >= _UUID_LENGTH else key
         self.add_prompt(key, parts, moment(record.get("timestamp")))
@@ -85,7 +83,7 @@ class Codex(Parser):
     def _take_answered(self) -> None:
         """Once the model has answered, the prompt's event can no longer be on its way."""
         record, self._unanswered = self._unanswered, None
-        if record and not self.conversation.has_events:
+        if record and not self.conversation.event_kind:
             parts = texts(table(record, "payload").get("content"))
             self.add_prompt(self._next_key(record), parts, moment(record.get("timestamp")))
 

@@ -32,7 +32,8 @@ class Conversation(Struct, frozen=True):
     messages: int = 0  # the user's so far, for formats whose messages have no ID
     origin: str = ""  # Codex: the session from which this one was forked
     turn: str = ""  # Codex: the turn that is running
-    has_events: bool = False  # Codex: prompts are recorded as events
+    event_kind: str = ""  # Codex: the kind of event that held the last prompt
+    event_length: int = 0  # Codex: that prompt's length
 
 
 class Parser(ABC):

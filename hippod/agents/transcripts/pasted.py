@@ -31,6 +31,7 @@ _MACHINE_LINE = r"""(?x)
 """
 # A heading with text below it, or a rule with text below it.
 _DOCUMENT = r"(?m)^(?:#{1,6} [^\n]{1,200}+|-{3,80}+|={3,80}+)\n\s{0,20}+\S"
+_SPEAKER = r"(?m)^(\w[\w .]{0,24}+)[:：]"
 # Where pasted text can begin: after a colon, at an opening quotation mark, on a new line.
 _HAND_OVER = r"(?P<colon>：|:(?![\d/\\]))|(?P<quote>[“„«»「『]|(?<![A-Za-z0-9.!?])\")|\n"
 _SENTENCE_END = r"[.!?](?<!\b[A-Z][a-z]\.)(?<!\bMrs\.)\s++(?=\S)|[。！？\n\0]\s*+(?=\S)"
@@ -40,7 +41,7 @@ def without_pasted(text: str) -> str:
     """The user's own words in a message; empty if there are none."""
     text = re.sub(_PASTE_MARKER, _BLOCK, _without_fences(text[:_MAX_CHARACTERS]))
     text = "\n".join(_BLOCK if re.match(_MACHINE_LINE, line) else line for line in text.split("\n"))
-    text = "".join(_outside_introduced(text[: _document_start(text)]))
+    text = "".join(_outside_introduced(text[_paste_end(text) : _document_start(text)]))
     text = re.sub(r"\n{3,}", "\n\n", text.replace(_BLOCK, "")).strip()
     return text if len(text.encode()) <= _LONGEST_TYPED else _lead_in(text)
 
@@ -64,9 +65,23 @@ def _without_fences(text: str) -> str:
     return "".join(kept) + ("" if fence else text[done:])
 
 
+def _paste_end(text: str) -> int:
+    """The start of a line that speaks of unmarked text before it, else 0."""
+    reference = _cue("back_references").search(text)
+    if reference is None or _BLOCK in text[: reference.start()]:
+        return 0
+    return text.rfind("\n", 0, reference.start()) + 1
+
+
+def _dialogue(text: str) -> re.Match[str] | None:
+    """The first line of a chat: unlike the labels of a form, its speakers come back."""
+    turns = list(re.finditer(_SPEAKER, text))
+    return turns[0] if 1 < len({turn[1] for turn in turns}) < len(turns) else None
+
+
 def _document_start(text: str) -> int:
-    """Where a mail, a letter or a structured document begins, else the end of the text."""
-    starts = [_cue("mail_headers").search(text), re.search(_DOCUMENT, text)]
+    """Where a mail, a letter, a chat or a document begins, else the end of the text."""
+    starts = [_cue("mail_headers").search(text), re.search(_DOCUMENT, text), _dialogue(text)]
     greeting = _cue("greetings").search(text)
     # A user may greet the agent, but does so first, and signs nothing.
     if greeting and (greeting.start() > 0 or _cue("closings").search(text, greeting.end())):

@@ -1,0 +1,286 @@
+import json
+import os
+import shlex
+import sys
+import tomllib
+
+import pytest
+import yaml
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from hippod.agents.connect import json_text
+from hippod.agents.connect.install import advice, connect, connected_agents, stale_commands
+from hippod.agents.hook_protocol import AGENTS
+from hippod.errors import FileError, HippodError
+
+COMMAND = ["/opt/my tools/hippod", "--vault", '/Größe/it\'s "$HOME" \\ 记忆 #1: 😀']
+OTHER_HOOKS = {"Stop": [{"hooks": [{"type": "command", "command": "other hook claude-code"}]}]}
+TOML = """\
+model = "x"  # KEEP
+
+[mcp_servers.other]
+command = "other"
+env = { KEY = "KEEP" }
+
+# about the profile
+[profiles.fast]
+model = "y"
+"""
+YAML = """\
+# KEEP
+- insert:
+    - id: other
+      config:
+        key: !!js process.env.KEEP  # why
+"""
+EXISTING = [
+    *(
+        ("claude-code", ".claude/settings.json", text)
+        for text in (
+            "",
+            "{}",
+            '{"env":{"KEY":"KEEP"}}',
+            '{\n  "hooks": {},\n  "model": "KEEP"\n}\n',
+            '{"hooks": {"Stop": []}, "n": 1.50, "s": "\\u00e4"}',
+            json.dumps({"hooks": OTHER_HOOKS, "env": {"KEY": "KEEP"}}, indent="\t"),
+            "\ufeff" + json.dumps({"hooks": OTHER_HOOKS}, indent=4).replace("\n", "\r\n"),
+        )
+    ),
+    ("claude-code", ".claude.json", '{\n  "mcpServers": {\n    "a": {"command": "KEEP"}\n  }\n}'),
+    ("cursor", ".cursor/mcp.json", '{\n  "mcpServers": {\n  }\n}\n'),
+    ("cursor", ".cursor/hooks.json", '{"version": 1}'),
+    ("cursor", ".cursor/hooks.json", '{"version": 1, "hooks": {}}'),
+    ("cursor", ".cursor/hooks.json", '{"hooks": {"stop": [{"command": "KEEP"}]}}'),
+    *(
+        ("codex", ".codex/config.toml", text)
+        for text in (
+            "",
+            TOML,
+            TOML.rstrip(),
+            TOML + "\n\n# last\n",
+            TOML.replace("\n", "\r\n"),
+            'mcp_servers = { other = { command = "KEEP" } }\n',
+            'mcp_servers.other.command = "KEEP"\n',
+        )
+    ),
+    *(
+        ("dsh", ".dsh/cordis.patch.yml", text)
+        for text in (
+            YAML,
+            YAML.rstrip(),
+            "[]",
+            "# KEEP\n[]\n",
+            "# KEEP\n",
+            "---\n  - id: KEEP\n...\n",
+        )
+    ),
+]
+
+
+def write(home, name, text):
+    path = home / name
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(text.encode())
+    return path
+
+
+def files(home):
+    return {path: path.read_bytes() for path in home.rglob("*") if path.is_file()}
+
+
+@pytest.mark.parametrize("agent", AGENTS)
+def test_connecting_is_idempotent_and_removal_leaves_no_file(agent_home, agent):
+    planned = connect(agent, COMMAND, dry_run=True)
+    assert list(agent_home.iterdir()) == []
+    assert connect(agent, COMMAND) == planned
+    assert {"add hooks", "add MCP server", "add skill"} <= {change.what for change in planned}
+    assert connect(agent, COMMAND) == []
+    assert connected_agents() == [agent]
+    assert len(connect(agent, COMMAND, remove=True)) == len(planned)
+    assert files(agent_home) == {}
+    assert connect(agent, COMMAND, remove=True) == []
+
+
+@pytest.mark.parametrize(("agent", "name", "text"), EXISTING)
+def test_removal_restores_every_byte_and_diffs_show_nothing_foreign(agent_home, agent, name, text):
+    path = write(agent_home, name, text)
+    changes = connect(agent, ["/old/hippod"]) + connect(agent, COMMAND)
+    assert "/old/hippod" not in path.read_text(encoding="utf-8")
+    assert path.read_bytes().count(b"KEEP") == text.count("KEEP")
+    assert connect(agent, COMMAND) == []
+    changes += connect(agent, COMMAND, remove=True)
+    assert files(agent_home) == {path: text.encode()}
+    assert not any("KEEP" in change.diff for change in changes)
+
+
+def test_any_path_survives_in_every_format(agent_home):
+    for agent in AGENTS:
+        connect(agent, COMMAND)
+    text = {
+        path.relative_to(agent_home).as_posix(): data for path, data in files(agent_home).items()
+    }
+    for server in (
+        json.loads(text[".claude.json"])["mcpServers"]["hippod"],
+        json.loads(text[".cursor/mcp.json"])["mcpServers"]["hippod"],
+        tomllib.loads(text[".codex/config.toml"].decode())["mcp_servers"]["hippod"],
+        yaml.safe_load(text[".dsh/cordis.patch.yml"])[0]["insert"][0]["config"],
+    ):
+        assert [server["command"], *server["args"]] == [*COMMAND, "mcp"]
+    [group] = json.loads(text[".claude/settings.json"])["hooks"]["SessionStart"]
+    assert shlex.split(group["hooks"][0]["command"]) == [*COMMAND, "hook", "claude-code"]
+    assert json.loads(text[".cursor/hooks.json"])["version"] == 1
+
+
+@pytest.mark.parametrize(
+    ("agent", "name", "before", "later"),
+    [
+        ("codex", ".codex/config.toml", TOML, "\n# about trust\n[projects.a]\ntrusted = true\n"),
+        ("dsh", ".dsh/cordis.patch.yml", YAML, "# about b\n- id: b\n"),
+    ],
+)
+def test_what_was_added_since_survives_removal(agent_home, agent, name, before, later):
+    path = write(agent_home, name, before)
+    connect(agent, COMMAND)
+    path.write_bytes(path.read_bytes() + later.encode())
+    connect(agent, COMMAND, remove=True)
+    assert path.read_text() == before + later
+
+
+def test_a_hand_written_hook_is_updated_among_its_neighbours(agent_home):
+    group = {"hooks": [{"command": "hippod hook codex"}, {"command": "other"}]}
+    path = write(agent_home, ".codex/hooks.json", json.dumps({"hooks": {"Stop": [group]}}))
+    connect("codex", ["/new/hippod"])
+    assert path.read_text().count("hook codex") == path.read_text().count("/new/hippod") == 4
+    connect("codex", [], remove=True)
+    assert json.loads(path.read_text()) == {"hooks": {"Stop": [{"hooks": [{"command": "other"}]}]}}
+
+
+def test_an_update_keeps_the_environment_of_the_server_and_does_not_show_it(agent_home):
+    old = '[mcp_servers.hippod]\ncommand = "hippod"\n\n[mcp_servers.hippod.env]\nKEY = "KEEP"\n'
+    path = write(agent_home, ".codex/config.toml", old)
+    assert not any("KEEP" in change.diff for change in connect("codex", COMMAND))
+    assert tomllib.loads(path.read_text("utf-8"))["mcp_servers"]["hippod"]["env"] == {"KEY": "KEEP"}
+
+
+def test_a_row_is_taken_out_of_a_shared_patch(agent_home):
+    ours = "    - id: hippod\n      config: {command: hippod, args: [mcp]}\n"
+    path = write(agent_home, ".dsh/cordis.patch.yml", YAML + ours)
+    connect("dsh", COMMAND, remove=True)
+    assert path.read_text() == YAML
+
+
+def test_the_hook_bridge_stays_enabled_once_the_user_has_enabled_it(agent_home):
+    connect("dsh", COMMAND)
+    path = agent_home / ".dsh/cordis.patch.yml"
+    path.write_bytes(path.read_bytes().replace(b"    disabled: true\n", b""))
+    connect("dsh", ["/new/hippod"])
+    assert "disabled" not in path.read_text()
+
+
+@pytest.mark.parametrize(
+    ("agent", "name", "text"),
+    [
+        ("claude-code", ".claude.json", '{"key": "KEEP",}'),
+        ("claude-code", ".claude/settings.json", '{"hooks": []}'),
+        ("claude-code", ".claude/settings.json", '{"hooks": {"Stop": "KEEP"}}'),
+        ("cursor", ".cursor/mcp.json", "[]"),
+        ("cursor", ".cursor/mcp.json", "null"),
+        ("cursor", ".cursor/mcp.json", '{"mcpServers": 3}'),
+        pytest.param("cursor", ".cursor/mcp.json", "[" * 100_000, id="deep"),
+        ("codex", ".codex/config.toml", "key = KEEP"),
+        ("codex", ".codex/config.toml", "mcp_servers = 1"),
+        ("dsh", ".dsh/cordis.patch.yml", "- key: [KEEP"),
+        ("dsh", ".dsh/cordis.patch.yml", "key: KEEP"),
+        ("dsh", ".dsh/cordis.patch.yml", "[{id: KEEP}]"),
+    ],
+)
+def test_one_bad_file_stops_every_change_and_is_not_quoted(agent_home, agent, name, text):
+    path = write(agent_home, name, text)
+    with pytest.raises(FileError, match=path.name) as refusal:
+        connect(agent, COMMAND)
+    assert "KEEP" not in str(refusal.value)
+    assert files(agent_home) == {path: text.encode()}
+    assert connected_agents() == []
+
+
+@pytest.mark.parametrize(("agent", "command"), [("vim", COMMAND), ("codex", ["/a\nb/hippod"])])
+def test_a_wrong_call_is_explained(agent_home, agent, command):
+    with pytest.raises(HippodError):
+        connect(agent, command)
+
+
+def test_symlink_and_mode_are_kept(agent_home):
+    target = write(agent_home, "dotfiles/claude.json", "{}")
+    target.chmod(0o640)
+    (agent_home / ".claude.json").symlink_to(target)
+    connect("claude-code", COMMAND)
+    assert "hippod" in json.loads(target.read_bytes())["mcpServers"]
+    assert target.stat().st_mode & 0o777 == 0o640
+    assert (agent_home / ".claude.json").is_symlink()
+
+
+@pytest.mark.parametrize(
+    ("agent", "variable", "name"),
+    [
+        ("claude-code", "CLAUDE_CONFIG_DIR", ".claude.json"),
+        ("codex", "CODEX_HOME", "config.toml"),
+        ("dsh", "DSH_HOME", "cordis.patch.yml"),
+    ],
+)
+def test_a_moved_folder_is_honoured(agent_home, monkeypatch, agent, variable, name):
+    monkeypatch.setenv(variable, str(agent_home / "moved"))
+    connect(agent, COMMAND)
+    assert (agent_home / "moved" / name).exists()
+    assert set(os.listdir(agent_home)) <= {"moved", ".agents"}
+
+
+def test_a_shared_skill_stays_for_the_other_agent(agent_home):
+    skill = agent_home / ".agents/skills/hippod/SKILL.md"
+    connect("codex", COMMAND)
+    connect("dsh", COMMAND)
+    connect("codex", COMMAND, remove=True)
+    assert yaml.safe_load(skill.read_text("utf-8").split("---\n")[1])["name"] == "hippod"
+    connect("dsh", COMMAND, remove=True)
+    assert not skill.parent.exists()
+
+
+def test_a_foreign_skill_is_left_alone(agent_home):
+    skill = write(agent_home, ".cursor/skills/hippod/SKILL.md", "My own notes on hippod")
+    connect("cursor", COMMAND)
+    connect("cursor", COMMAND, remove=True)
+    assert skill.read_text() == "My own notes on hippod"
+    assert str(skill) in advice("cursor")[-1]
+
+
+def test_a_vanished_executable_is_stale(agent_home):
+    connect("codex", [sys.executable, "-m", "hippod"])
+    connect("cursor", COMMAND)
+    assert stale_commands() == ["cursor"]
+
+
+@pytest.mark.parametrize("status", [0, 1])
+def test_claude_registers_its_own_server_unless_it_fails(agent_home, tmp_path, status):
+    script = f'#!/bin/sh\nprintf "%s\\n" "$@" >> "$HOME/calls"\nexit {status}\n'
+    write(tmp_path, "bin/claude", script).chmod(0o755)
+    connect("claude-code", COMMAND, dry_run=True)
+    connect("claude-code", COMMAND)
+    expected = ["mcp", "add", "--scope", "user", "hippod", "--", *COMMAND, "mcp"]
+    assert (agent_home / "calls").read_text("utf-8").splitlines() == expected
+    assert (agent_home / ".claude.json").exists() == bool(status)
+
+
+JSON = st.recursive(
+    st.integers() | st.text('a"\\,:{}[] ä', max_size=5),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text('k",'), inner, max_size=3),
+    max_leaves=8,
+)
+
+
+@settings(derandomize=True, deadline=None, database=None)
+@given(st.dictionaries(st.text('k",'), JSON, min_size=1), JSON, st.sampled_from([None, 0, 2, "\t"]))
+def test_a_json_insertion_is_undone_byte_for_byte(document, value, indent):
+    text = json.dumps(document, indent=indent)
+    edited = json_text.append(text, ("new", "list"), value)
+    assert json.loads(edited) == {**document, "new": {"list": [value]}}
+    assert json_text.delete(edited, ("new", "list", 0)) == text
