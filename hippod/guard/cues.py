@@ -7,7 +7,6 @@ found in `SMTP_PASS` and against Chinese text.
 import re
 from collections.abc import Iterator
 from functools import cache
-from os.path import commonprefix
 
 from hippod import languages
 from hippod.guard.view import Span
@@ -24,9 +23,18 @@ def words(key: str) -> frozenset[str]:
     return frozenset(word for line in languages.merged("guard", key) for word in line.split())
 
 
+def unwrapped(source: str) -> str:
+    return re.sub(r"\n *", "", source)
+
+
+def with_edges(source: str) -> str:
+    return source.replace(r"\b", _EDGE)
+
+
+@cache
 def either(key: str) -> str:
     """One pattern for any entry of a list in `guard.toml`."""
-    return "(?:" + "|".join(languages.merged("guard", key)).replace(r"\b", _EDGE) + ")"
+    return with_edges(unwrapped(f"(?:{'|'.join(languages.merged('guard', key))})"))
 
 
 @cache
@@ -43,10 +51,11 @@ def find(key: str, lower: str) -> list[Span]:
         if anchor in lower
         for match in _compiled(source).finditer(lower)
     ]
-    return list(_joined(sorted(spans))) if len(spans) > 1 else spans
+    return list(joined(sorted(spans))) if len(spans) > 1 else spans
 
 
-def _joined(spans: list[Span]) -> Iterator[Span]:
+def joined(spans: list[Span]) -> Iterator[Span]:
+    """Sorted spans, at least one, with those that touch made into one."""
     start, end = spans[0]
     for next_start, next_end in spans:
         if next_start > end:
@@ -59,7 +68,7 @@ def _joined(spans: list[Span]) -> Iterator[Span]:
 @cache
 def _anchored(key: str) -> tuple[tuple[str, str], ...]:
     groups: dict[str, list[tuple[str, str]]] = {}
-    for cue in languages.merged("guard", key):
+    for cue in map(unwrapped, languages.merged("guard", key)):
         literal = _LITERAL.match(cue)
         if not literal:
             raise ValueError(f"A cue of {key} does not start with a literal: {cue}")
@@ -69,10 +78,12 @@ def _anchored(key: str) -> tuple[tuple[str, str], ...]:
 
 def _group(members: list[tuple[str, str]]) -> tuple[str, str]:
     """The common start comes first in the pattern, which lets `re` skip ahead to it."""
-    anchor = commonprefix([literal for literal, _ in members])
+    anchor = members[0][0]
+    while not all(literal.startswith(anchor) for literal, _ in members):
+        anchor = anchor[:-1]
     rests = [
         (f"(?<!{LETTER}{anchor})" if cue.startswith(r"\b") else "")
-        + cue.removeprefix(r"\b").removeprefix(anchor).replace(r"\b", _EDGE)
+        + with_edges(cue.removeprefix(r"\b").removeprefix(anchor))
         for _, cue in members
     ]
     return anchor, f"{anchor}(?:{'|'.join(rests)})"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hippod.guard import numbers, tokens
+from hippod.guard import labelled, numbers, syntax, tokens
 from hippod.guard.finding import Certainty, Hit
 from hippod.guard.view import View
 
@@ -14,7 +14,7 @@ _WORD = re.compile(r"[!#-&+\--9?-Z^_a-z~]{4,}")
 
 def find(view: View) -> list[Hit]:
     """The secrets of a text, in order and without overlaps."""
-    hits = [*tokens.find(view), *numbers.find(view)]
+    hits = [*tokens.find(view), *numbers.find(view), *syntax.find(view), *labelled.find(view)]
     if not hits:
         return hits
     hits = _without_overlaps(hits)

@@ -61,6 +61,12 @@ class View:
         """The number, from 1, of the line that holds this offset into `plain`."""
         return bisect_left(self._line_ends, position) + 1
 
+    def lines(self, start: int, end: int) -> range:
+        """The numbers of the lines that a span touches, not counting whitespace at its edges."""
+        text = self.plain[start:end]
+        first = start + len(text) - len(text.lstrip())
+        return range(self.line(first), self.line(start + len(text.rstrip()) - 1) + 1)
+
     def around(self, start: int, end: int, reach: int) -> Span:
         """The rest of the line on both sides of a span, up to `reach` characters each."""
         first, last = max(0, start - reach), min(len(self.plain), end + reach)

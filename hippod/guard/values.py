@@ -1,0 +1,178 @@
+"""How much a value looks like a secret, whatever stands around it."""
+
+import re
+from enum import IntEnum
+
+from hippod.guard import cues
+from hippod.guard.randomness import HEX, UUID, is_dummy, is_random
+
+
+class Strength(IntEnum):
+    NONE = 0  # a placeholder, a path, a date, a product, a word that is said about passwords
+    WORD = 1  # sunshine
+    WEAK = 2  # BlueWhale, 4711
+    FAIR = 3  # hunter2, maple-otter-birch
+    GOOD = 4  # Summer2024
+    PLAIN = 5  # Tr0ub4dor&3: could hardly be anything else
+
+
+_PLACEHOLDER = (
+    r"<.*>.?|\{.*|\[.*\]|\[\[.*|\$[{(].*|\$(?:[A-Z_]+\d?|[a-z_]+|env:\w+)|%.*%|%\(?\w*\)?s"
+    r"|.*(?:\*{3}|\.{3}|…|•{3}|[xX]{4}|#{4}|_{4}).*|[\W_]+|(.)\1{2}(?<!\d)\1*"
+    r"|(?i:(?:your|dein|ihr)[a-z]*[_-].*|.*[_-](?:here|hier)|.*(?:placeholder|redacted).*)"
+)
+# What notes are full of. None of these is taken for a password, even right after its label.
+_OTHER_THING = (
+    r"[A-Za-z][\w+.-]*://.*|(?:~|\.\.?|\$\w+)?/[\w.~/@{}$*-]*|[A-Za-z]:\\.*|\\\\.*"  # link, path
+    r"|[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}(?::.*)?|www\..*"  # address
+    r"|[\w.-]+(?:/[\w.-]+){2,}/?|[\w./*-]+\.(?:[a-z]{2,4}|local|service|internal|example)"
+    r"(?:[:#/][\w/-]+)?"  # file, host
+    r"|[\w.]+[(\[](?:.*[)\]]|[\w.]*)|[A-Za-z_]+(?:(?:\.|::|->)[A-Za-z_]+)+"  # code
+    r"|--[a-z][\w-]*(?:=.*)?|[A-Z]+\d?(?:_[A-Z]+\d?|_\d)+|\^[\w-]+|[#!]\d+|#[a-z][\w/-]*"
+    r"|\d{4}-\d\d(?:-\d\d.*)?|\d\d?[./]\d\d?[./](?:\d{2,4})?|\d\d?:\d\d.*"  # date, time
+    r"|(?:[\w@/-]+[@=:_-]=?|[A-Za-z]+)?[~^v]?\d+(?:\.[\dx]+)+(?:[-+:/][\w.]+)?"  # version, address
+    r"|\$(?:2[aby]|argon2\w*|[156y]|pbkdf2[\w-]*|scrypt)\$.*|(?i:sha\d+|md5)[:-].*"  # hash
+)
+# Could be a password, but is more often a name for something else.
+_NAME = (
+    r"[A-Z]{1,10}[-_#]?\d{1,7}(?:[-/]\d+)*[A-Z]?|[A-Z\d]{1,6}(?:-[A-Z\d]{1,6}){1,2}"  # ticket
+    r"|[a-z]+(?:_[a-z]+)+|[a-z]+(?:[A-Z][a-z]+)+|[\w.-]+/[\w.-]+|[a-z]+(?:-[a-z]+)*-v?0?\d"
+    r"|(?=.*[a-f])(?=.*\d)(?:[a-f\d]{7,12}|[a-f\d]{40}|[a-f\d]{64})|[\w.-]+@[a-z][a-z\d-]+"
+)
+_SYMBOL = r"[!#$%&*?@^§€£~+]"
+_LEET = r"[A-Za-z][013457@$]{1,2}[a-z]"
+_SHORTEST = 4
+_SHORTEST_TOKEN = 16
+
+
+def is_placeholder(value: str) -> bool:
+    return bool(re.fullmatch(_PLACEHOLDER, value))
+
+
+def is_ordinary(word: str) -> bool:
+    """Whether a word is one that people use to talk about a password."""
+    lower = word.lower()
+    return (
+        lower in cues.words("words.ordinary")
+        or lower.removesuffix("s") in cues.words("words.ordinary")
+        or bool(cues.pattern("words.ordinary_shapes").fullmatch(lower))
+    )
+
+
+def as_password(value: str) -> Strength:
+    if len(value) < _SHORTEST or is_placeholder(value):
+        return Strength.NONE
+    if " " in value:
+        return _as_phrase(value)
+    if (word := value.rstrip("!?")).isalpha():
+        return _as_word(word, marked=value.endswith("!"))
+    if _is_other_thing(value):
+        return Strength.NONE
+    strength = _by_characters(value)
+    if re.fullmatch(_NAME, value) or UUID.fullmatch(value):
+        return min(strength, Strength.WEAK)
+    return strength
+
+
+def as_pin(value: str) -> Strength:
+    if not re.fullmatch(r"\d{3,12}[#*]?|\d{2,4}(?:[ -]\d{2,4}){1,3}|\d(?:-\d){3,7}", value):
+        strength = as_password(value)
+        return strength if strength >= Strength.FAIR else Strength.NONE
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", value):
+        return Strength.NONE
+    return Strength.WEAK if re.fullmatch(r"(?:19|20)\d\d|\d{3}", value) else Strength.GOOD
+
+
+def as_token(value: str) -> Strength:
+    """Hashes and UUIDs count for little: most that stand near such a word name something else."""
+    if len(value) < _SHORTEST_TOKEN:
+        long_enough = len(value) >= 8 and as_password(value) >= Strength.GOOD
+        return Strength.WEAK if long_enough else Strength.NONE
+    if not re.fullmatch(r"[\w+/.~:|-]+=*", value, re.ASCII):
+        return Strength.FAIR if as_password(value) is Strength.PLAIN else Strength.NONE
+    if is_dummy(value) or is_placeholder(value) or _is_other_thing(value):
+        return Strength.NONE
+    if UUID.fullmatch(value):
+        return Strength.WEAK
+    body = max(re.split("[_.:-]", value), key=len)
+    if HEX.fullmatch(body) and len(body) >= _SHORTEST_TOKEN:
+        return Strength.NONE if value.isdigit() else Strength.FAIR
+    if is_random(body if len(body) >= _SHORTEST_TOKEN else value):
+        return Strength.PLAIN if len(body) >= 12 else Strength.FAIR
+    return Strength.WEAK if as_password(value) >= Strength.GOOD else Strength.NONE
+
+
+def as_number(value: str) -> Strength:
+    """An account or document number, for which there is no checksum to try."""
+    fits = re.fullmatch(r"[A-Z\d]{2,20}(?:[ -][A-Z\d]{1,12}){0,5}", value)
+    digits = sum(character.isdigit() for character in value)
+    dated = re.fullmatch(r"\d{4}-\d\d-\d\d", value)
+    enough = digits >= 6 or (digits >= 3 and len(value) == 9)
+    return Strength.GOOD if fits and enough and not dated else Strength.NONE
+
+
+def as_recovery_phrase(value: str) -> Strength:
+    fits = re.fullmatch(r"[a-z]{3,8}(?: [a-z]{3,8}){11,23}", value)
+    listed = fits and cues.words("words.function").isdisjoint(value.split())
+    return Strength.PLAIN if listed else Strength.NONE
+
+
+def _is_other_thing(value: str) -> bool:
+    if len(value) >= 24 and re.fullmatch(r"[A-Za-z\d+/]+=*", value) and is_random(value):
+        return False  # Base64, whose slashes make no path
+    lower = value.lower().rstrip("!?")
+    parts = re.split("[-_/+]", lower)
+    known = cues.pattern("words.terms")
+    return bool(
+        re.fullmatch(_OTHER_THING, value.rstrip("?"))
+        or known.fullmatch(lower)
+        or (known.fullmatch(parts[0]) and value[len(parts[0])] in "-/")
+        or all(is_ordinary(part) or known.fullmatch(part) for part in parts)
+    )
+
+
+def _as_word(word: str, marked: bool) -> Strength:
+    if is_ordinary(word) or cues.pattern("words.terms").fullmatch(word.lower()):
+        return Strength.NONE
+    if len(word) >= 8 and is_random(word):
+        return Strength.GOOD
+    humps = len(re.findall("[a-zß-ÿ][A-ZÄÖÜ]", word))
+    if humps:
+        return Strength.FAIR if humps > 1 or marked else Strength.WEAK
+    return Strength.WEAK if marked or len(word) > 15 else Strength.WORD
+
+
+def _as_phrase(value: str) -> Strength:
+    """Words in quotes: a passphrase, unless they read like a remark or a command."""
+    words = value.split()
+    if any(is_placeholder(word) or word[0] in "-/~$" or "/" in word for word in words):
+        return Strength.NONE
+    ordinary = sum(is_ordinary(word) or _is_other_thing(word) for word in words)
+    return Strength.WEAK if ordinary * 3 < len(words) * 2 and len(value) >= 8 else Strength.NONE
+
+
+def _by_characters(value: str) -> Strength:
+    letters = sum(character.isalpha() for character in value)
+    digits = sum(character.isdigit() for character in value)
+    if not letters:
+        return _as_digits(value)
+    if len(value) < 6:
+        return Strength.WEAK
+    symbol = re.search(_SYMBOL, value.rstrip("?"))
+    if symbol and (digits or re.search(_LEET, value)):
+        return Strength.PLAIN
+    if not digits:
+        words = len(re.findall(r"[^\W_]{2,}", value))
+        return Strength.GOOD if symbol else Strength.FAIR if words >= 3 else Strength.WEAK
+    mixed = value not in (value.lower(), value.upper())
+    if len(value) >= 8 and mixed and (is_random(value) or len(re.findall(_LEET, value)) >= 2):
+        return Strength.PLAIN
+    return Strength.GOOD if len(value) >= 8 else Strength.FAIR
+
+
+def _as_digits(value: str) -> Strength:
+    if not re.fullmatch(r"\d+(?:[ -]\d{4})*[!#*]*", value):
+        return Strength.NONE
+    if re.fullmatch(r"(?:19|20)\d\d", value):
+        return Strength.WORD
+    return Strength.FAIR if len(value) >= 6 else Strength.WEAK
