@@ -17,6 +17,8 @@ _LONGEST_TYPED = 3000
 _LONGEST_LEAD_IN = 500
 # The words that introduce pasted text stand within this many characters before it.
 _INTRODUCTION = 160
+# Nobody types more colons, quotations and lines into one message, and each costs a search for cues.
+_MAX_HAND_OVERS = 150
 
 _BLOCK = "\0"  # stands where a block with a clear end was; no message holds this character
 _QUOTES = {'"': '"', "“": "”", "„": '“”"', "«": "»", "»": "«", "「": "」", "『": "』"}
@@ -33,7 +35,7 @@ _MACHINE_LINE = r"""(?x)
 _DOCUMENT = r"(?m)^(?:#{1,6} [^\n]{1,200}+|-{3,80}+|={3,80}+)\n\s{0,20}+\S"
 _SPEAKER = r"(?m)^(\w[\w .]{0,24}+)[:：]"
 # Where pasted text can begin: after a colon, at an opening quotation mark, on a new line.
-_HAND_OVER = r"(?P<colon>：|:(?![\d/\\]))|(?P<quote>[“„«»「『]|(?<![A-Za-z0-9.!?])\")|\n"
+_HAND_OVER = r"(?P<colon>：|:(?![\d/\\]))|(?P<quote>[“„«»「『]|(?<![A-Za-z0-9.!?])\")|(?<![\n\0])\n"
 _SENTENCE_END = r"[.!?](?<!\b[A-Z][a-z]\.)(?<!\bMrs\.)\s++(?=\S)|[。！？\n\0]\s*+(?=\S)"
 
 
@@ -92,9 +94,12 @@ def _document_start(text: str) -> int:
 def _outside_introduced(text: str) -> Iterator[str]:
     """The pieces that remain without introduced text and the sentences that introduce it."""
     done = 0
-    for mark in re.finditer(_HAND_OVER, text):
+    for number, mark in enumerate(re.finditer(_HAND_OVER, text)):
         if mark.start() < done:
             continue
+        if number >= _MAX_HAND_OVERS:
+            yield _lead_in(text[done:])
+            return
         start = _sentence_start(text, max(done, mark.start() - _INTRODUCTION), mark.start())
         if _introduces(text[start : mark.start()], is_marked=mark.lastgroup is not None):
             yield text[done:start]
