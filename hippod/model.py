@@ -58,3 +58,13 @@ class Problem(Struct, frozen=True, order=True):
 
     path: str
     message: str
+
+
+class FileKind(StrEnum):
+    LOG = "log"
+    MEMORY = "memory"
+    INDEX = "index"
+    CHANGE_LOG = "change_log"
+    BRIEF = "brief"
+    CONFLICT_COPY = "conflict_copy"
+    OTHER = "other"

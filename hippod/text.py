@@ -5,7 +5,7 @@ import re
 import unicodedata
 
 _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
-_NOT_A_WORD = re.compile(r"[\W_]+")
+_NOT_A_WORD = re.compile(r"(?:[^\w+#]|_)+")  # C, C++ and C# are three words
 # Control characters, direction overrides, and the surrogates of undecodable file names.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 

@@ -1,0 +1,111 @@
+"""Read and check the settings file."""
+
+import re
+import tomllib
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+import msgspec
+
+from hippod import languages
+from hippod.config.cron import parse_cron
+from hippod.config.settings import Settings
+from hippod.config.zones import find_zone
+from hippod.errors import HippodError
+
+_SEE_EXAMPLE = "`config.example.toml` lists every key with its default."
+
+
+def load_settings(path: Path) -> Settings:
+    """A missing file gives the defaults."""
+    try:
+        table = tomllib.loads(read_settings_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise HippodError(f"{path} is not valid TOML: {error}.", "Correct that line.") from None
+    return _checked(table, path) if table else Settings()
+
+
+def read_settings_text(path: Path) -> str:
+    try:
+        data = path.read_bytes()
+        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig")
+    except FileNotFoundError:
+        return ""
+    except OSError as error:
+        raise HippodError(f"{path} cannot be read: {error.strerror}.", "Check the path.") from None
+    except UnicodeError:
+        raise HippodError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from None
+
+
+def all_keys() -> list[str]:
+    """Every setting's dotted name."""
+    keys = []
+    for name, value in msgspec.structs.asdict(Settings()).items():
+        inner = value.__struct_fields__ if isinstance(value, msgspec.Struct) else ()
+        keys += [f"{name}.{key}" for key in inner] or [name]
+    return keys
+
+
+def _checked(table: dict[str, Any], path: Path) -> Settings:
+    _refuse_unknown_keys(table, path)
+    try:
+        settings = msgspec.convert(table, Settings)
+    except msgspec.ValidationError as error:
+        reason, _, where = str(error).partition(" - at `$.")
+        raise _bad_value(path, where.rstrip("`"), _plain_reason(reason, where)) from None
+    for key, reason in _faults(settings):
+        raise _bad_value(path, key, reason)
+    return settings
+
+
+def _refuse_unknown_keys(table: dict[str, Any], path: Path) -> None:
+    known = all_keys()
+    known += {key.partition(".")[0] for key in known}
+    for name, value in table.items():
+        inner = value if isinstance(value, dict) else ()
+        for key in [f"{name}.{part}" for part in inner] or [name]:
+            if key not in known:
+                remedy = f"Did you mean `{_nearest(key, known)}`? {_SEE_EXAMPLE}"
+                raise HippodError(f"{path}: there is no setting `{key}`.", remedy)
+
+
+def _nearest(key: str, known: list[str]) -> str:
+    from difflib import get_close_matches
+
+    misplaced = [k for k in all_keys() if k.rpartition(".")[2] == key.rpartition(".")[2]]
+    return get_close_matches(key, misplaced or known, n=1, cutoff=0)[0]
+
+
+def _plain_reason(reason: str, where: str) -> str:
+    if where.startswith("promotion"):
+        return 'expected "auto" or "ask"'
+    words = {"str": "text", "int": "a whole number", "float": "a number", "object": "a table"}
+    words |= {"bool": "true or false", "array": "a list"}
+    return re.sub(r"`(\w+)`", lambda match: words.get(match[1], match[0]), reason).lower()
+
+
+def _faults(settings: Settings) -> list[tuple[str, str]]:
+    """What the types alone cannot rule out."""
+    faults = []
+    if settings.timezone and not find_zone(settings.timezone):
+        faults.append(("timezone", 'expected a zone such as "Europe/Berlin" or "UTC+8"'))
+    if settings.language and settings.language not in languages.codes():
+        faults.append(("language", f"expected one of {', '.join(languages.codes())}"))
+    for job, expression in msgspec.structs.asdict(settings.schedule).items():
+        try:
+            parse_cron(expression)
+        except ValueError as error:
+            faults.append((f"schedule.{job}", str(error)))
+    for role, name in msgspec.structs.asdict(settings.names).items():
+        if (name or role in ("memory", "rules", "manual")) and not _stays_inside(name):
+            faults.append((f"names.{role}", "expected a name inside the vault, without `..`"))
+    return faults
+
+
+def _stays_inside(name: str) -> bool:
+    path = PurePosixPath(name)
+    return bool(path.parts) and not path.is_absolute() and ".." not in path.parts
+
+
+def _bad_value(path: Path, key: str, reason: str) -> HippodError:
+    return HippodError(f"{path}: `{key}` has a bad value: {reason}.", _SEE_EXAMPLE)

@@ -1,0 +1,104 @@
+"""Every setting with its default. `config.example.toml` explains them."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+Count = Annotated[int, Meta(ge=0, le=100_000_000)]
+Positive = Annotated[int, Meta(ge=1, le=100_000_000)]
+Days = Annotated[int, Meta(ge=1, le=36_500)]
+
+
+class Agents(Struct, frozen=True):
+    folders: tuple[str, ...] = ()
+    capture: bool = False
+    capture_quiet_seconds: Annotated[float, Meta(ge=0, le=86_400)] = 2.0
+
+
+class Watch(Struct, frozen=True):
+    settle_seconds: Annotated[float, Meta(ge=0, le=3_600)] = 2.0
+    rescan_seconds: Annotated[float, Meta(gt=0, le=86_400)] = 300
+
+
+class Schedule(Struct, frozen=True):
+    review: str = "0 4 * * sun"  # 04:00 exists exactly once on the nights when clocks change
+    scan: str = "30 4 * * *"
+
+
+class Budgets(Struct, frozen=True):
+    rules_lines: Positive = 60
+    rules_chars: Positive = 6_000
+    manual_lines: Positive = 150
+    profile_chars: Positive = 2_000
+    long_term_chars: Positive = 15_000
+    short_term_chars: Positive = 4_000
+    project_chars: Positive = 1_500
+    index_lines: Positive = 50
+    index_chars: Positive = 2_500
+    brief_chars: Annotated[int, Meta(ge=500, le=100_000)] = 4_000
+
+
+class ShortTerm(Struct, frozen=True):
+    days: Days = 28
+    mood_days: Days = 7
+    guess_days: Days = 14
+    timeline: Count = 8
+    next_steps: Count = 8
+    to_confirm: Count = 6
+    in_progress: Count = 4
+    mood: Count = 3
+    steps_per_log: Count = 5
+    guesses_per_log: Count = 2
+
+
+class Review(Struct, frozen=True):
+    questions: Count = 10
+    reports_kept: Positive = 2
+    spot_checks: Count = 3
+    silent_days: Days = 7
+    scratch_days: Days = 30
+    f2_sightings: Positive = 3
+    f2_days: Days = 30
+
+
+class Guard(Struct, frozen=True):
+    exclude: tuple[str, ...] = ()
+    notify: bool = True
+    large_file_mb: Positive = 10
+    large_batch_mb: Positive = 50
+
+
+class Names(Struct, frozen=True):
+    """An empty name means the one of the vault's language."""
+
+    memory: str = ".AGENT"
+    rules: str = "AGENTS.md"
+    manual: str = "README.md"
+    profile_folder: str = ""
+    profile: str = ""
+    library: str = ""
+    index: str = ""
+    long_term: str = ""
+    short_term: str = ""
+    projects: str = ""
+    sessions: str = ""
+    scratch: str = ""
+    references: str = ""
+    briefs: str = ""
+
+
+class Settings(Struct, frozen=True):
+    vault: str = ""
+    timezone: str = ""
+    language: str = ""
+    promotion: Literal["auto", "ask"] = "auto"
+    log_folders: tuple[str, ...] = ()
+    backup_folder: str = ""
+    agents: Agents = field(default_factory=Agents)
+    watch: Watch = field(default_factory=Watch)
+    schedule: Schedule = field(default_factory=Schedule)
+    budgets: Budgets = field(default_factory=Budgets)
+    short_term: ShortTerm = field(default_factory=ShortTerm)
+    review: Review = field(default_factory=Review)
+    guard: Guard = field(default_factory=Guard)
+    names: Names = field(default_factory=Names)

@@ -1,0 +1,173 @@
+"""One list item as a memory entry: read from the usual spellings, written in one."""
+
+import re
+from datetime import date
+from functools import cache
+
+from msgspec import Struct
+
+from hippod import languages
+from hippod.markdown.blocks import Barred
+from hippod.markdown.links import MARKDOWN_LINK, WIKILINK, find_links
+from hippod.model import Target, Trust
+from hippod.text import bare, short_hash
+
+SEPARATOR = " · "
+_MAX_FIELD_CHARS = 1_000  # longer text is no level, date or source
+
+_BLOCK_ID = re.compile(r"\s\^([A-Za-z0-9-]+)\s*$")
+_OWN_ID = re.compile(r"h-[a-z0-9]{8}")
+_MARKER = re.compile(r"^\s*(?:[-*+•]|\d+[.)、])\s*(?:\[.\]\s)?")
+_LEVEL = re.compile(r"(?<![A-Za-z0-9])F[012](?![A-Za-z0-9])")
+_DATE_PATTERN = (
+    r"(?<!\d)(?:(\d{4})[-/._年](\d\d?)[-/._月](\d\d?)日?|(\d\d?)\.(\d\d?)\.(\d{4}))(?!\d)"
+)
+_DATE = re.compile(_DATE_PATTERN)
+_ANY_LINK = re.compile(f"{WIKILINK}|{MARKDOWN_LINK}")
+_MARKED_LEVEL = r"[*`]{0,2}[\[(（【]F[012][\])）】][*`]{0,2}|[*`]{1,2}F[012][*`]{1,2}"
+_HEAD = re.compile(
+    rf"(?:{_MARKED_LEVEL}|F[012](?=\s?[:：·|—–-]|\s[^a-z])|[*\[(]{{0,2}}{_DATE_PATTERN}[*\])]{{0,2}})"
+    r"[\s:：·|—–-]*"
+)
+_TAILS = (
+    re.compile(r"[*_]?[(（\[【][^()（）\[\]【】]{1,200}[)）\]】][*_]?$"),
+    re.compile(r"[*_]?[(（][^()（）]{1,200}[)）][*_]?$"),
+    re.compile(r"(?:·|\s[|—–→-]\s|→)(?:(?!\s[|—–-]\s)[^·→]){0,500}$"),
+    re.compile(rf"(?:{_MARKED_LEVEL}|(?<![A-Za-z0-9])F[012])$"),
+)
+
+
+class Entry(Struct, frozen=True, kw_only=True):
+    id: str  # `h-…` from the line's block ID; `m-…`, made from the text, for other lines
+    text: str
+    target: Target
+    trust: Trust | None = None
+    day: date | None = None
+    due: date | None = None
+    done: bool | None = None  # None without a checkbox
+    disputed: bool = False
+    links: tuple[str, ...] = ()
+    raw: str = ""  # its lines in the file, with any secret masked
+    path: str = ""
+    line: int = 0
+    has_children: bool = False
+    barred: Barred | None = None
+
+
+def line_digest(raw: str) -> str:
+    """Changes when someone edits the line, but not for its bullet, spacing or tick."""
+    return short_hash(" ".join(_MARKER.sub("", raw).split()))
+
+
+def block_id(line: str) -> str | None:
+    return match[1] if "^" in line and (match := _BLOCK_ID.search(line)) else None
+
+
+def first_date(text: str) -> date | None:
+    for match in _DATE.finditer(text):
+        year, month, day = match.group(1, 2, 3) if match[1] else match.group(6, 5, 4)
+        try:
+            return date(int(year), int(month), int(day))
+        except ValueError:
+            continue
+    return None
+
+
+def render(entry: Entry, language: str) -> str:
+    words = languages.data(language, "vault")["entries"]
+    shown_day = first_date(entry.links[0]) if entry.links else None
+    fields = (
+        entry.text,
+        f"{words['due'][0]} {entry.due}" if entry.due else "",
+        entry.trust or "",
+        words["to_confirm"][0] if entry.disputed else "",
+        str(entry.day) if entry.day and entry.day != shown_day else "",
+        " ".join(entry.links),
+    )
+    box = {None: "", False: "[ ] ", True: "[x] "}[entry.done]
+    return f"- {box}{SEPARATOR.join(filter(None, fields))} ^{entry.id}"
+
+
+def read_entry(item: str, target: Target) -> Entry:
+    """`item` is a block's text. The caller adds what only the file knows."""
+    found = block_id(item)
+    own_id = found if found and _OWN_ID.fullmatch(found) else None
+    body = _BLOCK_ID.sub("", item) if found else item
+    text, fields = _split_own(body) if own_id and SEPARATOR in body else _split_by_hand(body)
+    notes = SEPARATOR.join(fields)
+    due = _due_pattern().search(notes) or (None if own_id else _due_pattern().search(text))
+    undated = _due_pattern().sub("", notes)
+    links = tuple(link.markup for link in find_links(notes if own_id else body))
+    level = _LEVEL.search(_ANY_LINK.sub("", notes))
+    return Entry(
+        id=own_id or "m-" + short_hash(bare(text)),
+        text=text,
+        target=target,
+        trust=Trust(level[0]) if level else None,
+        day=first_date(_ANY_LINK.sub("", undated)) or first_date(" ".join(links)),
+        due=first_date(due[0]) if due else None,
+        disputed=any(bare(field) in _words("to_confirm") for field in fields),
+        links=links,
+    )
+
+
+def is_placeholder(text: str) -> bool:
+    """True for `None.`, `[待填写]` and `Time zone: To confirm`."""
+    value = bare(re.split("[:：]", text)[-1])
+    return value in _words("placeholders") or not bare(text)
+
+
+def _split_own(body: str) -> tuple[str, list[str]]:
+    text, *fields = body.split(SEPARATOR)
+    added = [field for field in fields if not _is_field(field)]  # by someone who edited the line
+    return SEPARATOR.join([text, *added]), [field for field in fields if field not in added]
+
+
+def _split_by_hand(body: str) -> tuple[str, list[str]]:
+    text, fields = body.strip(), list[str]()
+    while (head := _HEAD.match(text)) and head.end() < len(text):
+        fields.append(head[0])
+        text = text[head.end() :]
+    while tail := _trailing_field(text):
+        fields.append(tail)
+        text = text[: -len(tail)].rstrip(" ,;，；")
+    return text, fields
+
+
+def _trailing_field(text: str) -> str | None:
+    end = text[-_MAX_FIELD_CHARS:]
+    labelled = _source_pattern().search(end)
+    link = re.search(f"(?<=[.!?。)）\\]])\\s?{WIKILINK}$", end)
+    for match in (*(pattern.search(end) for pattern in _TAILS), labelled, link):
+        if match and len(match[0]) < len(text) and _is_field(match[0]):
+            return match[0]
+    return None
+
+
+def _is_field(text: str) -> bool:
+    """Whether it tells only a level, a date or a source."""
+    rest = _LEVEL.sub(" ", _DATE.sub(" ", _ANY_LINK.sub(" ", text)))
+    if _source_pattern().match(rest.lstrip(" ·|—–-(（[*_")):
+        return True
+    words = bare(rest)
+    # Beside a level, a few other words name the source: `(F1, phone call, 2026-10-08)`.
+    beside_level = _LEVEL.search(text) and re.search(r"F[012]\s?[,，;/]|[,，;/]\s?F[012]", text)
+    known = _words("source") | _words("due") | _words("to_confirm")
+    return not words or words in known or bool(beside_level and len(words) < 40)
+
+
+@cache
+def _words(kind: str) -> frozenset[str]:
+    return frozenset(bare(word) for word in languages.merged("vault", f"entries.{kind}"))
+
+
+@cache
+def _due_pattern() -> re.Pattern[str]:
+    words = "|".join(languages.merged("vault", "entries.due_before"))
+    return re.compile(rf"(?:(?<![a-z])(?:{words})|📅)[\s:：*]{{0,5}}{_DATE_PATTERN}", re.IGNORECASE)
+
+
+@cache
+def _source_pattern() -> re.Pattern[str]:
+    words = "|".join(languages.merged("vault", "entries.source_labels"))
+    return re.compile(rf"(?<![a-z])(?:{words})\s?[:：][^·]{{0,200}}$", re.IGNORECASE)

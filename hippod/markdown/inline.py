@@ -1,0 +1,38 @@
+"""Make text from a note safe to put into another note."""
+
+import re
+
+from hippod.markdown.links import without_links
+from hippod.text import printable
+
+_CODE_SPAN = re.compile(r"(`[^`]+`)")
+_ACTIVE_IN_ENTRY = re.compile(r"<(?=[!/?\w])|%(?=%)|\[(?=\[)|\](?=\()|`")
+_OPENS_A_BLOCK = re.compile(r"^(?:[-*+>#|•]+\s+|\[.\]\s+|\d{1,3}[.)]\s+)+")
+_ACTIVE_ANYWHERE = re.compile(r"[\\\[\]<>`*|^$~]|(?<!\w)[#_]|_(?!\w)|%(?=%)|=(?==)")
+_AUTOLINK = re.compile(r":(?=//)|(?<=\bwww)\.")
+
+
+def as_entry_text(text: str) -> str:
+    """One line that cannot forge an entry's fields, link anywhere, or hide what follows it."""
+    line = " ".join(printable(without_links(text)).split())
+    line = _OPENS_A_BLOCK.sub("", re.sub(r" ?· | ·$", ", ", line)).rstrip(", ")
+    parts = _CODE_SPAN.split(line)
+    parts[::2] = [_ACTIVE_IN_ENTRY.sub(_escape_once, part) for part in parts[::2]]
+    return "".join(parts)
+
+
+def inert(text: str) -> str:
+    """One line that shows as typed: no link, embed, tag, checkbox, HTML or block ID."""
+    line = _ACTIVE_ANYWHERE.sub(r"\\\g<0>", " ".join(printable(text).split()))
+    return _AUTOLINK.sub(r"\\\g<0>", line)
+
+
+def code_span(text: str) -> str:
+    return "`" + " ".join(printable(text).split()).replace("`", "'").replace("|", "¦") + "`"
+
+
+def _escape_once(match: re.Match[str]) -> str:
+    if match[0] in "%[]":
+        return match[0] + " "
+    escaped = match.string[match.start() - 1 : match.start()] == "\\"
+    return match[0] if escaped else "\\" + match[0]

@@ -1,0 +1,75 @@
+"""Links in the forms that Obsidian accepts, and the method's bare `file#section`."""
+
+import re
+from urllib.parse import quote, unquote
+
+from msgspec import Struct
+
+from hippod.text import nfc
+
+WIKILINK = r"!?\[\[[^\[\]\n]{1,500}\]\]"
+MARKDOWN_LINK = (
+    r"!?\[[^\[\]\n]{0,500}\]\((?:<[^<>\n]{1,1000}>|(?:[^()\n]|\([^()\n]{0,99}\)){1,1000})\)"
+)
+_CODE_SPAN = r"``[^\n]{1,1000}?``|`[^`\n]{1,1000}`"
+_URL = r"\b[a-z]{2,10}://\S+"
+# Bare links count only where they cannot be `C#`, `issue#12` or a tag.
+_BARE = r"(?<![\w./-])[\w./-]{1,200}\.md#[^\s,;，；。|·)）]{1,200}"
+_BARE_AFTER_ARROW = r"(?<=→ )[\w./-]{2,200}#[^\s\d,;，；。|·)）][^\s,;，；。|·)）]{0,200}"
+_LINK = re.compile(
+    f"{_CODE_SPAN}|({WIKILINK})|({MARKDOWN_LINK})|{_URL}|({_BARE}|{_BARE_AFTER_ARROW})"
+)
+_SCHEME = re.compile(r"[a-z][a-z0-9+.-]{1,20}:", re.IGNORECASE)
+_BREAKS_WIKILINK = re.compile(r"[\[\]|#^`%<>]|\s·\s")
+
+
+class Link(Struct, frozen=True):
+    markup: str
+    note: str  # empty for a link inside the same note
+    anchor: str  # a heading, `^block`, or empty
+    label: str
+    bare: bool = False  # its end is unknown, so the anchor may be only a heading's first word
+
+
+def find_links(text: str) -> list[Link]:
+    """Links to files. Those in code spans and those to the web are left out."""
+    if "[" not in text and "#" not in text:
+        return []
+    links = (_read(match) for match in _LINK.finditer(text))
+    return [link for link in links if link and not _SCHEME.match(link.note)]
+
+
+def without_links(text: str) -> str:
+    """Each link becomes its label."""
+
+    def label(match: re.Match[str]) -> str:
+        return link.label if (link := _read(match)) else match[0]
+
+    return _LINK.sub(label, text) if "[" in text else text
+
+
+def link_to(note: str, heading: str = "") -> str:
+    """`note` is a name or a path from the vault root, without `.md`, or an absolute path."""
+    anchor = "#" + " ".join(re.sub(r"[\[\]|#^:%`<>]", " ", heading).split()) if heading else ""
+    if note.startswith("/") or _BREAKS_WIKILINK.search(note):
+        label = " ".join(_BREAKS_WIKILINK.sub(" ", note.rpartition("/")[2]).split())
+        scheme = "file://" if note.startswith("/") else ""
+        return f"[{label}]({scheme}{quote(note)}.md{quote(anchor, safe='#')})"
+    return f"[[{note}{anchor}]]"
+
+
+def _read(match: re.Match[str]) -> Link | None:
+    wikilink, markdown, bare = match.groups()
+    if wikilink:
+        target, _, label = wikilink.lstrip("!")[2:-2].replace("\\|", "|").partition("|")
+    elif markdown:
+        label, _, address = markdown.lstrip("!")[1:-1].partition("](")
+        address = re.sub(r"""\s["'].*["']$""", "", address.strip()).strip("<>")
+        note, _, anchor = address.removeprefix("file://").partition("#")
+        return Link(markdown, nfc(unquote(note)), unquote(anchor), label)
+    elif bare:
+        target, label = bare.rstrip(".!?:"), bare
+    else:
+        return None
+    note, _, anchor = target.partition("#")
+    return Link(match[0], note.strip(), anchor.strip(), label or target, bare=bool(bare))

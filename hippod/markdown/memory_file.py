@@ -1,0 +1,210 @@
+"""A memory file whose entries can be added, changed and removed, leaving every other line."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from hippod.markdown.blocks import Barred, Kind, parse, split_lines
+from hippod.markdown.entries import Entry, is_placeholder, read_entry
+from hippod.markdown.headings import heading_text
+from hippod.markdown.outline import LABEL_ITEM, LABEL_LINE, Placed, outline
+from hippod.model import Place, Section, Target
+from hippod.text import bare, short_hash
+
+_PROBE = "\n\n# end\n"  # stays a heading unless a fence or comment is left open
+
+
+@dataclass(slots=True, eq=False)
+class _Slot:
+    """The lines of one block, or of the gap between two."""
+
+    lines: list[str]
+    entry: Entry | None = None
+    nested: bool = False
+
+
+@dataclass(slots=True, eq=False)
+class _Part:
+    """A heading and what stands between it and the next."""
+
+    target: Target
+    level: int
+    heading: str
+    slots: list[_Slot] = field(default_factory=list)
+
+
+class MemoryFile:
+    def __init__(
+        self,
+        path: str,
+        place: Place,
+        text: str,
+        language: str,
+        masked: str | None = None,
+        barred: Mapping[int, Barred] | None = None,
+    ) -> None:
+        """Entries are read from `masked`, the text without secrets; `barred` is by line."""
+        self.path = path
+        self.place = place
+        self._language = language
+        self._parts = [_Part(Target(place, Section.OTHER), 0, "")]
+        self._slots: dict[str, tuple[_Part, _Slot]] = {}
+        shown = text if masked is None else masked
+        *blocks, probe = parse(shown + _PROBE).blocks
+        lines = split_lines(text)
+        self.left_open = probe.kind is not Kind.HEADING
+        self.conflicted = any(block.kind is Kind.CONFLICT for block in blocks)
+        placed = [p for p in outline(blocks, place) if p.block.kind is not Kind.COMMENT]
+        self._build(placed, lines, split_lines(shown), barred or {})
+
+    def entries(self) -> Iterator[Entry]:
+        return (slot.entry for part in self._parts for slot in part.slots if slot.entry)
+
+    def get(self, entry_id: str) -> Entry | None:
+        return self._slots[entry_id][1].entry if entry_id in self._slots else None
+
+    def lines(self) -> list[str]:
+        return [line for part in self._parts for slot in part.slots for line in slot.lines]
+
+    def size(self, project: str | None = None) -> int:
+        """Characters of the file, or of one project's section."""
+        parts = [p for p in self._parts if project is None or p.target.project == project]
+        return sum(len(line) + 1 for part in parts for slot in part.slots for line in slot.lines)
+
+    def projects(self) -> list[str]:
+        return list(dict.fromkeys(p.target.project for p in self._parts if p.target.project))
+
+    def heading_above(self, entry: Entry) -> str:
+        """The real heading that a link to the entry's section, or project, would name."""
+        home = self._parts.index(self._slots[entry.id][0])
+        real = [part for part in self._parts[: home + 1] if 0 < part.level < LABEL_LINE]
+        return real[-1].heading if real else ""
+
+    def project_heading(self, project: str) -> str:
+        return next(part.heading for part in self._parts if part.target.project == project)
+
+    def add(self, entry: Entry) -> Entry:
+        """Insert `entry.raw` in its section, which is added if it is missing."""
+        part = self._part_for(entry.target)
+        indent = "  " if part.level == LABEL_ITEM else ""
+        placed = replace(entry, target=part.target, path=self.path)
+        slot = _Slot([indent + line for line in entry.raw.lstrip().split("\n")], placed)
+        part.slots.insert(_position(part, entry), slot)
+        self._slots[entry.id] = (part, slot)
+        return placed
+
+    def update(self, entry: Entry) -> None:
+        slot = self._slots[entry.id][1]
+        indent = slot.lines[0][: len(slot.lines[0]) - len(slot.lines[0].lstrip())]
+        slot.lines, slot.entry = (indent + entry.raw.lstrip()).split("\n"), entry
+
+    def remove(self, entry_id: str) -> None:
+        part, slot = self._slots.pop(entry_id)
+        part.slots.remove(slot)
+
+    def _build(
+        self, placed: list[Placed], lines: list[str], shown: list[str], barred: Mapping[int, Barred]
+    ) -> None:
+        done = 0
+        for item, following in zip(placed, [*placed[1:], None], strict=False):
+            block = item.block
+            if block.line - 1 > done:
+                self._parts[-1].slots.append(_Slot(lines[done : block.line - 1]))
+            if item.level or item.target != self._parts[-1].target:
+                self._parts.append(_Part(item.target, item.level, block.text))
+            slot = _Slot(lines[block.line - 1 : block.end], nested=block.depth > 0)
+            self._parts[-1].slots.append(slot)
+            if _is_entry(item):
+                raw = "\n".join(shown[block.line - 1 : block.end])
+                self._register(slot, _entry(item, following, raw, barred))
+            done = block.end
+        if lines[done:]:
+            self._parts[-1].slots.append(_Slot(lines[done:]))
+
+    def _register(self, slot: _Slot, entry: Entry) -> None:
+        entry_id = entry.id
+        if entry_id.startswith("m-"):
+            entry_id = "m-" + short_hash(entry_id, self.path)
+        while entry_id in self._slots:  # a repeated or pasted line
+            entry_id = "m-" + short_hash(entry_id)
+        slot.entry = replace(entry, id=entry_id, path=self.path)
+        self._slots[entry_id] = (self._parts[-1], slot)
+
+    def _part_for(self, target: Target) -> _Part:
+        name = bare(target.project or "")
+        related = [part for part in self._parts if bare(part.target.project or "") == name]
+        for part in related:
+            if part.target.section is target.section:
+                return part
+        if target.project and not related:
+            level = self._usual_level()
+            project = Target(self.place, Section.OTHER, target.project)
+            related = [self._open_part(self._parts[-1], project, level, target.project)]
+        if target.section is Section.OTHER:
+            return related[0]
+        level = min(related[0].level + 1, 6) if target.project else self._usual_level()
+        heading = heading_text(self.place, target.section, self._language)
+        section = replace(target, project=related[0].target.project)
+        return self._open_part(related[-1], section, level, heading)
+
+    def _usual_level(self) -> int:
+        """The level of the file's other sections, or of its other projects."""
+        projects = self.place is Place.PROJECT
+        for part in self._parts:
+            peer = part.target.project if projects else part.target.section is not Section.OTHER
+            if peer and 0 < part.level < LABEL_LINE:
+                return part.level
+        return 2
+
+    def _open_part(self, after: _Part, target: Target, level: int, heading: str) -> _Part:
+        if after.slots and after.slots[-1].lines[-1].strip():
+            after.slots.append(_Slot([""]))
+        part = _Part(target, level, heading, [_Slot([f"{'#' * level} {heading}"])])
+        if after is not self._parts[-1]:
+            part.slots.append(_Slot([""]))
+        self._parts.insert(self._parts.index(after) + 1, part)
+        return part
+
+
+def _is_entry(item: Placed) -> bool:
+    if item.block.kind is not Kind.ITEM or item.target.section is Section.DO_NOT_RECORD:
+        return False
+    return not is_placeholder(item.value)
+
+
+def _entry(item: Placed, following: Placed | None, raw: str, barred: Mapping[int, Barred]) -> Entry:
+    block = item.block
+    below = following.block if following else None
+    reasons = [barred[n] for n in range(block.line, block.end + 1) if n in barred]
+    return replace(
+        read_entry(block.text, item.target),
+        raw=raw,
+        line=block.line,
+        done=block.checked,
+        has_children=bool(below and below.kind is Kind.ITEM and below.depth > block.depth),
+        barred=reasons[0] if reasons else None,
+    )
+
+
+def _position(part: _Part, entry: Entry) -> int:
+    """The Timeline runs newest first; elsewhere a new line follows the last one."""
+    if entry.target.section is Section.TIMELINE and entry.day:
+        for index, slot in enumerate(part.slots):
+            other = slot.entry
+            if other and not slot.nested and (other.day or entry.day) <= entry.day:
+                return index
+    for index in range(len(part.slots), 0, -1):
+        if any(line.strip(" \t-*_") for line in part.slots[index - 1].lines):
+            _split_off_trailing_gap(part, index - 1)
+            return index
+    return len(part.slots)
+
+
+def _split_off_trailing_gap(part: _Part, index: int) -> None:
+    """A gap slot may hold a comment and then blank lines; the new line goes between them."""
+    lines = part.slots[index].lines
+    end = max(n for n, line in enumerate(lines, 1) if line.strip(" \t-*_"))
+    if end < len(lines) and not lines[end].strip():
+        part.slots[index].lines = lines[:end]
+        part.slots.insert(index + 1, _Slot(lines[end:]))

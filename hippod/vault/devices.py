@@ -1,0 +1,54 @@
+"""Which device writes. The marker is in the vault, so it travels with the notes."""
+
+import os
+import socket
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from hippod import storage
+from hippod.config.folders import user_folders
+from hippod.text import printable, short_hash
+from hippod.vault.layout import Layout
+
+
+class Device(msgspec.Struct, frozen=True):
+    id: str
+    name: str
+
+
+def marker_path(layout: Layout) -> str:
+    return f"{layout.own}/writer.json"
+
+
+def marker_line(device: Device) -> str:
+    return msgspec.json.encode({"version": storage.FORMAT_VERSION, "data": device}).decode()
+
+
+def named_writer(layout: Layout) -> Device | None:
+    """None until some device has written. A marker that cannot be read names nobody known."""
+    path = layout.locate(marker_path(layout))
+    if not os.path.lexists(path):
+        return None
+    return (storage.load(path, Device) if path.is_file() else None) or Device("", "unknown")
+
+
+def this_device() -> Device:
+    """The ID is derived, so it survives losing the state; and stored, so it survives a rename."""
+    state = user_folders().user_state_path
+    name = printable(socket.gethostname().partition(".")[0]) or "device"
+    known = storage.load(state / "device.json", str)
+    if not known:
+        known = short_hash(_machine(), str(state))
+        storage.save(state / "device.json", known)
+    return Device(known, name)
+
+
+def _machine() -> str:
+    with suppress(OSError):
+        if machine := Path("/etc/machine-id").read_text().strip():
+            return machine
+    import uuid
+
+    return f"{socket.gethostname()}:{uuid.getnode()}"

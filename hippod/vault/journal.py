@@ -1,0 +1,104 @@
+"""The journal: the write that is under way, and the last ones, for `undo`.
+
+It holds the lines that hippod changed and none of their neighbours.
+"""
+
+import os
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from hippod import storage
+from hippod.markdown.patch import Change
+from hippod.vault.receipts import ItemReceipt
+
+UNDO_DEPTH = 50
+
+
+class FilePatch(Struct, frozen=True):
+    path: str
+    changes: list[Change]
+    creates: bool = False
+    deletes: bool = False  # if nothing but blank lines is left
+
+
+class Reversal(Struct, frozen=True):
+    """How to take one write back."""
+
+    label: str
+    patches: list[FilePatch]
+    items: list[ItemReceipt]  # the receipts that the write superseded
+
+
+class Intent(Struct, frozen=True):
+    patches: list[FilePatch]
+    receipts: str
+    receipts_size: int  # before the write
+    reversal: Reversal | None = None
+    number: int = 0  # of the reversal to keep, or, without one, of the reversal now used up
+
+
+class Step(Struct, frozen=True):
+    """A file is about to be exchanged with `temporary`, or with `done`, has been."""
+
+    path: str
+    temporary: str = ""
+    inode: int = 0  # of the new version; another one under that name is the displaced file
+    checksum: int = 0  # of the version that is meant to be displaced
+    done: bool = False
+
+
+class Journal:
+    def __init__(self, state: Path) -> None:
+        self._folder = state / "journal"
+        self._intent = self._folder / "intent.json"
+        self._steps = self._folder / "steps.jsonl"
+
+    def begin(self, intent: Intent) -> None:
+        self._steps.unlink(missing_ok=True)
+        storage.save(self._intent, intent)
+
+    def note(self, step: Step) -> None:
+        descriptor = os.open(self._steps, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        with open(descriptor, "wb") as file:
+            file.write(b"\n" + msgspec.json.encode(step))
+
+    def unfinished(self) -> Intent | None:
+        return storage.load(self._intent, Intent)
+
+    def steps(self) -> list[Step]:
+        steps = []
+        for line in self._steps.read_bytes().split(b"\n") if self._steps.exists() else ():
+            try:
+                steps.append(msgspec.json.decode(line, type=Step))
+            except msgspec.DecodeError:
+                continue
+        return steps
+
+    def finish(self, intent: Intent) -> None:
+        if intent.reversal:
+            storage.save(self._file(intent.number), intent.reversal)
+            for number in self._numbers()[:-UNDO_DEPTH]:
+                self._file(number).unlink()
+        elif intent.number:
+            self._file(intent.number).unlink(missing_ok=True)
+        self._intent.unlink()
+        self._steps.unlink(missing_ok=True)
+
+    def next_number(self) -> int:
+        return max(self._numbers(), default=0) + 1
+
+    def reversals(self) -> list[tuple[int, Reversal]]:
+        """Oldest first."""
+        loaded = ((n, storage.load(self._file(n), Reversal)) for n in self._numbers())
+        return [(number, reversal) for number, reversal in loaded if reversal]
+
+    def forget(self, number: int) -> None:
+        self._file(number).unlink(missing_ok=True)
+
+    def _numbers(self) -> list[int]:
+        return sorted(int(path.stem[5:]) for path in self._folder.glob("undo-*[0-9].json"))
+
+    def _file(self, number: int) -> Path:
+        return self._folder / f"undo-{number}.json"

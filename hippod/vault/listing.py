@@ -1,0 +1,138 @@
+"""Find the vault's files, and tell what each one is from its name."""
+
+import os
+import re
+import stat
+import time
+from collections.abc import Callable, Iterator
+
+from hippod.model import FileKind
+from hippod.vault.layout import Layout, inside
+
+TEMPORARY_SUFFIX = ".hippod-tmp"
+_CHANGE_LOG_NAME = re.compile(r"\d{4}-\d\d-\d\d-hippod\.md")
+_NOISE = re.compile(
+    r"\.(?:sw[a-p]|swx|tmp|hippod-tmp|crswap|part)$|~$|^(?:\.#|#.*#$|\.~|~\$|\._|4913$|\.DS_Store$)"
+)
+_CONFLICT_MARK = re.compile(
+    r"\.sync-conflict-\d{8}-\d{6}(?:-\w+)?"  # Syncthing
+    r"| ?\([^()]*(?:conflicted copy|in Konflikt stehende Kopie|冲突副本|Case Conflict)[^()]*\)"
+    r"|_conflict-\d{8}-\d{6}"  # ownCloud
+    r"|[._](?:BACKUP|BASE|LOCAL|REMOTE)_\d+",  # git mergetool
+    re.IGNORECASE,
+)
+_NUMBERED_COPY = re.compile(r"(?: [2-9]| \([1-9]\))(?=\.\w+$)")  # iCloud, Google Drive
+_SKIPPED_FOLDERS = frozenset({".git", ".trash", ".stversions", ".stfolder", "node_modules"})
+_CLOCK_TICK_NS = 10_000_000  # file times advance in steps of up to this
+_COARSE_TICK_NS = 2_000_000_000  # or this, on file systems that store whole seconds
+
+Listed = tuple[str, os.stat_result | OSError]
+
+
+def walk(layout: Layout, start: str, skip: Callable[[str], bool] | None = None) -> Iterator[Listed]:
+    """Every file at or below `start`. A folder that cannot be listed comes with its error."""
+    path = layout.locate(start)
+    try:
+        if os.path.isdir(path) and not _is_link_within_watched(layout, start):
+            yield from _walk(layout, str(path), skip)
+        elif not _NOISE.search(path.name) and not _SKIPPED_FOLDERS & {*start.split("/")}:
+            yield start, _status(str(path))
+    except (FileNotFoundError, NotADirectoryError):
+        return
+    except OSError as error:
+        yield start, error
+
+
+def watched_folders(layout: Layout) -> tuple[str, ...]:
+    further = [folder for folder in layout.log_folders if not inside(folder, layout.memory)]
+    return (layout.memory, layout.briefs, *further)
+
+
+def leaves_vault(layout: Layout, path: str) -> bool:
+    """Whether a symlink leads to somewhere that hippod was not asked to read."""
+    real = os.path.realpath(layout.locate(path))
+    allowed = (str(layout.root), *(f for f in layout.log_folders if f.startswith("/")))
+    return not any(inside(real, folder) for folder in allowed)
+
+
+def stamp(status: os.stat_result) -> str:
+    return f"{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
+
+
+def lasting_stamp(status: os.stat_result) -> str:
+    """A stamp to remember. A file this fresh could change again unseen, so it gets none."""
+    tick = _CLOCK_TICK_NS if status.st_ctime_ns % 1_000_000_000 else _COARSE_TICK_NS
+    return "" if 0 <= time.time_ns() - status.st_ctime_ns < tick else stamp(status)
+
+
+def conflict_original(layout: Layout, path: str) -> str | None:
+    """The file of which a sync tool made this copy, if it is one."""
+    folder, _, name = path.rpartition("/")
+    if _CONFLICT_MARK.search(name):
+        return f"{folder}/{_CONFLICT_MARK.sub('', name)}"
+    original = f"{folder}/{_NUMBERED_COPY.sub('', name)}"
+    return original if original != path and layout.locate(original).exists() else None
+
+
+def kind_of(layout: Layout, path: str) -> FileKind:
+    name = path.rpartition("/")[2]
+    if not name.lower().endswith((".md", ".markdown")) or name.startswith("."):
+        return FileKind.OTHER
+    if conflict_original(layout, path):
+        return FileKind.CONFLICT_COPY
+    if path in layout.memory_files():
+        return FileKind.MEMORY
+    if path == layout.index or inside(path, layout.index_pages):
+        return FileKind.INDEX
+    if inside(path, layout.briefs):
+        return FileKind.BRIEF
+    if inside(path, layout.own) or name.lower() == "readme.md":
+        return FileKind.OTHER
+    if not any(inside(path, folder) for folder in (layout.sessions, *layout.log_folders)):
+        return FileKind.OTHER
+    return FileKind.CHANGE_LOG if _CHANGE_LOG_NAME.fullmatch(name) else FileKind.LOG
+
+
+def _is_link_within_watched(layout: Layout, path: str) -> bool:
+    return path not in watched_folders(layout) and layout.locate(path).is_symlink()
+
+
+def _status(path: str) -> os.stat_result:
+    """Of a symlink to a file, the file's; of any other symlink, its own."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return os.lstat(path)
+    return os.lstat(path) if stat.S_ISDIR(status.st_mode) else status
+
+
+def _walk(layout: Layout, start: str, skip: Callable[[str], bool] | None) -> Iterator[Listed]:
+    folders = [start]
+    while folders:
+        folder = folders.pop()
+        try:
+            children = list(os.scandir(folder))
+        except FileNotFoundError:
+            continue
+        except OSError as error:
+            yield layout.name_of(folder), error
+            continue
+        prefix = layout.name_of(os.path.join(folder, ""))
+        for child in children:
+            name = child.name
+            path = prefix + name if name.isascii() else layout.name_of(child.path)
+            if name in _SKIPPED_FOLDERS or (skip and skip(path)):
+                continue
+            if child.is_dir(follow_symlinks=False) or (path == layout.sessions and child.is_dir()):
+                folders.append(child.path)
+            elif (name.endswith(".md") and name[0].isalnum()) or not _NOISE.search(name):
+                yield from _found(path, child.path)
+
+
+def _found(path: str, real: str) -> Iterator[Listed]:
+    try:
+        yield path, _status(real)
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        yield path, error

@@ -1,0 +1,125 @@
+"""Receipts: the vault's append-only record of what hippod has done. They hold no text."""
+
+import os
+from collections.abc import Iterable, Iterator
+from datetime import date
+from enum import StrEnum
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from hippod.storage import newer_format
+
+FILE_NAME = "receipts.jsonl"
+FORMAT_VERSION = 1  # also of `text.bare` and `text.short_hash`, which the IDs come from
+
+
+class Happened(StrEnum):
+    WRITTEN = "written"  # `detail` is the digest of the line as hippod wrote it
+    FILED = "filed"
+    SOURCE_ADDED = "source_added"
+    SOURCE_CUT = "source_cut"
+    AFFIRMED = "affirmed"  # the user stated what someone's hand-written guess says
+    CONFIRMED = "confirmed"
+    RELINKED = "relinked"
+    SIDE_KEPT = "side_kept"  # a line of a sync conflict went to the change log
+    RETIRED = "retired"  # `detail` is the Reason; `other` the entry that took its place
+    RESTORED = "restored"
+    SPOT_CHECK = "spot_check"
+    ANSWERED = "answered"  # `entry` is the question; `detail` the choice
+    REVIEWED = "reviewed"  # `detail` is the memory's size; `other` the report's digest
+    MONTHLY = "monthly"
+
+
+class Reason(StrEnum):
+    """Why an entry left memory."""
+
+    EXPIRED = "expired"
+    DONE = "done"
+    STALE_GUESS = "stale_f0"
+    NO_ROOM = "no_room"
+    DUPLICATE = "duplicate"
+    REPLACED = "replaced"
+    CUT = "cut"
+    ASKED = "asked"
+    UNDONE = "undone"
+    VANISHED = "vanished"
+    PURGED = "purged"
+
+
+class Header(Struct, frozen=True, tag="format", tag_field="is"):
+    version: int
+
+
+class LogReceipt(Struct, frozen=True, omit_defaults=True, tag="log", tag_field="is"):
+    """A log as it was last consolidated. The latest receipt of a `log` counts."""
+
+    log: str
+    key: str  # the hash of its path
+    digest: str  # of its content, secrets masked; empty while some item still waits
+    day: date  # the date that its item IDs were minted with
+    items: str = ""  # the IDs of all its items, skipped ones too, with spaces between
+    copy_of: str = ""
+
+
+class ItemReceipt(Struct, frozen=True, omit_defaults=True, tag="item", tag_field="is"):
+    """An item that is a source of `entry`. The latest receipt of a log's item counts."""
+
+    log: str
+    item: str
+    entry: str = ""  # empty once the item supports nothing
+    digest: str = ""  # of the statement, to know it again in another log
+    sketch: str = ""  # to know it again after a rewording
+    block: str = ""  # of the list item or paragraph, to mark it in recall
+    proposed: bool = False  # it waits for the user's tick
+
+
+class Event(Struct, frozen=True, omit_defaults=True, tag="event", tag_field="is"):
+    day: date
+    what: Happened
+    entry: str = ""
+    detail: str = ""
+    other: str = ""
+
+
+Receipt = LogReceipt | ItemReceipt | Event
+
+
+def encode(receipts: Iterable[Receipt]) -> str:
+    return msgspec.json.Encoder().encode_lines(receipts).decode()
+
+
+def decode(lines: Iterable[bytes]) -> Iterator[Receipt]:
+    """A line torn by a crash or mangled by a merge is passed over."""
+    decoder = msgspec.json.Decoder(Header | Receipt)
+    for line in lines:
+        try:
+            record = decoder.decode(line)
+        except (msgspec.DecodeError, UnicodeError):
+            continue
+        if not isinstance(record, Header):
+            yield record
+        elif record.version > FORMAT_VERSION:
+            raise newer_format(FILE_NAME)
+
+
+def size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
+
+
+def append(path: Path, lines: str, after: int) -> None:
+    """Add the lines, unless an interrupted attempt has put them past offset `after` already."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with open(path, "a+b") as file:
+        file.seek(max(after - 1, 0))
+        tail = file.read()
+        written = set(tail.split(b"\n"))
+        missing = [line for line in lines.encode().splitlines() if line not in written]
+        if not file.seek(0, os.SEEK_END):
+            missing.insert(0, msgspec.json.encode(Header(FORMAT_VERSION)))
+        elif tail and not tail.endswith(b"\n"):
+            missing.insert(0, b"")
+        file.write(b"".join(line + b"\n" for line in missing))
+        file.flush()
+        os.fsync(file.fileno())

@@ -1,0 +1,172 @@
+"""The one place where vault files change.
+
+A write goes: intent in the journal, receipts, then the files, destinations first. Whatever
+step a crash interrupts, the next process finishes the rest.
+"""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hippod.errors import FileError
+from hippod.markdown import patch
+from hippod.vault import receipts
+from hippod.vault.journal import FilePatch, Intent, Journal, Reversal
+from hippod.vault.layout import Layout
+from hippod.vault.reader import Note, file_error, read_note
+from hippod.vault.receipts import ItemReceipt, Receipt
+from hippod.vault.splicer import Splicer
+
+
+class Edit(Struct, frozen=True):
+    """A file as it was read and as it should be. None stands for no file."""
+
+    path: str
+    before: list[str] | None
+    after: list[str] | None
+    undoable: bool = False
+
+
+class Plan(Struct, frozen=True):
+    edits: Sequence[Edit] = ()
+    receipts: Sequence[Receipt] = ()
+    label: str = ""  # what `undo` calls this write
+    superseded: Sequence[ItemReceipt] = ()
+    undoes: int = 0  # the number of the reversal that this write uses up
+
+
+class Writer:
+    def __init__(
+        self, layout: Layout, state: Path, size_limit: int, allows: Callable[[str], bool]
+    ) -> None:
+        """`allows` is the guard: no line that it refuses is written or journalled."""
+        self.journal = Journal(state)
+        self._layout = layout
+        self._limit = size_limit
+        self._allows = allows
+        self._splicer = Splicer(layout, self.journal, size_limit)
+        self._receipts = f"{layout.own}/{receipts.FILE_NAME}"
+        self._receipts_size = 0
+
+    def commit(self, plan: Plan, *, guarded: bool = True) -> list[str]:
+        """Returns the changed paths. Only erasing, which edits barred lines, is not `guarded`."""
+        edits = [edit for edit in plan.edits if edit.before != edit.after]
+        patches = [self._patch(edit, guarded) for edit in edits]
+        patches = [change for change in patches if change.changes]
+        patches.sort(key=lambda p: sum(c.new is None for c in p.changes) > 0)
+        if patches or plan.receipts or plan.undoes:
+            self._run(patches, plan, self._reversal(plan, edits))
+        return [change.path for change in patches]
+
+    def recover(self) -> None:
+        """Finish a write that a crash, a full disk or a busy file interrupted."""
+        intent = self.journal.unfinished()
+        if intent is None:
+            return
+        steps = self.journal.steps()
+        staged = {step.temporary: step for step in steps if step.temporary}.values()
+        made = {s.path for s in steps if s.done}
+        made |= {s.path for s in staged if s.inode and self._splicer.was_exchanged(s)}
+        removed = [c.old for p in intent.patches for c in p.changes if c.old]
+        for step in staged:
+            with self._writing(step.path):
+                if step.path in made:
+                    self.journal.note(replace(step, temporary="", done=True))
+                self._splicer.rescue(step, removed)
+        self._carry_out(intent, [p for p in intent.patches if p.path not in made])
+
+    def replay(self) -> list[str]:
+        """Write again what an editor's stale copy has just wiped out. For the daemon alone."""
+        if receipts.size(self._layout.locate(self._receipts)) != self._receipts_size:
+            self._splicer.forget_recent()  # another process may have removed lines on purpose
+        patches = self._splicer.overwritten()
+        if patches:
+            self._run(patches, Plan(), None)
+        return [change.path for change in patches]
+
+    def append(self, path: str, lines: Sequence[str]) -> None:
+        """Add lines to a log, which is never replaced: its author may still hold it open."""
+        allowed = "".join(f"{line}\n" for line in lines if self._allows(line))
+        with self._writing(path) as target:
+            note = read_note(target, path, self._limit) or Note("")
+            text = ("\n" if note.text and not note.text.endswith("\n") else "") + allowed
+            newline = "\r\n" if "\r\n" in note.text else "\n"
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with open(target, "ab") as file:
+                file.write(text.replace("\n", newline).encode(note.encoding))
+                file.flush()
+                os.fsync(file.fileno())
+
+    def move(self, path: str, destination: str) -> None:
+        with self._writing(path) as source, self._writing(destination) as target:
+            target.parent.mkdir(parents=True, exist_ok=True)
+            source.replace(target)
+
+    def make_folder(self, path: str) -> None:
+        with self._writing(path) as target:
+            target.mkdir(parents=True, exist_ok=True)
+
+    def check(self, path: str) -> Path:
+        """The boundary check."""
+        target = self._layout.locate(path)
+        if not self._layout.may_write(target):
+            cause = "It leads outside the memory and briefs folders, so hippod does not write it."
+            raise FileError(path, cause, "Replace the symlink with the file or folder itself.")
+        return target
+
+    @contextmanager
+    def _writing(self, path: str) -> Iterator[Path]:
+        try:
+            yield self.check(path)
+        except OSError as error:
+            raise file_error(path, "written", error) from None
+
+    def _patch(self, edit: Edit, guarded: bool) -> FilePatch:
+        self.check(edit.path)
+        before, after = edit.before or [], edit.after or []
+        if guarded:
+            after = self._without_refused(before, after)
+        changes = patch.diff(before, after, self._allows if edit.undoable else bool)
+        return FilePatch(edit.path, changes, edit.before is None, edit.after is None)
+
+    def _without_refused(self, before: list[str], after: list[str]) -> list[str]:
+        existing = set(before)
+        return [line for line in after if line in existing or self._allows(line)]
+
+    def _journalled(self, change: FilePatch) -> FilePatch:
+        """Without the barred lines that it removes."""
+        kept = [c for c in change.changes if not c.old or self._allows(c.old)]
+        return replace(change, changes=kept)
+
+    def _reversal(self, plan: Plan, edits: list[Edit]) -> Reversal | None:
+        backwards = [Edit(e.path, e.after, e.before, True) for e in edits if e.undoable]
+        patches = [self._journalled(self._patch(edit, guarded=True)) for edit in backwards]
+        return Reversal(plan.label, patches, list(plan.superseded)) if patches else None
+
+    def _run(self, patches: list[FilePatch], plan: Plan, reversal: Reversal | None) -> None:
+        self.recover()
+        intent = Intent(
+            [self._journalled(change) for change in patches],
+            receipts.encode(plan.receipts),
+            receipts.size(self._layout.locate(self._receipts)),
+            reversal,
+            self.journal.next_number() if reversal else plan.undoes,
+        )
+        self.journal.begin(intent)
+        self._carry_out(intent, patches)
+
+    def _carry_out(self, intent: Intent, patches: list[FilePatch]) -> None:
+        with self._writing(self._receipts) as path:
+            if intent.receipts:
+                receipts.append(path, intent.receipts, intent.receipts_size)
+            self._receipts_size = receipts.size(path)
+        for change in patches:
+            with self._writing(change.path):
+                self._splicer.splice(change)
+        with self._writing(self._layout.memory):
+            self._splicer.settle()
+        self.journal.finish(intent)
