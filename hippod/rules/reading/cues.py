@@ -1,7 +1,7 @@
 """The cue words of a statement: what they signal, in any of the languages."""
 
 from enum import StrEnum, auto
-from functools import cache, lru_cache
+from functools import cache
 
 from hippod.rules.reading.lexicon import Lexicon, phrases
 
@@ -11,18 +11,68 @@ class Cue(StrEnum):
 
     NEUTRAL = auto()
     HEDGE = auto()
+    MAYBE = auto()
     HEARSAY = auto()
     ECHO = auto()
-    INSULT = auto()
+    REMEMBER = auto()
+    CONFIRMED = auto()
+    PERSON = auto()
     SENSITIVE = auto()
+    INSULT = auto()
+    ANGER = auto()
     FEELING = auto()
-    QUESTION = auto()
+    HABIT = auto()
+    STANDING = auto()
+    NOW = auto()
+    PAST = auto()
+    CHANGE = auto()
     FINISHED = auto()
+    PREFERS = auto()
+    WANTS = auto()
+    ASKS = auto()
+    ORDER = auto()
+    SPECIFIC = auto()
+    STYLE = auto()
+    ADDRESS = auto()
+    TASTE = auto()
+    OBLIGED = auto()
+    DEADLINE = auto()
+    EVENT = auto()
+    PLANS = auto()
+    LIFE = auto()
+    DECIDED = auto()
+    BECAUSE = auto()
+    LEFTOVER = auto()
+    GOAL = auto()
+    STATUS = auto()
+    TIME_ZONE = auto()
+    IDENTITY = auto()
+    FACT = auto()
+    ANNIVERSARY = auto()
+    TOOL = auto()
+    USES = auto()
+    STATE = auto()
+    LESSON = auto()
+    CAUSE = auto()
+    FOUND = auto()
+    QUESTION = auto()
+    CHATTER = auto()
+    WORK = auto()
+    POINTING = auto()
+    SOFTWARE = auto()
+    OWN = auto()
 
 
 Cues = dict[Cue, int]
+DOUBTS = frozenset({Cue.HEDGE, Cue.MAYBE, Cue.HEARSAY})
 
 
 def find_cues(text: str) -> Cues:
     """The cues in a text, each with the number of the word at which it first starts."""
-    return {}
+    return _lexicon().find(text)
+
+
+@cache
+def _lexicon() -> Lexicon[Cue]:
+    tagged = ((cue, phrase) for cue in Cue for phrase in phrases("cues", "cues", cue))
+    return Lexicon(tagged, mask=Cue.NEUTRAL)

@@ -18,6 +18,7 @@ from hippod.rules.reading.statements import statements
 _MAX_GROUP_WORDS = 2  # a longer parent line is a statement, and its children are details
 _MAX_LABEL_WORDS = 5
 _SELF_SUFFICIENT_WORDS = 7  # a shorter line is given the name of its group
+_MARKER = re.compile(r"\[|F[012]")
 _ASIDE = re.compile(r"\s?[(（][^()（）]{0,40}[)）]$")
 
 # Under these, a sub-heading is often the statement itself.
@@ -88,10 +89,16 @@ def _announced(node: Node, scope: _Scope) -> tuple[Role | None, str]:
     role = _role(label, node, scope) if word_count(label) <= _MAX_LABEL_WORDS else None
     if role and node.caption and (role not in _HEADLINED or role_of(rest)):
         return role, ""
-    keeps_label = not role or role in _KEPT_LABELS or label[0] == "["
-    if not keeps_label and role in (Role.REQUEST, Role.GOAL, Role.STATUS):
-        keeps_label = word_count(label) > 1  # "User asked:", "Project goal:", "Atlas status:"
-    return role, node.text if keeps_label else rest
+    return role, rest if role and _is_mere_label(label, role, rest) else node.text
+
+
+def _is_mere_label(label: str, role: Role, rest: str) -> bool:
+    """False for a label that adds something: a marker, the user, or "Database decision"."""
+    if role in _KEPT_LABELS or _MARKER.search(label):
+        return False
+    if pattern("speakers", "user").search(lowered(label)):
+        return False
+    return role not in _HEADLINED or word_count(label) == 1 or word_count(rest) > _MAX_LABEL_WORDS
 
 
 def _role(name: str, node: Node, scope: _Scope) -> Role | None:

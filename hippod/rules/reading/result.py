@@ -1,6 +1,6 @@
 """Choose the one line that tells what a session achieved."""
 
-from hippod.rules.reading.cues import Cue, find_cues
+from hippod.rules.reading.cues import DOUBTS, Cue, find_cues
 from hippod.rules.reading.inline import sentences, word_count
 from hippod.rules.reading.item import Item
 from hippod.rules.reading.junk import junk_reason
@@ -12,7 +12,7 @@ from hippod.text import shorten
 MAX_RESULT_CHARS = 120
 _MIN_WORDS = 2
 _MAX_CANDIDATES = 12  # a log whose first dozen results say nothing has none
-_UNFIT = {Cue.HEDGE, Cue.HEARSAY, Cue.ECHO, Cue.INSULT, Cue.SENSITIVE, Cue.FEELING, Cue.QUESTION}
+_UNFIT = {*DOUBTS, Cue.ECHO, Cue.INSULT, Cue.SENSITIVE, Cue.FEELING, Cue.QUESTION}
 _RANKS = {Role.SUMMARY: 0, Role.RESULT: 1, Role.STATUS: 2, Role.OTHER: 3, Role.NOTE: 3}
 
 

@@ -1,0 +1,131 @@
+"""Who a line speaks for: the user, or the agent that wrote it."""
+
+import re
+from enum import Enum, auto
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hippod.rules.reading.inline import quotation
+from hippod.rules.reading.patterns import lowered, pattern
+
+_EDGES = " ,;:，；：—–-"
+_MAX_ASIDE_CHARS = 60
+_ASIDE_OPENS = re.compile(r"(?s:.*)(?:[(（,，;；—–。]|\s-\s|\.\s)")
+_ASIDE_CLOSES = re.compile(r"[)）,，:：;；—–]|\s-\s|[.。]?$")
+
+
+class Voice(Enum):
+    AGENT = auto()
+    QUOTED = auto()  # the user's own words, which may be any order or chatter
+    REPORTED = auto()  # "the user said that …"
+    SUBJECT = auto()  # "the user is …", which may also be anyone who uses the software
+    OWNER = auto()  # "the user's laptop …"
+
+
+class Attribution(Struct, frozen=True):
+    """`text` is fit for an entry, and `claim` is what it asserts.
+
+    `frame` holds the words that credit the user and `preface` any before those. If `personal`,
+    the user is the subject and `claim` starts after it; a `doubtful` subject may be the first
+    half of a compound noun.
+    """
+
+    voice: Voice
+    text: str
+    claim: str
+    frame: str = ""
+    preface: str = ""
+    personal: bool = False
+    doubtful: bool = False
+    mentions_user: bool = True
+
+
+def attribute(text: str) -> Attribution:
+    low = lowered(text)
+    users = list(_speakers("user").finditer(low))
+    if users and not _speakers("condition").match(low[: users[0].start()]):
+        first = users[0]
+        found = (
+            _reported(text, low, first) or _credited(text, low, first) or _about(text, low, first)
+        )
+        if found := found or (len(users) > 1 and _credited(text, low, users[-1])):
+            return found
+    return Attribution(Voice.AGENT, text, text, mentions_user=bool(users))
+
+
+def spoken(words: str, voice: Voice = Voice.REPORTED, frame: str = "") -> Attribution:
+    """Words that are known to be the user's."""
+    if (quoted := quotation(words)) is not None:
+        words, voice = quoted, Voice.QUOTED
+    low = lowered(words)
+    subject = _speakers("self").match(low) or _speakers("subject").match(low)
+    third_person = _speakers("dropped_subject").match(low) or _speakers("user").match(low)
+    if not subject or (third_person and voice is Voice.QUOTED):
+        return Attribution(voice, words, words, frame)
+    claim = words[subject.end() :]
+    return Attribution(voice, claim if third_person else words, claim, frame, personal=True)
+
+
+def _speakers(name: str) -> re.Pattern[str]:
+    return pattern("speakers", name)
+
+
+def _reported(text: str, low: str, user: re.Match[str]) -> Attribution | None:
+    """As in "The user said that …"."""
+    said = _speakers("said").match(low, user.end())
+    if not said:
+        return None
+    before, words = low[: user.start()], text[said.end() :]
+    is_label = not any(map(str.isalpha, said[0]))
+    if not words.strip(" .。)）") or (is_label and before):
+        return None
+    found = replace(spoken(words, frame=said[0]), preface=before)
+    stands_alone = not before or _speakers("opener").fullmatch(before)
+    return _alone_or_whole(found, text) if stands_alone else replace(found, text=text)
+
+
+def _credited(text: str, low: str, user: re.Match[str]) -> Attribution | None:
+    """As in "Per the user, …" and "… (the user's own words)"."""
+    if (source := _speakers("source").search(low)) and not _aside(low, user):
+        words = text[: source.start()] + text[source.end() :].lstrip()
+        return replace(spoken(words), text=text)
+    if not (span := _aside(low, user)):
+        return None
+    start, end = span
+    before, after = text[:start].rstrip(_EDGES + "(（"), text[end:].lstrip(_EDGES + ")）.。")
+    words = f"{before} {after}".strip()
+    return _alone_or_whole(spoken(words, frame=low[start:end]), text) if words else None
+
+
+def _aside(low: str, user: re.Match[str]) -> tuple[int, int] | None:
+    """The span of the clause around the user, if all it does is to name them as the source."""
+    opening = _ASIDE_OPENS.match(low, 0, user.start())
+    closing = _ASIDE_CLOSES.search(low, user.end())
+    start, end = opening.end() if opening else 0, closing.start() if closing else len(low)
+    if end - start > _MAX_ASIDE_CHARS:
+        return None
+    rest = f"{low[start : user.start()]} {low[user.end() : end]}"
+    if not rest.strip():
+        return (start, end) if low[:start].rstrip()[-1:] in tuple("(（—–") else None
+    return None if _speakers("credit").sub("", rest).strip(" ·.:：'-0123456789") else (start, end)
+
+
+def _alone_or_whole(found: Attribution, whole: str) -> Attribution:
+    depends = found.voice is Voice.REPORTED and _speakers("dependent").match(lowered(found.text))
+    return replace(found, text=whole) if depends else found
+
+
+def _about(text: str, low: str, user: re.Match[str]) -> Attribution | None:
+    """As in "The user is vegan" and "The user's laptop runs Fedora"."""
+    before = low[: user.start()]
+    opened = not before or _speakers("opener").fullmatch(before)
+    subject = _speakers("subject").match(low, user.start())
+    if (opened and subject) or (before and _speakers("inversion").fullmatch(before)):
+        predicate = text[(subject or user).end() :].strip()
+        doubtful = not _speakers("sure_subject").match(low, user.start())
+        claim, entry = (f"{predicate} ; {before}", text) if before else (predicate, predicate)
+        return Attribution(Voice.SUBJECT, entry, claim, personal=True, doubtful=doubtful)
+    if _speakers("owner").match(low) or (opened and _speakers("owner").match(low, user.start())):
+        return Attribution(Voice.OWNER, text, text)
+    return None
