@@ -1,20 +1,21 @@
-"""What to look up for one word of a question: its stems, compounds and related words."""
+"""What to look up for one word of a question: its stems, its compounds and related words."""
 
-from collections.abc import Callable
-from functools import cache
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
 from hippod import languages
-from hippod.search import lexicon, terms
+from hippod.search import lexicon, relatives, terms
 
 # What each way of finding a word is worth, beside 1 for the word itself.
-_IN_COMPOUND = 0.7
+_WITHIN_A_WORD = 0.7
+_RELATED = 0.65
 _OTHER_LANGUAGE = 0.5
-_SAME_START = 0.5
-_RELATED = 0.5
 _IN_HEADING = 0.4
-_VAGUE = 0.4
+_SAME_START = 0.3
+# The weight of a word, beside 1 for most.
+_VAGUE = 0.5
+_PART = 0.5
 _ONE_CHARACTER = 0.3
 
 _MIN_PREFIX_CHARS = 4  # "car" is no start of "career"
@@ -24,20 +25,28 @@ Exists = Callable[[str], bool]
 
 
 class Form(Struct, frozen=True):
-    """An FTS5 expression. A `loose` one helps to rank, but does not show that anything fits."""
+    """An FTS5 expression, and what a match is worth."""
 
     expression: str
     worth: float = 1.0
-    loose: bool = False
+
+    @property
+    def loose(self) -> bool:
+        """True if it helps to rank, but does not show that anything fits."""
+        return self.worth <= _SAME_START
 
 
 class Clue(Struct, frozen=True):
-    """A line scores for the best of the `forms` that it has. The first is the word itself."""
+    """A line scores for the best of the `forms` that it has. The first is the word itself.
 
-    word: str
+    A `vague` word frames a question. A `guess`, such as one character of a Chinese word, only
+    helps to rank what other clues have found.
+    """
+
     forms: tuple[Form, ...]
     weight: float = 1.0
     vague: bool = False
+    guess: bool = False
     is_date: bool = False
 
 
@@ -47,134 +56,113 @@ def any_of(*found: str) -> str:
     return " OR ".join(dict.fromkeys(quoted))
 
 
-def word_clues(piece: str, codes: list[str], exists: Exists) -> list[Clue]:
+def all_of(found: Sequence[str]) -> str:
+    return " AND ".join(map(any_of, found))
+
+
+def word_clues(piece: str, codes: Sequence[str], exists: Exists) -> list[Clue]:
     """The clues for a word of a question that is in one of the languages `codes`."""
     word = lexicon.plain(piece)
-    vague = word in lexicon.words("vague_words")
-    clue = Clue(word, _forms(word, codes), _VAGUE if vague else 1.0, vague)
-    compounding = [code for code in codes if lexicon.setting(code, "joints")]
-    if vague or not compounding or not word.isalpha():
-        return [clue]
-    return [clue, *_part_clues(piece, compounding[0], exists)]
+    if word in lexicon.words("vague_words"):
+        return [Clue(_forms(word, codes), _VAGUE, vague=True)]
+    clues = [Clue(_forms(word, codes))]
+    for code in _compounding(codes) if word.isalpha() else ():
+        parts = _known_parts(word, code, exists)
+        guess = not piece.istitle() and sum(map(len, parts)) < len(word) - 1
+        clues += [Clue(_forms(part, [code]), _PART, guess=guess) for part in parts]
+    return clues
 
 
-def _stem_terms(word: str, codes: list[str]) -> list[str]:
+def _compounding(codes: Sequence[str]) -> list[str]:
+    return [code for code in codes if lexicon.setting(code, "compounds")]
+
+
+def _stem_terms(word: str, codes: Sequence[str]) -> list[str]:
+    """The terms of the words that have the same stem by the rules of these languages."""
     found = []
     for code, stem in terms.stems(word).items():
         if code in codes:
             found += [stem] if code == languages.DEFAULT else [stem, terms.OTHER_STEM + stem]
+    return found or _stem_terms(word, [languages.DEFAULT])
+
+
+def _forms(word: str, codes: Sequence[str]) -> tuple[Form, ...]:
+    own, every = _stem_terms(word, codes), _stem_terms(word, languages.codes())
+    is_long = len(word) > _ROOT_CHARS
+    ways = [(own, 1.0), ([terms.ABOVE + term for term in own], _IN_HEADING)]
+    if word.isalpha():
+        stem = min(own, key=len)
+        ways += [
+            (_within_words(word, stem, codes), _WITHIN_A_WORD),
+            (_related(word, codes), _RELATED),
+            (every if is_long and every != own else [], _OTHER_LANGUAGE),
+            ([f"{stem[:_ROOT_CHARS]}*"] if len(stem) > _ROOT_CHARS else [], _SAME_START),
+        ]
+    elif "." in word or (is_long and not word.isdigit()):  # the start of a version or a hash
+        ways.append(([f"{word}.*" if "." in word else f"{word}*"], _WITHIN_A_WORD))
+    return tuple(Form(any_of(*found), worth) for found, worth in ways if found)
+
+
+def _within_words(word: str, stem: str, codes: Sequence[str]) -> list[str]:
+    """Terms for the longer words that start with the stem, hold it, or are its participle."""
+    found = _holding(stem) if len(stem) >= _MIN_PREFIX_CHARS else []
+    for code in _compounding(codes):
+        if len(stem) == terms.MIN_PART_CHARS:
+            found += [_inner(stem), _inner(word)]
+            found += [f"{word}*"] if len(word) >= _MIN_PREFIX_CHARS else []
+        found += [f"{start}*" for start in relatives.participles(stem, code)]
+        for root in relatives.verb_roots(word, code):
+            found += _holding(root)
     return found
 
 
-def _forms(word: str, codes: list[str]) -> tuple[Form, ...]:
-    every = _stem_terms(word, list(languages.codes()))
-    own = _stem_terms(word, codes) or every
-    forms = [Form(any_of(*own)), Form(any_of(*[terms.ABOVE + term for term in own]), _IN_HEADING)]
-    if word.isalpha():
-        forms += _similar(word, own, codes)
-        if own != every and len(word) > _ROOT_CHARS:
-            forms.append(Form(any_of(*every), _OTHER_LANGUAGE))
-    elif "." in word:
-        forms.append(Form(any_of(f"{word}.*"), _IN_COMPOUND))
-    elif len(word) > _ROOT_CHARS and not word.isdigit():
-        forms.append(Form(any_of(f"{word}*"), _IN_COMPOUND))  # the start of a hash or a name
-    return tuple(forms)
+def _holding(stem: str) -> list[str]:
+    return [f"{stem}*", f"{terms.OTHER_STEM}{stem}*", f"{_inner(stem)}*"]
 
 
-def _similar(word: str, own: list[str], codes: list[str]) -> list[Form]:
-    forms = []
-    stem = min(own, key=len)
-    compounding = any(lexicon.setting(code, "joints") for code in codes)
-    if len(stem) >= _MIN_PREFIX_CHARS:
-        forms.append(Form(_in_compound(stem), _IN_COMPOUND if compounding else _SAME_START))
-    elif len(stem) == terms.MIN_PART_CHARS and compounding:
-        forms.append(Form(any_of(*_as_ending(stem, word)), _IN_COMPOUND))
-        forms.append(Form(any_of(f"{stem}*"), _ONE_CHARACTER, loose=True))
-    if len(stem) > _ROOT_CHARS:
-        forms.append(Form(any_of(f"{stem[:_ROOT_CHARS]}*"), _ONE_CHARACTER, loose=True))
-    if related := _related(word, codes):
-        forms.append(Form(any_of(*related), _RELATED))
-    return forms
+def _inner(word: str) -> str:
+    return terms.INNER + terms.inner_spelling(word)[: terms.INNER_CHARS]
 
 
-def _as_ending(*words: str) -> list[str]:
-    return [terms.INNER + terms.inner_spelling(word) for word in words]
-
-
-def _in_compound(stem: str) -> str:
-    inner = terms.INNER + terms.inner_spelling(stem)[: terms.INNER_CHARS]
-    return any_of(f"{stem}*", f"{terms.OTHER_STEM}{stem}*", f"{inner}*")
-
-
-def _part_clues(piece: str, code: str, exists: Exists) -> list[Clue]:
-    """The longest start and the longest end of a compound that the index knows."""
-    word = lexicon.plain(piece)
-    if len(word) < 2 * terms.MIN_PART_CHARS + 1:
-        return []
-    cuts = range(_MIN_PREFIX_CHARS, len(word) - terms.MIN_PART_CHARS + 1)
-    heads = [word[:cut] for cut in reversed(cuts)]
-    tails = [word[-cut:] for cut in reversed(cuts)]
-    found = [part for side in (heads, tails) if (part := _first_known(side, word, code, exists))]
-    sure = piece.istitle() or sum(map(len, found)) >= len(word) - 1
+def _related(word: str, codes: Sequence[str]) -> list[str]:
     return [
-        Clue(
-            part,
-            tuple(Form(f.expression, f.worth, f.loose or not sure) for f in forms),
-            _SAME_START,
-        )
-        for part in found
-        for forms in [_forms(part, [code])]
+        term
+        for code in codes
+        for other in relatives.related(word, code)
+        for term in (_stem_terms(other, [code]) if other.isascii() else [other[-2:]])
     ]
 
 
-def _first_known(parts: list[str], word: str, code: str, exists: Exists) -> str | None:
+def _known_parts(word: str, code: str, exists: Exists) -> list[str]:
+    """The longest start and the longest end of a compound that the index knows as words."""
     whole = terms.stems(word)[code]
-    for part in parts:
+
+    def is_known(part: str) -> bool:
         stem = terms.stems(part)[code]
-        if stem != whole and exists(any_of(stem, terms.OTHER_STEM + stem, *_as_ending(part))):
-            return part
-    return None
+        verbs = [f"{start}*" for start in relatives.participles(stem, code)]
+        return stem != whole and exists(any_of(*_stem_terms(part, [code]), _inner(part), *verbs))
+
+    lengths = range(len(word) - terms.MIN_PART_CHARS, _MIN_PREFIX_CHARS - 1, -1)
+    head = next(filter(is_known, [word[:length] for length in lengths]), None)
+    tail = next(filter(is_known, [word[-length:] for length in lengths]), None)
+    return [part for part in (head, tail) if part]
 
 
-def run_clues(run: str, in_sentence: bool) -> list[Clue]:
-    """The clues for Chinese characters: each pair of them, and for less, each one alone."""
-    clues = [_character_clue(pair, 1.0) for pair in terms.pairs(run)[:-1]]
-    if len(run) > 2 or len(run) == 1 or in_sentence:
-        weight = 1.0 if len(run) == 1 else _ONE_CHARACTER
-        loose = len(run) > 1 and not in_sentence
+def run_clues(run: str, in_sentence: bool, vague: bool) -> list[Clue]:
+    """The clues for Chinese characters: each pair of them and, for less, each one alone."""
+    clues = [_character_clue(pair, 1.0, vague) for pair in terms.pairs(run)]
+    if len(run) == 1:
+        return [_character_clue(run, 1.0, vague)]
+    if len(run) > 2 or in_sentence:
         singles = [single for single in run if single not in lexicon.words("particles")]
-        clues += [_character_clue(single, weight, loose) for single in singles]
+        guess = not in_sentence
+        clues += [_character_clue(single, _ONE_CHARACTER, vague, guess) for single in singles]
     return clues
 
 
-def _character_clue(word: str, weight: float, loose: bool = False) -> Clue:
-    term = _character_term(word)
-    forms = [Form(any_of(term), loose=loose), Form(any_of(terms.ABOVE + term), _IN_HEADING, loose)]
-    if related := _related(word, list(languages.codes())):
-        forms.append(Form(any_of(*related), _RELATED, loose))
-    vague = word in lexicon.words("vague_words")
-    return Clue(word, tuple(forms), weight * _VAGUE if vague else weight, vague)
-
-
-def _character_term(word: str) -> str:
-    return f"{word}*" if len(word) == 1 else word[-2:]
-
-
-def _related(word: str, codes: list[str]) -> list[str]:
-    found = []
-    for code in codes:
-        for other in _thesaurus(code).get(terms.stems(word).get(code, word), ()):
-            known = _stem_terms(other, [code]) or _stem_terms(other, [languages.DEFAULT])
-            found += known if other.isascii() else [_character_term(other)]
-    return found
-
-
-@cache
-def _thesaurus(code: str) -> dict[str, list[str]]:
-    """Synonyms and kinds, by the stem of the word that finds them."""
-    found: dict[str, list[str]] = {}
-    for key, finders in (("synonyms", None), ("kinds", 1)):
-        for row in map(str.split, lexicon.plain(lexicon.setting(code, key)).splitlines()):
-            for word in row[:finders]:
-                found.setdefault(terms.stems(word).get(code, word), []).extend(row)
-    return found
+def _character_clue(word: str, weight: float, vague: bool, guess: bool = False) -> Clue:
+    forms = [Form(any_of(word)), Form(any_of(terms.ABOVE + word), _IN_HEADING)]
+    if related := _related(word, languages.codes()):
+        forms.append(Form(any_of(*related), _RELATED))
+    vague = vague or word in lexicon.words("vague_words")
+    return Clue(tuple(forms), weight * _VAGUE if vague else weight, vague, guess)

@@ -3,15 +3,19 @@
 import math
 from collections import Counter
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from hippod.search import ids
-from hippod.search.clues import Clue
+from hippod.search import ids, terms
+from hippod.search.clues import Clue, any_of
 from hippod.search.index import Index
+from hippod.search.question import Question
 
 # The IDs that one question may read for its words themselves. It bounds the time of a search.
-_BUDGET = 8000
-_MIN_LIMIT, _MAX_LIMIT = 300, 2000
+_BUDGET = 5000
+_MIN_LIMIT, _MAX_LIMIT = 300, 1500
+_MAX_ENTRIES = 5000  # far more than memory holds
+# A word on a quarter of the lines, such as the name of a speaker, says next to nothing.
+_EVERYWHERE, _MIN_EVERYWHERE, _WORTH_EVERYWHERE = 0.25, 50, 0.05
 _SATURATION = 1.2  # BM25's k1
 
 
@@ -29,13 +33,37 @@ class Trace(Struct, frozen=True):
     common: bool
 
 
-def find_traces(index: Index, clues: tuple[Clue, ...], periods: list[range]) -> list[Trace]:
-    """A trace for each clue that is found at all."""
-    limit = min(max(_BUDGET // (len(clues) or 1), _MIN_LIMIT), _MAX_LIMIT)
-    _, passages = index.size()
-    traces = [trace for clue in clues if (trace := _trace(index, clue, limit, passages)).scores]
+class Evidence(Struct, frozen=True):
+    """What the index holds for one question.
+
+    `lines` and `logs` are scores, and `best` is the highest of `lines`. `spans` are the IDs of
+    the periods that the question names, and `periods` those of them that have passages.
+    """
+
+    traces: list[Trace]
+    lines: dict[int, float]
+    best: float
+    logs: dict[int, float]
+    entries: set[int]
+    spans: list[range]
+    periods: list[range]
+
+
+def gather(index: Index, question: Question) -> Evidence | None:
+    """None if nothing fits the question."""
+    spans = [ids.between(*span) for period in question.periods for span in period.spans]
+    periods = [span for span in spans if index.narrowed(span).exists("")]
+    limit = min(max(_BUDGET // (len(question.clues) or 1), _MIN_LIMIT), _MAX_LIMIT)
+    files, passages = index.size()
+    traces = [t for clue in question.clues if (t := _trace(index, clue, limit, passages)).scores]
+    all_vague = all(clue.vague for clue in question.clues)
+    if not periods and not any(t.solid and (all_vague or not t.clue.vague) for t in traces):
+        return None
     _add_older(index, traces, periods, limit)
-    return traces
+    lines = _line_scores(traces)
+    entries = set(index.newest(any_of(terms.ENTRY_TAG), _MAX_ENTRIES))
+    best = max(lines.values(), default=1.0)
+    return Evidence(traces, lines, best, _log_scores(traces, files), entries, spans, periods)
 
 
 def _rarity(holding: int, total: int) -> float:
@@ -48,6 +76,8 @@ def _trace(index: Index, clue: Clue, limit: int, passages: int) -> Trace:
     keys = index.newest(itself.expression, limit)
     common = len(keys) == limit
     holding = index.count(itself.expression) if common else len(keys)
+    if holding > max(passages * _EVERYWHERE, _MIN_EVERYWHERE):
+        clue = structs.replace(clue, weight=clue.weight * _WORTH_EVERYWHERE)
     found = [(clue.weight * _rarity(holding, passages), itself, keys)]
     for form in () if common else others:
         keys = index.newest(form.expression, limit)
@@ -56,7 +86,7 @@ def _trace(index: Index, clue: Clue, limit: int, passages: int) -> Trace:
     scores: dict[int, float] = {}
     for score, _, keys in sorted(found, key=lambda item: item[0]):
         scores.update(dict.fromkeys(keys, score))
-    solid = any(keys and not form.loose for _, form, keys in found)
+    solid = not clue.guess and any(keys and not form.loose for _, form, keys in found)
     return Trace(clue, scores, found[0][0], solid, common)
 
 
@@ -83,17 +113,18 @@ def _word(trace: Trace) -> str:
     return f"({trace.clue.forms[0].expression})"
 
 
-def line_scores(traces: list[Trace]) -> dict[int, float]:
+def _line_scores(traces: list[Trace]) -> dict[int, float]:
     """The sum over the clues. A line is short, so a word counts once in it."""
     total: dict[int, float] = {}
     for trace in traces:
-        before = total.get
-        total.update({key: before(key, 0.0) + score for key, score in trace.scores.items()})
+        sums = {key: total[key] + trace.scores[key] for key in total.keys() & trace.scores.keys()}
+        total |= trace.scores
+        total |= sums
     return total
 
 
-def log_scores(traces: list[Trace], files: int) -> dict[int, float]:
-    """BM25 of whole logs, by `ids.log_of`, with 1 for the best."""
+def _log_scores(traces: list[Trace], files: int) -> dict[int, float]:
+    """BM25 of whole logs, by the ID without its place, with 1 for the best."""
     total: dict[int, float] = {}
     for trace in traces:
         if trace.common:

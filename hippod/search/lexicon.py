@@ -43,10 +43,14 @@ def words(key: str) -> frozenset[str]:
     return frozenset().union(*[words_of(code, key) for code in languages.codes()])
 
 
+def rows_of(code: str, key: str) -> list[list[str]]:
+    """The words on each line of a table."""
+    return [line.split() for line in plain(setting(code, key)).splitlines()]
+
+
 def rows(key: str) -> list[list[str]]:
-    """The words on each line of a table, from all languages together."""
-    text = "\n".join([plain(setting(code, key)) for code in languages.codes()])
-    return [line.split() for line in text.splitlines() if line]
+    """One table from all languages together."""
+    return [row for code in languages.codes() for row in rows_of(code, key)]
 
 
 @cache
@@ -58,5 +62,5 @@ def base_forms() -> dict[str, str]:
 @cache
 def table(code: str, key: str) -> dict[str, int]:
     """The words of a table whose lines start with a number, each with that number."""
-    lines = [line.split() for line in plain(setting(code, key)).splitlines()]
+    lines = rows_of(code, key)
     return {word.replace("_", " "): int(value) for value, *names in lines for word in names}

@@ -1,7 +1,6 @@
 """The past days and periods that a question names, in any language."""
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, timedelta
 from functools import cache
@@ -14,7 +13,9 @@ from hippod.search import lexicon
 _YEARS_BACK = 10  # how far a date without a year is looked for
 _SEASON_MONTHS = 3
 _DAY, _WEEKEND, _WEEK, _MONTH = 1, 2, 7, 30  # the values of the table `unit`
+_TABLES = ("month", "season", "weekday", "near", "shift", "unit", "count")
 _NUMBERS = ("day", "mm", "count")
+_NO_LETTERS = re.compile(r"[\W\d]+")
 _PLACEHOLDER = re.compile(r"\{([a-z_]+)\}")
 
 Span = tuple[date, date]
@@ -48,6 +49,17 @@ def find_periods(question: str, today: date) -> list[Period]:
     return _widened(sorted(found, key=lambda period: period.start), question, today)
 
 
+def written_forms(day: date, year: int) -> list[str]:
+    """The ways in which a line may give this day of that year."""
+    forms = []
+    for code in languages.codes():
+        names = [name for name, value in lexicon.table(code, "month").items() if value == day.month]
+        for form in lexicon.setting(code, "written").splitlines():
+            values = {"year": year, "mm": day.month, "day": day.day}
+            forms += [form.format(month=name, **values) for name in names or [""]]
+    return forms
+
+
 def _widened(periods: list[Period], question: str, today: date) -> list[Period]:
     """Read "since Monday" and "from 3 May to 9 May" as one period each."""
     if len(periods) == 1:
@@ -70,15 +82,15 @@ def _joined(one: Period, other: Period) -> tuple[Span, ...]:
     return tuple((next(first for first in starts if first <= last), last) for last in ends)
 
 
-def _matches(question: str) -> Iterator[tuple[str, re.Match[str]]]:
-    """The longest first, so that "8 Oktober 2025" is not read as English "... 2025"."""
+def _matches(question: str) -> list[tuple[str, re.Match[str]]]:
+    """Every pattern's matches, the longest first, since it says most."""
     found = []
     for code in languages.codes():
-        present = cache(lambda name, code=code: _may_hold(question, code, name))
+        present = _placeholders_in(question, code)
         for pattern in lexicon.setting(code, "periods").splitlines():
-            if all(map(present, _needs(pattern))):
+            if present.issuperset(_needs(pattern)):
                 found += [(code, match) for match in _compiled(code, pattern).finditer(question)]
-    return iter(sorted(found, key=lambda item: -len(item[1][0])))
+    return sorted(found, key=lambda item: -len(item[1][0]))
 
 
 @cache
@@ -87,12 +99,16 @@ def _needs(pattern: str) -> list[str]:
     return _PLACEHOLDER.findall(re.sub(r"\([^()]*\)", "", pattern).replace("{_}", ""))
 
 
-def _may_hold(question: str, code: str, name: str) -> bool:
-    """A quick test that spares most questions the compiling of any pattern."""
-    words = [*lexicon.table(code, name)]
-    if name in _NUMBERS or name == "year":
-        words += "0123456789" + lexicon.setting(code, "numerals")
-    return any(word in question for word in words)
+def _placeholders_in(question: str, code: str) -> set[str]:
+    """Those that may match: a quick test, which spares most questions compiling any pattern."""
+    numerals = lexicon.setting(code, "numerals")
+    if numerals and question.isascii():
+        return set()
+    edge = "" if numerals else " "
+    text = _NO_LETTERS.sub(" ", f" {question}")
+    found = {name for name in _TABLES if any(edge + w in text for w in lexicon.table(code, name))}
+    has_number = not set(question).isdisjoint(f"0123456789{numerals}")
+    return found.union(_NUMBERS, ["year"]) if has_number else found
 
 
 @cache

@@ -8,8 +8,8 @@ from msgspec import Struct
 
 from hippod.model import Trust
 from hippod.search import ids, lexicon, terms
-from hippod.search.clues import any_of
-from hippod.search.index import Index, Row
+from hippod.search.clues import all_of, any_of
+from hippod.search.index import Index
 from hippod.search.passages import Passage
 from hippod.search.question import MAX_CHARS, Question, read_question
 from hippod.search.ranking import Scored, rank
@@ -77,7 +77,7 @@ def _required(filters: Filters) -> str:
     if filters.project:
         name = filters.project[:MAX_CHARS]
         if words := terms.shared_terms(name):
-            mention = " AND ".join(map(any_of, words))
+            mention = all_of(words)
             required.append(f"({any_of(terms.tag('project', name))} OR ({mention}))")
     return " AND ".join(required)
 

@@ -4,12 +4,12 @@ import re
 from datetime import date
 from functools import cache
 
-from msgspec import Struct, structs
+from msgspec import Struct
 
 from hippod import languages
 from hippod.search import clues, lexicon, terms
 from hippod.search.clues import Clue, Exists, Form
-from hippod.search.periods import Period, find_periods
+from hippod.search.periods import Period, find_periods, written_forms
 from hippod.text import fold
 
 MAX_CHARS = 1000  # the rest of a pasted page would only cost time
@@ -43,9 +43,11 @@ def read_question(text: str, today: date, exists: Exists) -> Question:
     rest = _without(periods, plain)
     rest_words, rest_runs = terms.split(rest)
     undated = [word for word in written if lexicon.plain(word) in rest_words]
-    sentence = len(codes) < len(languages.codes()) or any(map(_stop_runs().search, runs))
+    sentence = len(codes) < len(languages.codes()) or any(
+        _any_word("stop_words").search(run) for run in runs
+    )
     found = _word_clues(undated, codes, exists) + _run_clues(rest_runs, sentence)
-    found += [_date_clue(period, plain) for period in periods if period.calendar]
+    found += [_date_clue(period, plain, today) for period in periods if period.calendar]
     return Question(
         text=fold(text),
         clues=_distinct(found),
@@ -88,42 +90,33 @@ def _is_stop_word(piece: str, codes: list[str]) -> bool:
 
 
 @cache
-def _stop_runs() -> re.Pattern[str]:
-    unspaced = [word for word in lexicon.words("stop_words") if not word.isascii()]
+def _any_word(key: str) -> re.Pattern[str]:
+    """Finds the words of a list in a text without spaces, the longest first."""
+    unspaced = [word for word in lexicon.words(key) if not word.isascii()]
     return re.compile("|".join(sorted(unspaced, key=len, reverse=True)))
 
 
 def _run_clues(runs: list[str], sentence: bool) -> list[Clue]:
-    found = []
-    for run in runs:
-        for part in _stop_runs().split(run):
-            vague = not _telling_characters(part)
-            if part.strip("".join(lexicon.words("particles"))) or len(part) == 2:
-                found += [
-                    structs.replace(clue, vague=True) if vague else clue
-                    for clue in clues.run_clues(part, sentence)
-                ]
-    return found
+    """The clues for what stands between the stop words. Particles alone are stop words too."""
+    particles = "".join(lexicon.words("particles"))
+    parts = [part for run in runs for part in _any_word("stop_words").split(run)]
+    telling = [part for part in parts if part.strip(particles) or len(part) == 2][:_MAX_CLUES]
+    return [clue for part in telling for clue in clues.run_clues(part, sentence, _is_vague(part))]
 
 
-def _telling_characters(run: str) -> str:
-    for word in sorted(lexicon.words("vague_words") | lexicon.words("particles"), key=_long_first):
-        run = run.replace(word, "")
-    return run
+def _is_vague(run: str) -> bool:
+    return set(_any_word("vague_words").sub("", run)) <= lexicon.words("particles")
 
 
-def _long_first(word: str) -> tuple[int, str]:
-    return -len(word), word
-
-
-def _date_clue(period: Period, plain: str) -> Clue:
-    """For lines that spell out the date: in the words of the question, or as 2026-10-08."""
-    words = plain[period.start : period.end]
-    ways = [" AND ".join(map(clues.any_of, terms.shared_terms(words))) or clues.any_of("")]
+def _date_clue(period: Period, plain: str, today: date) -> Clue:
+    """For the lines that spell out a date, in the words of the question or in any other way."""
     first, last = period.spans[0]
+    spellings = [plain[period.start : period.end]]
     if first == last:
-        ways.append(clues.any_of(first.isoformat().replace("-", "")))
-    return Clue(words, (Form(" OR ".join(ways)),), is_date=True)
+        year = first.year if len(period.spans) == 1 else today.year
+        spellings += written_forms(first, year)
+    ways = [clues.all_of(terms.whole_terms(spelling)) for spelling in spellings]
+    return Clue((Form(" OR ".join(dict.fromkeys(filter(None, ways)))),), is_date=True)
 
 
 def _names(written: list[str]) -> tuple[str, ...]:

@@ -6,6 +6,7 @@ No language is guessed: every word gets the stem of each language, so a line may
 import re
 import unicodedata
 from functools import cache, lru_cache
+from operator import add
 from typing import Protocol
 
 from hippod import languages
@@ -61,12 +62,18 @@ def normal(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFKC", text).replace("’", "'")
 
 
+def separate(text: str) -> tuple[str, list[str]]:
+    """`normal` text without its runs of Chinese characters, and those runs."""
+    if text.isascii():
+        return text, []
+    pieces = _unspaced_run().split(text)
+    return " ".join(pieces[::2]), pieces[1::2]
+
+
 def split(text: str) -> tuple[list[str], list[str]]:
     """The words of `normal` text as they are written, and its runs of Chinese characters."""
-    if text.isascii():
-        return _WORD.findall(text), []
-    pieces = _unspaced_run().split(text)
-    return _WORD.findall(" ".join(pieces[::2])), pieces[1::2]
+    spaced, runs = separate(text)
+    return _WORD.findall(spaced), runs
 
 
 def without_clitic(word: str) -> str:
@@ -139,8 +146,8 @@ def _word_terms(word: str) -> str:
 
 
 def pairs(run: str) -> list[str]:
-    """Each character with the next one. The last stands alone, so each starts one term."""
-    return [run[start : start + 2] for start in range(len(run))]
+    """Each character with the next one. Most Chinese words have two, and the rest overlap them."""
+    return list(map(add, run, run[1:]))
 
 
 def index_terms(text: str) -> str:
@@ -148,8 +155,16 @@ def index_terms(text: str) -> str:
     words, runs = split(normal(text))
     terms = list(filter(None, map(_word_terms, words)))
     for run in runs:
+        terms += run
         terms += pairs(run)
     return " ".join(terms)
+
+
+def whole_terms(text: str) -> list[str]:
+    """One term for each word or character of a short phrase, with identifiers left whole."""
+    words, runs = split(normal(text))
+    wholes = [piece for word in words for piece in pieces(word)[:1] if not is_unindexed(piece)]
+    return [_piece_terms(piece)[0] for piece in wholes] + list("".join(runs))
 
 
 def shared_terms(name: str) -> list[str]:
@@ -157,7 +172,7 @@ def shared_terms(name: str) -> list[str]:
     words, runs = split(normal(name))
     parts = [part for word in words for part in pieces(word)[1:] or pieces(word)]
     found = [_piece_terms(part)[0] for part in parts if not is_unindexed(part.lower())]
-    return found + [pair for run in runs for pair in pairs(run)[:-1]]
+    return found + [pair for run in runs for pair in pairs(run)]
 
 
 def tag(name: str, value: str) -> str:

@@ -5,7 +5,7 @@ from functools import cache
 
 from hippod import languages
 from hippod.search import lexicon, terms
-from hippod.search.question import Question
+from hippod.search.index import Row
 
 _READ_CHARS = 600  # a passage may be a page long
 _LABEL = re.compile(r"[*_]{0,2}(\w{1,24})(?: \w{1,24})?[*_]{0,2}[:：]")
@@ -14,11 +14,11 @@ _DIGITS_OF_A_TIME = re.compile(r"\d(?:\d\d\d|[:.]\d\d|\. |[月日号点])")
 _ENDS_OF_A_QUESTION = ("?", "？")
 
 
-def speaker_rank(text: str, question: Question) -> int | None:
-    """If the line starts with `Name:`, how many capitalised words the question has before it."""
+def speaker_rank(text: str, names: tuple[str, ...]) -> int | None:
+    """If the line starts with `Name:`, the place of that name in `names`."""
     label = _LABEL.match(text)
     name = lexicon.plain(label[1]) if label else None
-    return question.names.index(name) if name in question.names else None
+    return names.index(name) if name in names else None
 
 
 def asks(text: str) -> bool:
@@ -34,10 +34,10 @@ def has_name(text: str) -> bool:
     return _NAME.search(text, 0, _READ_CHARS) is not None
 
 
-def tells_time(text: str, its_terms: str) -> bool:
-    if not _time_terms().isdisjoint(its_terms[:_READ_CHARS].split()):
+def tells_time(row: Row) -> bool:
+    if not _time_terms().isdisjoint(row.terms[:_READ_CHARS].split()):
         return True
-    return _DIGITS_OF_A_TIME.search(text, 0, _READ_CHARS) is not None
+    return _DIGITS_OF_A_TIME.search(row.passage.text, 0, _READ_CHARS) is not None
 
 
 @cache
