@@ -17,7 +17,6 @@ class Row(Struct, frozen=True):
     path: str
     passage: Passage
     terms: str
-    is_heading: bool
 
 
 class Index(Struct, frozen=True):
@@ -65,8 +64,10 @@ class Index(Struct, frozen=True):
         rows = {}
         for key, path, terms, heading, text, line, context, trust, project, entry, flag in found:
             day, level = ids.day_of(key), Trust(trust) if trust else None
-            passage = Passage(text, line, context, day, level, project, entry, bool(flag))
-            rows[key] = Row(path, passage, terms, bool(heading))
+            passage = Passage(
+                text, line, context, day, level, project, entry, bool(flag), bool(heading)
+            )
+            rows[key] = Row(path, passage, terms)
         return rows
 
     def _values(self, expression: str) -> tuple[str | int, ...]:

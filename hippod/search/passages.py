@@ -30,7 +30,8 @@ class Passage(Struct, frozen=True):
     """One list item, paragraph, table row, heading or code line of a log, or one memory entry.
 
     `context` is the heading above it. `entry` is the ID of a memory entry, whose neighbours are
-    unrelated to it. `flagged` is only passed through.
+    unrelated to it. `flagged` is only passed through. A `heading` ranks low, and so does a passage
+    whose text is the title or the context of another.
     """
 
     text: str
@@ -41,6 +42,7 @@ class Passage(Struct, frozen=True):
     project: str | None = None
     entry: str | None = None
     flagged: bool = False
+    heading: bool = False
 
 
 def create_tables(db: sqlite3.Connection) -> None:
@@ -88,7 +90,7 @@ def _rows(file: int, title: str, passages: Sequence[Passage]) -> list[tuple[obje
         found = terms.index_terms(p.text) + above[p.context] + _tags(p)
         if place == 0 and p.entry is None:
             found += above[title]
-        is_heading = p.entry is None and p.text.lstrip("# ") in above
+        is_heading = p.heading or (p.entry is None and p.text in above)
         key = ids.passage_id(p.day, file, place)
         stored = (p.text, p.line, p.context, p.trust, p.project, p.entry, int(p.flagged))
         rows.append((key, found, file, int(is_heading), *stored))

@@ -68,7 +68,7 @@ def _of_periods(index: Index, question: Question, limit: int) -> list[Scored]:
         found = (reading.newest("", max(limit, _PERIOD_LINES)) for reading in readings)
         scores |= dict.fromkeys(next(filter(None, found), []), 1.0)
     rows = index.rows(scores)
-    return [(_HEADING if row.is_heading else scores[key], row) for key, row in rows.items()]
+    return [(_HEADING if row.passage.heading else scores[key], row) for key, row in rows.items()]
 
 
 def _required(filters: Filters) -> str:
@@ -88,10 +88,14 @@ def _passes(passage: Passage, filters: Filters) -> bool:
     if not filters.project:
         return True
     name = _spelled(filters.project[:MAX_CHARS])
-    mention = f"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])" if name.isascii() else re.escape(name)
-    return name == _spelled(passage.project or "") or bool(
-        re.search(mention, _spelled(passage.text))
-    )
+    return name == _spelled(passage.project or "") or _mentions(_spelled(passage.text), name)
+
+
+def _mentions(text: str, name: str) -> bool:
+    """As a whole word, unless its script has no spaces."""
+    if not name.isascii():
+        return name in text
+    return re.search(f"(?<![a-z0-9]){re.escape(name)}(?![a-z0-9])", text) is not None
 
 
 def _spelled(text: str) -> str:

@@ -17,7 +17,7 @@ _MAX_CLUES = 40
 
 
 class Question(Struct, frozen=True):
-    """It is a `sentence` if it has stop words. `names` are its capitalised words, made plain."""
+    """It is a `sentence` if it has stop words. `names` are the words that may be names, plain."""
 
     text: str
     clues: tuple[Clue, ...]
@@ -40,13 +40,10 @@ def read_question(text: str, today: date, exists: Exists) -> Question:
     written, runs = terms.split(text)
     words = [lexicon.plain(terms.without_clitic(word)) for word in written]
     codes = _languages(words)
-    rest = _without(periods, plain)
-    rest_words, rest_runs = terms.split(rest)
-    undated = [word for word in written if lexicon.plain(word) in rest_words]
-    sentence = len(codes) < len(languages.codes()) or any(
-        _any_word("stop_words").search(run) for run in runs
-    )
-    found = _word_clues(undated, codes, exists) + _run_clues(rest_runs, sentence)
+    sentence = len(codes) < len(languages.codes()) or any(map(_has_stop_word, runs))
+    undated, undated_runs = terms.split(_without(periods, plain))
+    found = _word_clues([word for word in written if lexicon.plain(word) in undated], codes, exists)
+    found += _run_clues(undated_runs, sentence)
     found += [_date_clue(period, plain, today) for period in periods if period.calendar]
     return Question(
         text=fold(text),
@@ -96,11 +93,15 @@ def _any_word(key: str) -> re.Pattern[str]:
     return re.compile("|".join(sorted(unspaced, key=len, reverse=True)))
 
 
+def _has_stop_word(run: str) -> bool:
+    return _any_word("stop_words").search(run) is not None
+
+
 def _run_clues(runs: list[str], sentence: bool) -> list[Clue]:
     """The clues for what stands between the stop words. Particles alone are stop words too."""
     particles = "".join(lexicon.words("particles"))
     parts = [part for run in runs for part in _any_word("stop_words").split(run)]
-    telling = [part for part in parts if part.strip(particles) or len(part) == 2][:_MAX_CLUES]
+    telling = [part for part in parts if part.strip(particles)][:_MAX_CLUES]
     return [clue for part in telling for clue in clues.run_clues(part, sentence, _is_vague(part))]
 
 
@@ -120,7 +121,8 @@ def _date_clue(period: Period, plain: str, today: date) -> Clue:
 
 
 def _names(written: list[str]) -> tuple[str, ...]:
-    words = [terms.without_clitic(word) for word in written if word[0].isupper()]
+    capitalised = [word for word in written if word[0].isupper() and not terms.is_unindexed(word)]
+    words = map(terms.without_clitic, capitalised or written)
     return tuple(lexicon.plain(word) for word in words if not terms.is_unindexed(word))
 
 

@@ -54,7 +54,7 @@ def rank(index: Index, question: Question, limit: int) -> list[Scored]:
     entries: list[Scored] = []
     lines: list[Scored] = []
     for row, *values in zip(rows, *signals.values(), strict=True):
-        score = sum(map(mul, factors, values)) * (_HEADING if row.is_heading else 1.0)
+        score = sum(map(mul, factors, values)) * (_HEADING if row.passage.heading else 1.0)
         (lines if row.passage.entry is None else entries).append((score, row))
     return _above_sources(entries, lines) + lines
 

@@ -38,12 +38,13 @@ TODAY = date(2026, 10, 14)  # a Wednesday
         ("last year|in 2025|voriges Jahr|去年", "2025-01-01", "2025-12-31"),
         ("summer 2024|Sommer 2024", "2024-06-01", "2024-08-31"),
         ("the past 3 days|die letzten drei Tage|最近三天", "2026-10-11", "2026-10-14"),
-        ("since Monday|seit dem 12. Oktober", "2026-10-12", "2026-10-14"),
+        ("since Monday|since October 12|seit dem 12. Oktober", "2026-10-12", "2026-10-14"),
         (
             "from 3 May to 9 May|vom 3. Mai bis zum 9. Mai|5月3日到5月9日",
             "2026-05-03",
             "2026-05-09",
         ),
+        ("early May 2024|during May of 2024|Anfang Mai 2024", "2024-05-01", "2024-05-31"),
         ("29 February", "2024-02-29", "2024-02-29"),
     ],
 )
