@@ -1,59 +1,25 @@
 """The loose reading of a line: what it claims about whom, and what it gives up."""
 
 from collections.abc import Iterator, Sequence
-from enum import Enum, auto
 from functools import lru_cache
+from itertools import pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hippod.rules.matching.lexicon import Lexicon, Mark, kinds_that_are, lexicon_for
+from hippod.rules.matching.lexicon import Lexicon, Mark, lexicon_for
+from hippod.rules.matching.terms import CHANGES, SWITCHES, VERBS, Part, Term, is_predicate, terms_of
 from hippod.rules.matching.tokens import Token, plain, tokens_of
 from hippod.rules.matching.wording import CACHED_TEXTS
 
+# Labels in the language data.
 HOME = "<home>"
-# Nothing that long is one fact, and the cut bounds the cost of a comparison.
+EMPLOYER = "<employer>"
+HAVE = "<have>"
+# Nothing that long is one fact, and the cuts bound the cost of a comparison.
 LONGEST_TEXT = 600
-_MOST_CLAUSES = 6
-
-VERBS = frozenset({Mark.LIGHT, Mark.HABIT, Mark.ACTION})
-_CONTENT = VERBS | {Mark.MANY, Mark.SOFT, Mark.PERSON, Mark.SINGLE, Mark.NAME}
-_CHANGES = frozenset({Mark.CHANGE, Mark.SWITCH, Mark.MOVE, Mark.ENDING})
-_PREDICATES = VERBS | _CHANGES | {Mark.COPULA, Mark.NEGATION, Mark.HEDGE, Mark.PLAN, Mark.DONE}
-_CUES = _CHANGES | {Mark.DONE, Mark.CANCEL, Mark.COPULA, Mark.STOP, Mark.FILLER}
-_LINKS = frozenset({Mark.LINK, Mark.PURPOSE, Mark.FROM, Mark.TO})
-
-
-class Part(Enum):
-    SUBJECT = auto()
-    BODY = auto()
-    PHRASE = auto()  # after a preposition
-    PURPOSE = auto()  # after "for": it narrows the claim
-    REJECTED = auto()  # after "instead of", or the "from" of a change
-
-
-class Term(Struct, frozen=True):
-    """A content word, and the part of the sentence in which it stands."""
-
-    stem: str
-    part: Part
-    marks: frozenset[Mark] = frozenset()
-    kind: str = ""
-    names_kind: str = ""
-    weight: float = 1.0
-
-    @property
-    def is_verb(self) -> bool:
-        return not self.marks.isdisjoint(VERBS)
-
-    @property
-    def is_specific(self) -> bool:
-        """False for the likes of "use" and "usually", which rarely tell two facts apart."""
-        return self.marks.isdisjoint((Mark.LIGHT, Mark.SOFT))
-
-    @property
-    def is_value(self) -> bool:
-        return bool(self.kind) or Mark.NAME in self.marks
+MOST_CLAUSES = 6
+_LONGEST_PLACE = 2  # words
 
 
 class Claim(Struct, frozen=True):
@@ -62,9 +28,9 @@ class Claim(Struct, frozen=True):
     terms: tuple[Term, ...]
     rejected: tuple[Term, ...]
     marks: frozenset[Mark]
-    cues: frozenset[str]  # the stems of words such as "renamed", which a task has as its verb
     negated: bool
     past: bool
+    is_list: bool
 
     @property
     def stems(self) -> frozenset[str]:
@@ -76,7 +42,7 @@ class Claim(Struct, frozen=True):
 
     @property
     def changed(self) -> bool:
-        return not self.marks.isdisjoint(_CHANGES)
+        return not self.marks.isdisjoint(CHANGES)
 
     @property
     def is_event(self) -> bool:
@@ -96,22 +62,10 @@ def statement_of(text: str) -> Statement:
     text = text[:LONGEST_TEXT]
     lexicon = lexicon_for(text)
     tokens = tokens_of(plain(text, lexicon), lexicon)
-    whole = _claim(tokens, lexicon)
+    whole = claim_of(tokens, lexicon)
     runs = list(_clause_runs(tokens))
-    clauses = _clauses(runs, lexicon) if 1 < len(runs) <= _MOST_CLAUSES else (whole,)
-    return Statement(whole, clauses, tuple(tokens), lexicon)
-
-
-def is_content(token: Token) -> bool:
-    if not token.marks.isdisjoint(_CUES):
-        return False
-    if token.kind or token.names_kind or not token.marks.isdisjoint(_CONTENT):
-        return True
-    return token.marks <= {Mark.PAST}
-
-
-def _is_predicate(token: Token) -> bool:
-    return not token.marks.isdisjoint(_PREDICATES)
+    clauses = _clauses(runs, lexicon) if 1 < len(runs) <= MOST_CLAUSES else ()
+    return Statement(whole, clauses or (whole,), tuple(tokens), lexicon)
 
 
 def _clause_runs(tokens: Sequence[Token]) -> Iterator[Sequence[Token]]:
@@ -122,7 +76,7 @@ def _clause_runs(tokens: Sequence[Token]) -> Iterator[Sequence[Token]]:
     for at, token in enumerate(tokens):
         if Mark.JOINER in token.marks and has_predicate:
             cut = at
-        if _is_predicate(token) or Mark.PAST in token.marks:
+        if is_predicate(token) or (Mark.PAST in token.marks and not token.kind):
             if cut is not None:
                 yield tokens[start:cut]
                 start, cut = cut, None
@@ -132,9 +86,9 @@ def _clause_runs(tokens: Sequence[Token]) -> Iterator[Sequence[Token]]:
 
 def _clauses(runs: list[Sequence[Token]], lexicon: Lexicon) -> tuple[Claim, ...]:
     """A clause takes over the subject, and the word of change, of the one before."""
-    clauses = [_claim(runs[0], lexicon)]
+    clauses = [claim_of(runs[0], lexicon)]
     for run in runs[1:]:
-        clause, last = _claim(run, lexicon), clauses[-1]
+        clause, last = claim_of(run, lexicon), clauses[-1]
         if not clause.subject and not any(Mark.USER in token.marks for token in run[:3]):
             clause = replace(clause, terms=last.subject + clause.terms)
         if last.changed:
@@ -143,85 +97,68 @@ def _clauses(runs: list[Sequence[Token]], lexicon: Lexicon) -> tuple[Claim, ...]
     return tuple(clause for clause in clauses if clause.terms or clause.rejected)
 
 
-def _claim(tokens: Sequence[Token], lexicon: Lexicon) -> Claim:
+def claim_of(tokens: Sequence[Token], lexicon: Lexicon) -> Claim:
     marks = frozenset[Mark]().union(*(token.marks for token in tokens))
-    terms = list(_terms(tokens, _subject_end(tokens, lexicon), marks))
-    if Mark.MOVE in marks and _moves_house(terms):
-        terms.append(Term(HOME, Part.BODY, frozenset({Mark.HABIT, Mark.SINGLE})))
+    past = _is_past(tokens, lexicon)
+    terms = [term for term in terms_of(tokens, marks, lexicon) if not (past and term.stem == HAVE)]
+    if slot := _implied_slot(terms, marks, lexicon):
+        terms.append(Term(slot, Part.BODY, frozenset({Mark.HABIT, Mark.SINGLE})))
     denials = sum(not token.marks.isdisjoint((Mark.NEGATION, Mark.ENDING)) for token in tokens)
     return Claim(
         terms=tuple(term for term in terms if term.part is not Part.REJECTED),
         rejected=tuple(term for term in terms if term.part is Part.REJECTED),
         marks=marks,
-        cues=frozenset(token.stem for token in tokens if token.marks & _CUES),
         negated=denials % 2 == 1,
-        past=_is_past(tokens, lexicon),
+        past=past,
+        is_list=_is_list(tokens),
     )
 
 
-def _subject_end(tokens: Sequence[Token], lexicon: Lexicon) -> int:
-    """Where the predicate begins; failing a known one, the first preposition or value."""
-    for at, token in enumerate(tokens):
-        if _is_predicate(token) or (Mark.USER in token.marks and not lexicon.unspaced):
-            return at
-    if tokens and Mark.USER in tokens[0].marks:
-        return 0
-    ends = (at for at, token in enumerate(tokens) if at and (token.kind or token.marks & _LINKS))
-    return next(ends, 1)
+def _is_list(tokens: Sequence[Token]) -> bool:
+    """Whether a comma or conjunction stands between content words that are not synonyms."""
+    content = [at for at, token in enumerate(tokens) if token.is_content]
+    return any(
+        tokens[left].stem != tokens[right].stem
+        and any(Mark.JOINER in token.marks for token in tokens[left:right])
+        for left, right in pairwise(content)
+    )
 
 
-def _terms(tokens: Sequence[Token], subject_end: int, marks: frozenset[Mark]) -> Iterator[Term]:
-    leaves = not marks.isdisjoint((Mark.SWITCH, Mark.MOVE, Mark.CHANGE)) and Mark.TO in marks
-    part = Part.BODY
-    for at, token in enumerate(tokens):
-        part = _part_after(token, part, leaves=leaves)
-        if is_content(token):
-            is_subject = at < subject_end and part is not Part.REJECTED and _can_be_subject(token)
-            place = Part.SUBJECT if is_subject or Mark.PERSON in token.marks else part
-            yield Term(token.stem, place, token.marks, token.kind, token.names_kind, token.weight)
-
-
-def _can_be_subject(token: Token) -> bool:
-    return token.kind not in kinds_that_are("calendar") and Mark.SOFT not in token.marks
-
-
-def _part_after(token: Token, part: Part, *, leaves: bool) -> Part:
-    if Mark.OVER in token.marks or (leaves and Mark.FROM in token.marks):
-        return Part.REJECTED
-    if Mark.PURPOSE in token.marks:
-        return Part.PURPOSE
-    if not token.marks.isdisjoint(_LINKS):
-        return Part.PHRASE
-    if Mark.JOINER in token.marks or _is_predicate(token):
-        return Part.BODY
-    return part
-
-
-def _moves_house(terms: Sequence[Term]) -> bool:
-    """People move to places; meetings, data and people too move to many other things."""
-    if any(term.part is Part.SUBJECT and not _may_be_person(term) for term in terms):
-        return False
-    goals = [term for term in terms if term.part not in (Part.SUBJECT, Part.REJECTED)]
-    if not goals or any(term.stem == HOME for term in terms):
-        return False
-    if goals[0].kind:
-        return goals[0].kind == "place"
-    return len(goals) <= 2 and all(Mark.NAME in term.marks for term in goals)
-
-
-def _may_be_person(term: Term) -> bool:
-    return Mark.PERSON in term.marks or not (term.kind or term.names_kind)
+def _implied_slot(terms: Sequence[Term], marks: frozenset[Mark], lexicon: Lexicon) -> str:
+    """Moving to a place changes the home, and switching to a company the employer."""
+    said = (term for term in terms if term.part is Part.BODY)
+    goals = [term for term in said if term.is_specific and not term.is_verb]
+    if not goals or any(term.part is Part.SUBJECT and term.kind for term in terms):
+        return ""
+    if goals[0].kind == "company" and marks & SWITCHES and not lexicon.unspaced:
+        return EMPLOYER
+    is_name = len(goals) <= _LONGEST_PLACE and all(Mark.NAME in term.marks for term in goals)
+    return HOME if Mark.MOVE in marks and (goals[0].kind == "place" or is_name) else ""
 
 
 def _is_past(tokens: Sequence[Token], lexicon: Lexicon) -> bool:
-    """A participle after "is" describes the present."""
+    """The first verb decides, so that a participle after "is" describes the present."""
     if lexicon.unspaced:
         return any(Mark.PAST in token.marks for token in tokens)
+    if lexicon.data.get("verb_last") and _ends_in_perfect(tokens, lexicon):
+        return True
     for token in tokens:
-        if Mark.PAST in token.marks and Mark.STOP not in token.marks and not token.kind:
-            return True
-        if not token.marks.isdisjoint((Mark.COPULA, Mark.PLAN)):
+        if _tells_of_the_past(token):
+            return not lexicon.pattern("also_present").search(token.word)
+        if not token.marks.isdisjoint((Mark.COPULA, Mark.PLAN, Mark.NEGATION)):
             return False
-        if token.marks & VERBS and token.stem != "<have>":
+        if token.marks & VERBS and token.stem != HAVE:
             return False
     return False
+
+
+def _tells_of_the_past(token: Token) -> bool:
+    """Not "decided to use X", "a cat named X" or "detailed"."""
+    is_label = Mark.SINGLE in token.marks and Mark.HABIT not in token.marks
+    return Mark.PAST in token.marks and not (is_label or token.kind or Mark.STOP in token.marks)
+
+
+def _ends_in_perfect(tokens: Sequence[Token], lexicon: Lexicon) -> bool:
+    words = [token.word for token in tokens if token.word[0].isalnum()]
+    has_auxiliary = any(token.stem == HAVE for token in tokens[:-1])
+    return has_auxiliary and bool(words and lexicon.pattern("participle").fullmatch(words[-1]))

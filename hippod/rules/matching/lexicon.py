@@ -1,7 +1,7 @@
 """What each language's `match.toml` says about words and phrases."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum, auto
 from functools import cache, cached_property, lru_cache
 from typing import Any
@@ -39,6 +39,7 @@ class Mark(StrEnum):
     NEGATION = auto()
     ENDING = auto()
     CHANGE = auto()
+    RESUME = auto()
     SWITCH = auto()
     MOVE = auto()
     OVER = auto()
@@ -55,9 +56,17 @@ class Mark(StrEnum):
     ACTION = auto()
     MANY = auto()
     SOFT = auto()
+    PERIOD = auto()
     PERSON = auto()
     SINGLE = auto()
     NAME = auto()
+
+
+# The marks that a content word may have; any other makes it a function word.
+OF_CONTENT = frozenset(
+    {Mark.PAST, Mark.PARTIAL, Mark.LIGHT, Mark.HABIT, Mark.ACTION, Mark.MANY}
+    | {Mark.SOFT, Mark.PERIOD, Mark.PERSON, Mark.SINGLE, Mark.NAME}
+)
 
 
 class Sense(Struct, frozen=True):
@@ -67,6 +76,7 @@ class Sense(Struct, frozen=True):
     marks: frozenset[Mark] = frozenset()
     kind: str = ""
     names_kind: str = ""
+    is_listed: bool = True
 
 
 _Phrase = tuple[str, ...]
@@ -74,7 +84,16 @@ _Phrase = tuple[str, ...]
 
 def listed(words: str) -> list[str]:
     """The items of a comma-separated list in the data."""
-    return [item for word in words.split(",") if (item := word.strip())]
+    return [" ".join(item.split()) for item in words.split(",") if item.strip()]
+
+
+def _words_in(lists: Iterable[str]) -> frozenset[str]:
+    return frozenset(_WORD.findall(_LABEL.sub("", " ".join(lists))))
+
+
+def _kind_words(code: str) -> frozenset[str]:
+    kinds = languages.data(code, TOPIC)["kinds"].values()
+    return _words_in(words for kind in kinds for words in kind.values())
 
 
 class Lexicon:
@@ -101,7 +120,7 @@ class Lexicon:
         for end in range(at + longest, at, -1):
             if sense := self._sense(tuple(words[at:end]), tuple(stems[at:end])):
                 return sense, end - at
-        return Sense(stems[at]), 1
+        return Sense(stems[at], is_listed=False), 1
 
     def _sense(self, words: _Phrase, stems: _Phrase) -> Sense | None:
         marks = self._marks.get(tuple(word.lower() for word in words))
@@ -109,17 +128,16 @@ class Lexicon:
         sense = sense or self._senses.get(stems)
         if not marks:
             return sense
-        if sense is None or Mark.USER in marks:
-            return Sense(" ".join(stems), marks)
+        if sense is None or not marks <= OF_CONTENT:
+            return Sense(sense.stem if sense else " ".join(stems), marks)
         return Sense(sense.stem, sense.marks | marks, sense.kind, sense.names_kind)
 
     @cached_property
     def common(self) -> frozenset[str]:
         """Words that give the language away."""
         lists = [*self.data["marks"].values(), *self.data["classes"].values()]
-        if self.code != languages.DEFAULT:
-            lists += [words for kind in self.data["kinds"].values() for words in kind.values()]
-        return frozenset(_WORD.findall(_LABEL.sub("", " ".join(lists)))).union(self.irregular)
+        shared = _kind_words(languages.DEFAULT)
+        return _words_in(lists).union(self.irregular, _kind_words(self.code) - shared)
 
     @cached_property
     def irregular(self) -> dict[str, str]:

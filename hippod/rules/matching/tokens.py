@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from hippod import languages
 from hippod.rules import date_phrases, numerals
-from hippod.rules.matching.lexicon import HAN, PIECE, Lexicon, Mark, Sense, listed
+from hippod.rules.matching.lexicon import HAN, OF_CONTENT, PIECE, Lexicon, Mark, Sense, listed
 
 _APOSTROPHES = str.maketrans("’‘", "''")
 _WIKILINK = re.compile(r"\[\[(?:[^\[\]|]{1,200}\|)?([^\[\]|]{1,200})\]\]")
@@ -19,7 +19,7 @@ _SHAPES = re.compile(
     r"(?P<date>\d{4}-\d\d-\d\d)|(?P<time>\d\d?:\d\d)|(?P<number>v?-?\d[\d.,:/-]*[\dx]?)"
 )
 _HAN = re.compile(f"[{HAN}]")
-_NUMERAL = re.compile(f"[{numerals.CHARACTERS}]{{1,12}}")
+_NUMERAL = re.compile(rf"(?<!\d)[{numerals.CHARACTERS}]{{1,12}}")
 NO_YEAR = "0000"
 _HALF_DAY = 12
 
@@ -33,6 +33,10 @@ class Token(Struct, frozen=True):
     kind: str = ""
     names_kind: str = ""
     weight: float = 1.0
+
+    @property
+    def is_content(self) -> bool:
+        return self.marks <= OF_CONTENT
 
 
 def plain(text: str, lexicon: Lexicon) -> str:
@@ -106,18 +110,19 @@ def _tokens(words: list[str], lexicon: Lexicon) -> Iterator[Token]:
 
 
 def _token(word: str, sense: Sense, previous: Token | None, lexicon: Lexicon) -> Token:
-    marks, kind = sense.marks, sense.kind
     if shape := _SHAPES.fullmatch(word):
-        return Token(word, _number(word), marks, shape.lastgroup or "")
-    if not marks and not kind and not any(map(str.isalnum, word)) and word == sense.stem:
-        marks = frozenset({Mark.STOP})
+        return Token(word, _number(word), frozenset(), shape.lastgroup or "")
+    marks = sense.marks
+    if not sense.is_listed:
+        if not any(map(str.isalnum, word)):
+            return Token(word, word, frozenset({Mark.STOP}))
+        if _HAN.match(word):
+            return Token(word, word, marks, weight=0.5)
+        if _is_name(word, previous, lexicon):
+            return Token(word, sense.stem, frozenset({Mark.NAME}))
     if _is_past(word, lexicon):
         marks |= {Mark.PAST}
-    is_character = len(word) == 1 and bool(_HAN.match(word))
-    if not (marks or kind or sense.names_kind) and _is_name(word, previous, lexicon):
-        marks = frozenset({Mark.NAME})
-    weight = 0.5 if is_character and not (marks or kind) and word == sense.stem else 1.0
-    return Token(word, sense.stem, marks, kind, sense.names_kind, weight)
+    return Token(word, sense.stem, marks, sense.kind, sense.names_kind)
 
 
 def _number(word: str) -> str:
@@ -134,12 +139,10 @@ def _is_past(word: str, lexicon: Lexicon) -> bool:
 
 def _is_name(word: str, previous: Token | None, lexicon: Lexicon) -> bool:
     """Where every noun has a capital, only one without an article or adjective may be a name."""
-    if _HAN.match(word):
-        return False
     if lexicon.unspaced or not word.isalpha():
-        return " " not in word
+        return True
     if word.islower() or previous is None:
         return False
     if lexicon.data.get("capital_nouns"):
-        return bool(previous.marks) and Mark.FILLER not in previous.marks
+        return word.isupper() or (bool(previous.marks) and Mark.FILLER not in previous.marks)
     return True

@@ -1,7 +1,7 @@
 """The strict reading of a line: equal only for lines that certainly say the same."""
 
-import os.path
 from functools import lru_cache
+from itertools import takewhile
 
 from msgspec import Struct
 
@@ -47,11 +47,13 @@ def wording_of(text: str, *, hedges: bool = True) -> Wording:
 
 def _is_one_word(a: str, b: str, lexicon: Lexicon) -> bool:
     """Stemming alone would join "employer" with "employee", and Andrea with Andreas."""
+    if a.startswith("-"):
+        return a == b  # a command's flag
     first, second = a.casefold(), b.casefold()
     if first == second:
         return True
     if a[0].isupper() and b[0].isupper():
         return False
-    shared = len(os.path.commonprefix((first, second)))
+    shared = len(list(takewhile(bool, map(str.__eq__, first, second))))
     endings = sorted((first[shared:], second[shared:]))
     return endings in lexicon.data["inflections"] and lexicon.stem(first) == lexicon.stem(second)

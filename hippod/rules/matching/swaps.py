@@ -1,0 +1,210 @@
+"""Claims about one subject that differ in a value: may both values hold at once?"""
+
+from collections.abc import Iterable, Sequence
+
+from hippod.rules.matching.claims import EMPLOYER, HOME, Claim
+from hippod.rules.matching.difference import (
+    Clash,
+    Difference,
+    has_mark,
+    has_value,
+    telling,
+    weight,
+)
+from hippod.rules.matching.lexicon import Mark, kinds_that_are
+from hippod.rules.matching.terms import SWITCHES, Part, Term
+
+# The kind of value that each slot takes, where the value is known at all.
+_SLOTS = {HOME: "place", EMPLOYER: "company"}
+_LONGEST_VALUE = 3  # words
+_FAVOURITE = "<favourite>"
+_CALENDAR = "calendar"
+
+
+def swapped(pair: Difference) -> Clash:
+    """CERTAIN means that the values share a slot; the caller still needs a word of change."""
+    return max(_slot_refilled(pair), _value_swapped(pair))
+
+
+def _slot_refilled(pair: Difference) -> Clash:
+    """A person has one home and one employer, whatever else the sentences say."""
+    slot = next((term.stem for term in pair.shared if term.stem in _SLOTS), None)
+    if slot is None or pair.differs_in(Mark.PERIOD):
+        return Clash.NONE
+    old, new = _filler(pair.old, _SLOTS[slot]), _filler(pair.new, _SLOTS[slot])
+    if not old or not new or old <= new or new <= old:
+        return Clash.NONE
+    is_partial = _is_part_time(pair) or (pair.old.is_list and len(old) > 1)
+    return Clash.LIKELY if is_partial else Clash.CERTAIN
+
+
+def _is_part_time(pair: Difference) -> bool:
+    """Whether only the new claim is limited to certain times."""
+    return any(Mark.PERIOD in term.marks or term.kind == "weekday" for term in pair.new_only)
+
+
+def _filler(claim: Claim, kind: str) -> set[str]:
+    """The stems of the claim's values of that kind, or else of its first name."""
+    terms = [term for term in telling(claim.terms) if term.part is not Part.SUBJECT]
+    name: set[str] = set()
+    for term in terms:
+        if term.part is Part.PURPOSE or not (Mark.NAME in term.marks or term.weight < 1):
+            break
+        name.add(term.stem)
+    known = {term.stem for term in terms if term.kind == kind}
+    return known or name
+
+
+def _value_swapped(pair: Difference) -> Clash:
+    old, new = telling(pair.old_only), telling(pair.new_only)
+    if not old and not new:
+        return _period_swapped(pair)
+    if not old or not new or (pair.differs_in(Mark.PERIOD) and not _names_another_day(pair)):
+        return Clash.NONE
+    kinds = _kinds(old) & _kinds(new)
+    if len(kinds) > 1:
+        return Clash.LIKELY if _is_switch(pair) and pair.frame else Clash.NONE
+    return _kind_swapped(pair, kinds.pop()) if kinds else _name_swapped(pair, old, new)
+
+
+def _period_swapped(pair: Difference) -> Clash:
+    """Daily against weekly, mornings against evenings."""
+    if not pair.differs_in(Mark.PERIOD) or not pair.frame or pair.differs_in(Mark.HABIT):
+        return Clash.NONE
+    if _is_replacing(pair):
+        return Clash.CERTAIN
+    return Clash.LIKELY if pair.old.subject else Clash.NONE
+
+
+def _names_another_day(pair: Difference) -> bool:
+    return all(
+        any(t.kind in ("weekday", "date") for t in side) for side in (pair.old_only, pair.new_only)
+    )
+
+
+def _kinds(terms: Iterable[Term]) -> set[str]:
+    """The kinds of the values, with all the ways to name a day or an hour as one."""
+    calendar = kinds_that_are(_CALENDAR)
+    return {_CALENDAR if term.kind in calendar else term.kind for term in terms if term.kind}
+
+
+def _is_switch(pair: Difference) -> bool:
+    return not pair.new.marks.isdisjoint(SWITCHES)
+
+
+def _is_replacing(pair: Difference) -> bool:
+    """Who "started" to drink tea, or drinks it "again", may still drink coffee."""
+    return _is_switch(pair) or Mark.CHANGE in pair.new.marks
+
+
+def _kind_swapped(pair: Difference, kind: str) -> Clash:
+    if pair.differs_in(Mark.HABIT) and kind not in kinds_that_are("ways"):
+        return Clash.NONE
+    found = _exclusiveness(pair, kind)
+    old = [term for term in _besides(pair.old_only, kind) if not _is_incidental(term, pair, kind)]
+    new = _besides(pair.new_only, kind)
+    if not old and not new:
+        return min(found, Clash.LIKELY) if _loses_detail(pair, kind) else found
+    if old and new and (has_value(old + new) or not pair.new.changed or not pair.frame):
+        return Clash.NONE
+    is_close = weight(old + new) <= weight(pair.frame) + pair.new.changed
+    return min(found, Clash.LIKELY) if is_close else Clash.NONE
+
+
+def _besides(terms: Iterable[Term], kind: str) -> list[Term]:
+    return [term for term in telling(terms) if _kinds([term]) != {kind}]
+
+
+def _is_incidental(term: Term, pair: Difference, kind: str) -> bool:
+    """The version of the old value, or a verb for which "switched" now stands."""
+    if term.kind == "number":
+        return kind not in kinds_that_are("measures")
+    return term.is_verb and _is_switch(pair)
+
+
+def _exclusiveness(pair: Difference, kind: str) -> Clash:
+    """How surely a second value of this kind, in this sentence, rules out the first."""
+    if kind in kinds_that_are("measures"):
+        is_habit = kind == _CALENDAR and has_mark(pair.shared, Mark.HABIT)
+        return Clash.CERTAIN if pair.frame or is_habit else Clash.NONE
+    if has_mark(pair.shared, Mark.SINGLE) or kind in kinds_that_are("styles"):
+        return Clash.CERTAIN
+    if Mark.MANY in pair.old.marks | pair.new.marks and not _is_switch(pair):
+        return Clash.LIKELY if _is_replacing(pair) and pair.differs_in_verb else Clash.NONE
+    if kind in kinds_that_are("exclusive"):
+        return Clash.CERTAIN
+    if kind in kinds_that_are("several") and not pair.frame:
+        return Clash.LIKELY if _is_switch(pair) and kind not in _SLOTS.values() else Clash.NONE
+    if _is_replacing(pair):
+        return Clash.CERTAIN
+    return Clash.LIKELY if pair.frame else Clash.NONE
+
+
+def _loses_detail(pair: Difference, kind: str) -> bool:
+    """A new hour says nothing about the day, and one value does not replace a list."""
+    old = [term.kind for term in pair.old_only if _kinds([term]) == {kind}]
+    new = [term.kind for term in pair.new_only if _kinds([term]) == {kind}]
+    if pair.old.is_list and not pair.new.is_list and len(set(old)) < len(old):
+        return True
+    if kind not in kinds_that_are("measures"):
+        return _is_part_time(pair)
+    return (set(new) == {"time"}) != (set(old) == {"time"})
+
+
+def _name_swapped(pair: Difference, old: Sequence[Term], new: Sequence[Term]) -> Clash:
+    """Values of no known kind: only the rest of the sentence can show that they share a slot."""
+    if not pair.frame or max(weight(old), weight(new)) > _LONGEST_VALUE:
+        return Clash.NONE
+    if Mark.MANY in pair.old.marks | pair.new.marks or pair.differs_in(Mark.HABIT):
+        return Clash.NONE
+    if (_kinds(old) and _kinds(new)) or any(term.is_measure for term in (*old, *new)):
+        is_close = weight(pair.frame) >= max(weight(old), weight(new))
+        return Clash.LIKELY if _is_switch(pair) and is_close else Clash.NONE
+    if _differ_in_scope(pair, [*old, *new]):
+        return Clash.NONE
+    return _slot_shared(pair, [*old, *new])
+
+
+def _differ_in_scope(pair: Difference, differing: Sequence[Term]) -> bool:
+    """The value is the same, and what differs is what it applies to."""
+    if any(term.part is Part.PURPOSE for term in differing):
+        return True
+    return any(
+        term.stem in _SLOTS or (term.is_value and term.part is Part.BODY) for term in pair.frame
+    )
+
+
+def _slot_shared(pair: Difference, differing: Sequence[Term]) -> Clash:
+    if pair.old.is_list:
+        return Clash.LIKELY if _is_replacing(pair) else Clash.NONE
+    if _is_one_slot(pair, differing):
+        return Clash.CERTAIN if _is_replacing(pair) else Clash.LIKELY
+    if has_mark(pair.frame, Mark.SINGLE) or _are_definitions(pair):
+        return Clash.LIKELY
+    is_close = all(term.is_value for term in differing) or 2 * weight(pair.frame) >= weight(
+        differing
+    )
+    return Clash.LIKELY if _is_replacing(pair) and is_close else Clash.NONE
+
+
+def _is_one_slot(pair: Difference, differing: Sequence[Term]) -> bool:
+    """Adjectives do not exclude each other, so it takes names, or a sentence about a switch."""
+    is_single = has_mark(pair.frame, Mark.SINGLE)
+    if all(term.is_value and term.kind not in kinds_that_are("adjectives") for term in differing):
+        has_role = any(term.part is Part.PURPOSE or term.names_kind for term in pair.frame)
+        return is_single or has_role or _are_definitions(pair)
+    if not _are_definitions(pair) or any(term.part is not Part.BODY for term in differing):
+        return is_single and _is_switch(pair)
+    # Chinese names carry no capital, but its adjectives take no copula.
+    may_be_names = Mark.COPULA in pair.new.marks and all(term.weight < 1 for term in differing)
+    return _is_switch(pair) or _FAVOURITE in pair.old.stems or (is_single and may_be_names)
+
+
+def _are_definitions(pair: Difference) -> bool:
+    return _is_definition(pair.old) and _is_definition(pair.new)
+
+
+def _is_definition(claim: Claim) -> bool:
+    """Whether it reads "the X is Y", with no verb of its own."""
+    has_copula = Mark.COPULA in claim.marks or claim.changed
+    return bool(claim.subject) and has_copula and not any(term.is_verb for term in claim.terms)
