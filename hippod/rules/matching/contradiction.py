@@ -29,16 +29,16 @@ def clash(old: Statement, new: Statement) -> Clash:
     if Mark.ALSO in new.whole.marks and not new.whole.negated:
         return Clash.NONE
     found = max(_clash(difference(before, after)) for before in olds for after in new.clauses)
-    if len(olds) > 1 or not _is_plain(new.whole):
+    if len(olds) > 1 or not _is_plain(new.whole, old.whole):
         return min(found, Clash.LIKELY)
     return found
 
 
-def _is_plain(claim: Claim) -> bool:
-    """Not a guess, an exception or a mere intention. Giving up an intention is plain."""
+def _is_plain(claim: Claim, old: Claim) -> bool:
+    """Not a guess, an exception or a mere intention. Changing an intention is plain."""
     if not claim.marks.isdisjoint((Mark.HEDGE, Mark.LIMIT)):
         return False
-    return claim.negated or Mark.PLAN not in claim.marks
+    return claim.negated or Mark.PLAN not in claim.marks - old.marks
 
 
 def _clash(pair: Difference) -> Clash:

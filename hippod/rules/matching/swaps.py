@@ -8,6 +8,7 @@ from hippod.rules.matching.difference import (
     Difference,
     has_mark,
     has_value,
+    specific,
     telling,
     weight,
 )
@@ -17,7 +18,7 @@ from hippod.rules.matching.terms import SWITCHES, Part, Term
 # The kind of value that each slot takes, where the value is known at all.
 _SLOTS = {HOME: "place", EMPLOYER: "company"}
 _LONGEST_VALUE = 3  # words
-_FAVOURITE = "<favourite>"
+_NOUN_SLOTS = frozenset({"<favourite>", "<job>"})  # filled by common nouns, not by names
 _CALENDAR = "calendar"
 
 
@@ -130,7 +131,7 @@ def _exclusiveness(pair: Difference, kind: str) -> Clash:
     if has_mark(pair.shared, Mark.SINGLE) or kind in kinds_that_are("styles"):
         return Clash.CERTAIN
     if Mark.MANY in pair.old.marks | pair.new.marks and not _is_switch(pair):
-        return Clash.LIKELY if _is_replacing(pair) and pair.differs_in_verb else Clash.NONE
+        return _outranked(pair, kind)
     if kind in kinds_that_are("exclusive"):
         return Clash.CERTAIN
     if kind in kinds_that_are("several") and not pair.frame:
@@ -138,6 +139,14 @@ def _exclusiveness(pair: Difference, kind: str) -> Clash:
     if _is_replacing(pair):
         return Clash.CERTAIN
     return Clash.LIKELY if pair.frame else Clash.NONE
+
+
+def _outranked(pair: Difference, kind: str) -> Clash:
+    """One may like many things, but "now prefers tea" takes the place of "likes coffee"."""
+    is_liking = not has_mark(specific(pair.old.terms + pair.new.terms), Mark.MANY)
+    if not (is_liking and _is_replacing(pair)) or kind in kinds_that_are("several"):
+        return Clash.NONE
+    return Clash.LIKELY if Mark.MANY in pair.new.marks else Clash.CERTAIN
 
 
 def _loses_detail(pair: Difference, kind: str) -> bool:
@@ -193,11 +202,13 @@ def _is_one_slot(pair: Difference, differing: Sequence[Term]) -> bool:
     if all(term.is_value and term.kind not in kinds_that_are("adjectives") for term in differing):
         has_role = any(term.part is Part.PURPOSE or term.names_kind for term in pair.frame)
         return is_single or has_role or _are_definitions(pair)
+    if pair.old.stems & pair.new.stems & _NOUN_SLOTS:
+        return all(term.part is Part.BODY for term in differing)
     if not _are_definitions(pair) or any(term.part is not Part.BODY for term in differing):
         return is_single and _is_switch(pair)
     # Chinese names carry no capital, but its adjectives take no copula.
     may_be_names = Mark.COPULA in pair.new.marks and all(term.weight < 1 for term in differing)
-    return _is_switch(pair) or _FAVOURITE in pair.old.stems or (is_single and may_be_names)
+    return _is_switch(pair) or (is_single and may_be_names)
 
 
 def _are_definitions(pair: Difference) -> bool:
