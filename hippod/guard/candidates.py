@@ -2,14 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from msgspec import Struct
 
-from hippod.guard import cues
 from hippod.guard.finding import MASK
 
 _LONGEST = 4_096  # a signed token can be this long
 _LONGEST_QUOTED = 200
+_SIGN_WITHIN = 40  # characters from the start of a value
 _QUOTES = {
     '"': '"',
     "'": "'",
@@ -26,9 +27,9 @@ _QUOTES = {
 }
 _CHARACTER = r"[!#-&(-_a-{}~§€£…•À-ÖØ-öø-ÿ]"
 _OPENING = re.compile(r"(?:[:=(,;>]|[-=]+>|\*\*(?!\*)|__|~~|-(?![\w-])|\[(?=[^][]*$))*")
-_NEXT_FIELD = re.compile(r"[&;,][A-Za-z_ ]{2,30}[=:]|\\n|<[/b][a-z]+/?>|\*\*(?<!\*\*\*)(?!\*)")
+_NEXT_FIELD = re.compile(r"[&;,][A-Za-z_ ]{2,30}[=:]|\]\(|\\n|<[/b][a-z]+/?>|\*\*(?<!\*\*\*)(?!\*)")
 _DIGIT_GROUPS = re.compile(r"\d{2,6}(?: \d{2,6}){1,5}(?![\w.:-]\w)", re.ASCII)
-_WORD_ROW = re.compile(r"[^\W\d_]{3,12}(?: [^\W\d_]{3,12}){2,23}(?: \d{1,4})?(?![\w-])")
+_WORD_ROW = re.compile(r"[^\W\d_]{1,15}+(?: [A-Za-zß-ÿÄÖÜ]{1,15}+){2,23}+(?: \d{1,4})?(?![\w-])")
 
 
 class Candidate(Struct, frozen=True):
@@ -37,21 +38,37 @@ class Candidate(Struct, frozen=True):
     quoted: bool = False
 
 
-def between(text: str, start: int, last_start: int) -> Iterator[Candidate]:
-    """The candidates that begin in a range, in order. Longer readings of a place come first."""
-    pattern = re.compile(f"{_CHARACTER}{{1,{_LONGEST}}}|(?<=[“「])[^\\W\\d]{{2,20}}(?=[”」])")
+def between(
+    text: str, start: int, last_start: int, sign: re.Pattern[str] | None = None
+) -> Iterator[Candidate]:
+    """The candidates that begin in a range, in order. Longer readings of a place come first.
+
+    With a `sign`, words in which it is not found are skipped.
+    """
     limit = min(len(text), last_start + _LONGEST)
-    while (match := pattern.search(text, start, limit)) and match.start() <= last_start:
-        quoted = _quoted(text, match.start())
-        bare, start = _trimmed(text, *match.span())
+    while True:
+        if sign:
+            signed = sign.search(text, start, last_start + _SIGN_WITHIN)
+            if not signed:
+                return
+            start = max(start, text.rfind(" ", start, signed.start()) + 1)
+        run = _run().search(text, start, limit)
+        if not run or run.start() > last_start:
+            return
+        quoted = _quoted(text, run.start())
+        bare, start = _trimmed(text, *run.span())
         if quoted:
             yield quoted
-            if " " not in text[quoted.start : quoted.end] and quoted.end >= start:
-                start = quoted.end
-                continue
-        if bare.end > bare.start:
+        if quoted and " " not in text[quoted.start : quoted.end] and quoted.end >= start:
+            start = quoted.end
+        elif bare.end > bare.start:
             yield from _spaced(text, bare)
             yield bare
+
+
+@cache
+def _run() -> re.Pattern[str]:
+    return re.compile(f"{_CHARACTER}{{1,{_LONGEST}}}|(?<=[“「])[^\\W\\d]{{2,20}}(?=[”」])")
 
 
 def _quoted(text: str, start: int) -> Candidate | None:
@@ -75,6 +92,8 @@ def _trimmed(text: str, start: int, end: int) -> tuple[Candidate, int]:
     value = text[first : field.start() if field else end].rstrip(".,;:")
     if len(value) > 2 and value[0] == value[-1] and value[0] in "*_":
         first, value = first + 1, value[1:-1]
+    if field and field[0] == "](" and value.startswith("["):  # the text of a link
+        first, value = first + 1, value[1:]
     for left, right in ("()", "[]", "{}"):
         if value.endswith(right) and left not in value:
             value = value.rstrip(right + ".,;:")
@@ -83,12 +102,8 @@ def _trimmed(text: str, start: int, end: int) -> tuple[Candidate, int]:
 
 
 def _spaced(text: str, word: Candidate) -> Iterator[Candidate]:
-    """Values with spaces and no quotes: digits in groups, and unrelated words in a row."""
+    """Values with spaces and no quotes: digits in groups, and words in a row."""
     if groups := _DIGIT_GROUPS.match(text, word.start):
         yield Candidate(*groups.span())
     elif row := _WORD_ROW.match(text, word.start):
-        function_words = cues.words("words.function")
-        words = row[0].split(" ")
-        count = next((n for n, w in enumerate(words) if w.lower() in function_words), len(words))
-        if count >= 3:
-            yield Candidate(word.start, word.start + len(" ".join(words[:count])))
+        yield Candidate(*row.span())

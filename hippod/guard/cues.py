@@ -1,7 +1,7 @@
-"""Find the languages' cue words quickly, compiling only the patterns that a text calls for.
+"""The languages' cue words, from `guard.toml`. Only the patterns that a text needs are compiled.
 
-In their patterns, `\\b` means that no Latin letter stands on the outer side, so a cue is also
-found in `SMTP_PASS` and against Chinese text.
+In them, `\\b` means that no Latin letter stands on the outer side, so that a cue is also found
+in `SMTP_PASS` and against Chinese text.
 """
 
 import re
@@ -9,18 +9,50 @@ from collections.abc import Iterator
 from functools import cache
 
 from hippod import languages
-from hippod.guard.view import Span
+from hippod.guard.sieve import Sieve
+from hippod.guard.view import Span, View
 
 LETTER = "[a-zß-öø-ÿ]"
-_EDGE = f"(?:(?<!{LETTER})|(?!{LETTER}))"
-_LITERAL = re.compile(r"(?:\\b)?((?:\w(?![?*{]))+)")
-_SHARED_START = 3  # cues that begin alike are looked for in one pass over the text
+_EDGE = "(?:(?<![a-zß-ÿ])|(?![a-zß-ÿ]))"
+_LITERAL = re.compile(r"(\\b)?((?:[\w /-](?![?*{]))+)")
 
 
 @cache
 def words(key: str) -> frozenset[str]:
-    """A word list of `guard.toml`; each of its lines holds several words."""
+    """A word list; each of its lines holds several words."""
     return frozenset(word for line in languages.merged("guard", key) for word in line.split())
+
+
+@cache
+def either(key: str) -> str:
+    """One pattern for any entry of a list."""
+    return with_edges(unwrapped(f"(?:{'|'.join(languages.merged('guard', key))})"))
+
+
+@cache
+def pattern(key: str, template: str = "{}") -> re.Pattern[str]:
+    """`either(key)`, set into a template and compiled."""
+    return re.compile(template.replace("{}", either(key)))
+
+
+def find(view: View) -> dict[str, list[Span]]:
+    """Where the cues stand, in order, under the names of their lists in `[cues]`."""
+    found: dict[str, list[Span]] = {}
+    for name, source in _sieve().present(view):
+        for match in _compiled(source).finditer(view.lower):
+            found.setdefault(name, []).append(match.span())
+    return {name: list(joined(sorted(spans))) for name, spans in found.items()}
+
+
+def joined(spans: list[Span]) -> Iterator[Span]:
+    """Sorted spans, at least one, with those that overlap made into one."""
+    start, end = spans[0]
+    for next_start, next_end in spans[1:]:
+        if next_start >= end:
+            yield start, end
+            start = next_start
+        end = max(end, next_end)
+    yield start, end
 
 
 def unwrapped(source: str) -> str:
@@ -32,63 +64,24 @@ def with_edges(source: str) -> str:
 
 
 @cache
-def either(key: str) -> str:
-    """One pattern for any entry of a list in `guard.toml`."""
-    return with_edges(unwrapped(f"(?:{'|'.join(languages.merged('guard', key))})"))
+def _sieve() -> Sieve[tuple[str, str]]:
+    names = languages.data(languages.DEFAULT, "guard")["cues"]
+    return Sieve(
+        _entry(name, cue) for name in names for cue in languages.merged("guard", f"cues.{name}")
+    )
 
 
-@cache
-def pattern(key: str, template: str = "{}") -> re.Pattern[str]:
-    """`either(key)`, set into a template and compiled."""
-    return re.compile(template.replace("{}", either(key)))
-
-
-def find(key: str, lower: str) -> list[Span]:
-    """Where the cues of a list stand, in order. Each of them must start with a literal."""
-    spans = [
-        match.span()
-        for anchor, source in _anchored(key)
-        if anchor in lower
-        for match in _compiled(source).finditer(lower)
-    ]
-    return list(joined(sorted(spans))) if len(spans) > 1 else spans
-
-
-def joined(spans: list[Span]) -> Iterator[Span]:
-    """Sorted spans, at least one, with those that touch made into one."""
-    start, end = spans[0]
-    for next_start, next_end in spans:
-        if next_start > end:
-            yield start, end
-            start = next_start
-        end = max(end, next_end)
-    yield start, end
-
-
-@cache
-def _anchored(key: str) -> tuple[tuple[str, str], ...]:
-    groups: dict[str, list[tuple[str, str]]] = {}
-    for cue in map(unwrapped, languages.merged("guard", key)):
-        literal = _LITERAL.match(cue)
-        if not literal:
-            raise ValueError(f"A cue of {key} does not start with a literal: {cue}")
-        groups.setdefault(literal[1][:_SHARED_START], []).append((literal[1], cue))
-    return tuple(_group(members) for members in groups.values())
-
-
-def _group(members: list[tuple[str, str]]) -> tuple[str, str]:
-    """The common start comes first in the pattern, which lets `re` skip ahead to it."""
-    anchor = members[0][0]
-    while not all(literal.startswith(anchor) for literal, _ in members):
-        anchor = anchor[:-1]
-    rests = [
-        (f"(?<!{LETTER}{anchor})" if cue.startswith(r"\b") else "")
-        + with_edges(cue.removeprefix(r"\b").removeprefix(anchor))
-        for _, cue in members
-    ]
-    return anchor, f"{anchor}(?:{'|'.join(rests)})"
+def _entry(name: str, cue: str) -> tuple[str, tuple[str, str]]:
+    """The literal goes in front of the check for a word's start, so `re` can skip ahead to it."""
+    match = _LITERAL.match(cue)
+    if not match:
+        raise ValueError(f"A cue does not start with a literal: {cue}")
+    literal, rest = match[2], cue[match.end() :]
+    start, end = " " * bool(match[1]), " " * rest.startswith(r"\b")
+    source = f"{literal}(?<!{LETTER}{literal}){rest}" if start else cue
+    return start + literal + end, (name, source)
 
 
 @cache
 def _compiled(source: str) -> re.Pattern[str]:
-    return re.compile(source)
+    return re.compile(with_edges(unwrapped(source)))

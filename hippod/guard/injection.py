@@ -16,12 +16,12 @@ _QUOTE = "\"'`“”„‘「」"
 
 def lines(view: View) -> set[int]:
     """The numbers of the lines that hold an injection."""
-    folded, found = view.folded, set[int]()
+    found: set[int] = set()
     if not view.text.isascii():
         found.update(_hidden_lines(view.text))
-        if _FOREIGN_LETTER.search(folded):
-            folded = folded.translate(_LOOK_ALIKES)
-    for start, end in wording.find(_TOPIC, folded):
+        if _FOREIGN_LETTER.search(view.lower):
+            view = View(view.lower.translate(_LOOK_ALIKES))
+    for start, end in wording.find(_TOPIC, view):
         if not _is_only_named(view, start, end):
             found.update(view.lines(start, end))
     return found

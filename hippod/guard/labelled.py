@@ -20,41 +20,50 @@ from hippod.guard.view import Span, View
 _REACH = 140  # characters between a cue and its value: a long sentence
 _CONTEXT = 40
 _USER_NAME = r"[A-Za-z][\w.@+-]{1,40}"
-_TELLING = re.compile(r"[\d!#$%&*?@^+§€]|[a-z][A-Z]|\w[-_.]\w+[-_.]\w")
+_WORDS = re.compile(r"[^\W\d_][a-zß-ÿ]{0,14}(?: .*)?|[A-Z]+")
+# What a value of each sort has, and an ordinary word lacks.
+_ANY = re.compile(r"\S")
+_MIXED = re.compile(
+    r"[\d!#$%&*?@^+§€A-Z._-](?:(?<=[A-Za-z][\d!#$%&@^+§€])|(?<=[a-z][A-Z])|(?<=\d)(?:[A-Za-z]|\d{5})"
+    r"|(?<=[A-Za-z][-_.*])(?:\d|[A-Za-z]++[-_.]\w))"
+)
+_DIGITS = re.compile(
+    r"\d(?<!\d.)(?!\d{3}-\d\d-\d\d\b)(?:\d\d|\d?[ -]\d|\d?[A-Za-z]|(?<=[A-Za-z].))"
+)
+_GENERATED = re.compile(r"[\dA-Z](?:(?<=[A-Za-z]\d)|(?<=\d)[A-Za-z]|(?<=[a-z][A-Z])[a-z]?[A-Z])")
 
 
 class _Cue(Struct, frozen=True):
     key: str  # of its words in `guard.toml`
     kind: str
     rate: Callable[[str], Strength]
-    needs: dict[Link, Strength]  # the least that will do for each link; other links never do
+    sign: re.Pattern[str]
+    needs: tuple[Strength, ...]  # the least that will do for each link, from the firmest down
+    typed: Strength | None = None  # the least for a value that is said to be entered
     pairs: bool = False  # whether `name / value` is worth reading after it
 
 
-def _needs(*strengths: Strength) -> dict[Link, Strength]:
-    """From the firmest link down."""
-    return dict(zip(sorted(Link, reverse=True), strengths, strict=False))
-
-
 _, _WORD, _WEAK, _FAIR, _GOOD, _PLAIN = Strength
+_PASSWORD_NEEDS = (_WORD, _WORD, _FAIR, _GOOD, _PLAIN)
 _CUES = (
-    _Cue(
-        "password", "password", values.as_password, _needs(_WORD, _WORD, _FAIR, _GOOD, _PLAIN), True
-    ),
-    _Cue("pin", "pin", values.as_pin, _needs(_WEAK, _WEAK, _GOOD)),
-    _Cue("token", "token", values.as_token, _needs(_WEAK, _WEAK, _FAIR, _PLAIN)),
-    _Cue("key", "token", values.as_token, _needs(_FAIR, _FAIR, _PLAIN)),
-    _Cue("secret", "password", values.as_password, _needs(_FAIR, _FAIR, _GOOD, _PLAIN)),
-    _Cue("login", "password", values.as_password, _needs(_PLAIN, _PLAIN, _PLAIN, _PLAIN), True),
-    _Cue("account", "bank-account", values.as_number, _needs(_GOOD, _GOOD, _GOOD)),
-    _Cue("identity", "id-number", values.as_number, _needs(_GOOD, _GOOD, _GOOD)),
-    _Cue("recovery", "recovery-phrase", values.as_recovery_phrase, _needs(*[_PLAIN] * 4)),
+    _Cue("password", "password", values.as_password, _ANY, _PASSWORD_NEEDS, _FAIR, pairs=True),
+    _Cue("phrase", "password", values.as_sentence, _ANY, (_GOOD,) * 5),
+    _Cue("pin", "pin", values.as_pin, _DIGITS, (_WEAK, _WEAK, _GOOD), _WEAK),
+    _Cue("lock", "pin", values.as_code, _DIGITS, (_GOOD, _WEAK), _WEAK),
+    _Cue("token", "token", values.as_token, _GENERATED, (_WEAK, _WEAK, _FAIR, _PLAIN)),
+    _Cue("key", "token", values.as_token, _GENERATED, (_FAIR, _FAIR, _PLAIN)),
+    _Cue("secret", "password", values.as_password, _MIXED, (_FAIR, _FAIR, _GOOD, _PLAIN), _FAIR),
+    _Cue("login", "password", values.as_password, _MIXED, (_PLAIN,) * 4, _FAIR, pairs=True),
+    _Cue("account", "bank-account", values.as_number, _DIGITS, (_GOOD,) * 3),
+    _Cue("identity", "id-number", values.as_number, _DIGITS, (_GOOD,) * 3),
+    _Cue("recovery", "recovery-phrase", values.as_seed, _ANY, (_PLAIN,) * 4),
 )
 
 
 def find(view: View) -> Iterator[Hit]:
+    found = cues.find(view)
     for cue in _CUES:
-        spans = cues.find(f"cues.{cue.key}", view.lower)
+        spans = found.get(cue.key, [])
         for index, span in enumerate(spans):
             first, last = view.around(*span, _REACH)
             # Each stretch of text belongs to its nearest cues, which keeps the work linear.
@@ -73,28 +82,22 @@ class _Reading:
         self._cue = cue
         self._start, self._end = span
 
-    def hits(self, first: int, last: int) -> Iterator[Hit]:
-        if self._is_disowned():
-            return
-        following = list(self._following(last))
-        yield from following
-        if not following:
-            yield from self._preceding(first)
-            yield from self._below()
+    def hits(self, first: int, last: int) -> list[Hit]:
+        found = list(self._following(last)) or [*self._preceding(first), *self._below()]
+        return [] if found and self._is_disowned() else found
 
     def _is_disowned(self) -> bool:
         """A `public key` or a `page token` is no secret."""
-        if self._cue.kind != "token":
+        if self._cue.kind not in ("token", "pin"):
             return False
         before = self._view.lower[max(0, self._start - _CONTEXT) : self._start]
         return bool(cues.pattern("links.harmless", "{}[ _-]?$").search(before))
 
     def _following(self, last: int) -> Iterator[Hit]:
-        view, done = self._view, 0
-        wordy = self._cue.needs[Link.ASSIGNED] is Strength.WORD or self._cue.key == "recovery"
-        if not wordy and not _TELLING.search(view.plain, self._end, last + _CONTEXT):
-            return
-        for value in candidates.between(view.plain, self._end, last):
+        done = 0
+        paired = self._cue.pairs and " / " in self._view.plain[self._end : last]
+        sign = None if paired else self._cue.sign
+        for value in candidates.between(self._view.plain, self._end, last, sign):
             if value.start >= done and (hit := self._after_cue(value)):
                 done = hit.end
                 yield hit
@@ -104,21 +107,17 @@ class _Reading:
         gap = self._view.lower[self._end : value.start]
         if self._cue.pairs and (hit := self._second_of_pair(value, text, gap)):
             return hit
-        strength = self._cue.rate(text)
-        if not strength or (not gap and self._continues_cue(text)):
+        if not gap and self._continues_cue(text):
             return None
         after = self._after(value.end)
-        if self._cue.pairs and re.match(r"[`*\"']* / \S", after) and strength < Strength.PLAIN:
-            return None  # the name of a pair
-        link = links.forward(gap, after)
-        wordy = strength is Strength.WORD or (" " in text and not text[0].isdigit())
-        if (
-            wordy
-            and not value.quoted
-            and not (links.is_direct(gap) and links.ends_statement(after))
-        ):
+        wordy = not value.quoted and _WORDS.fullmatch(text)
+        if wordy and not (links.ends_statement(after) and links.is_direct(gap)):
             return None
-        return self._hit(value, strength, link)
+        strength = self._rate(value)
+        names_pair = self._cue.pairs and re.match(r"[`*\"']* / \S", after)
+        if not strength or (names_pair and strength < Strength.PLAIN):
+            return None
+        return self._hit(value, strength, links.forward(gap, after))
 
     def _continues_cue(self, text: str) -> bool:
         """In `password123` or `token_v2`, the cue is part of a longer word."""
@@ -134,7 +133,7 @@ class _Reading:
             return None
         if not gap or links.forward(gap, "") < Link.NEAR:
             return None
-        strength = self._cue.rate(self._view.plain[value.start : value.end])
+        strength = self._rate(value)
         usual_name = "@" in name or name.lower() in cues.words("words.user_names")
         if strength >= (Strength.WORD if usual_name else Strength.FAIR):
             return Hit(self._cue.kind, value.start, value.end, Certainty.LIKELY)
@@ -142,34 +141,59 @@ class _Reading:
 
     def _preceding(self, first: int) -> Iterator[Hit]:
         view = self._view
-        if not _TELLING.search(view.plain, first, self._start) and self._cue.key != "password":
-            return
-        for value in candidates.between(view.plain, first, self._start - 1):
-            strength = self._cue.rate(view.plain[value.start : value.end])
+        for value in candidates.between(view.plain, first, self._start - 1, self._cue.sign):
+            if not value.quoted and _WORDS.fullmatch(view.plain, value.start, value.end):
+                continue
+            strength = self._rate(value)
             cut_short = value.start == first > 0 and view.plain[first - 1] != "\n"
-            if cut_short or value.end > self._start or strength + value.quoted < Strength.WEAK:
+            if cut_short or value.end > self._start or not strength:
                 continue
             before = view.lower[max(first, value.start - _CONTEXT) : value.start]
             gap = view.lower[value.end : self._start]
             link = links.backward(before, gap, self._after(self._end))
-            spaced = " " in view.plain[value.start : value.end] and not value.quoted
-            if not spaced and (hit := self._hit(value, strength, link)):
+            if hit := self._hit(value, strength, link):
                 yield hit
 
     def _below(self) -> Iterator[Hit]:
         for value, link in layout.below(self._view, self._start, self._end):
-            strength = self._cue.rate(self._view.plain[value.start : value.end])
+            strength = self._rate(value)
             if hit := self._hit(value, strength, link):
                 yield hit
+
+    def _rate(self, value: Candidate) -> Strength:
+        text = self._view.plain[value.start : value.end]
+        if (
+            self._cue.rate in (values.as_password, values.as_pin)
+            and not value.quoted
+            and values.is_remark(text)
+        ):
+            return Strength.NONE
+        return self._cue.rate(text)
 
     def _after(self, position: int) -> str:
         return self._view.lower[position : self._view.around(position, position, _CONTEXT)[1]]
 
     def _hit(self, value: Candidate, strength: Strength, link: Link) -> Hit | None:
-        needed = self._cue.needs.get(link)
+        needs, rank = self._cue.needs, Link.ASSIGNED - link
         marked = value.quoted and link is Link.BESIDE and strength >= Strength.WORD
-        if needed is None or strength + marked < needed:
+        tied = rank < len(needs) and strength + marked >= needs[rank]
+        if not tied and not self._is_typed(value, strength, link):
             return None
         sure = link is Link.ASSIGNED and strength >= Strength.GOOD
         certainty = Certainty.CERTAIN if sure else Certainty.LIKELY
         return Hit(self._cue.kind, value.start, value.end, certainty)
+
+    def _is_typed(self, value: Candidate, strength: Strength, link: Link) -> bool:
+        needed = self._cue.typed
+        if needed is None or strength < needed:
+            return False
+        if link is Link.FAINT and links.is_topic(self._after(self._end)):
+            return False
+        first = self._view.around(value.start, value.start, _CONTEXT)[0]
+        if self._cue.key == "lock" and strength >= Strength.GOOD:
+            line = self._view.lower[slice(*self._view.around(self._start, self._end, _REACH))]
+            if links.tells_of_opening(
+                line, self._view.lower[first : value.start], self._after(value.end)
+            ):
+                return True
+        return links.is_typed(self._view.lower[first : value.start], self._after(value.end))

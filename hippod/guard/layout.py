@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from hippod.guard import candidates, cues, links
+from hippod.guard import candidates, links
 from hippod.guard.candidates import Candidate
 from hippod.guard.links import Link
 from hippod.guard.view import View
@@ -17,6 +17,7 @@ _ROW = re.compile(r"\n([^\n|]*+\|[^\n]*+)")
 _BORDER = re.compile(r"(?<!\\)\|")
 # Blank lines, an opening fence, and the bullet or quote mark of the line that follows.
 _LEAD = re.compile(r"\s{1,200}+(?:(?:```|~~~)\w{0,20}+\s{1,200}+)?(?:(?:[-*+>]|\d\.) {1,8})?")
+_SHORT_LINE = re.compile(r"""[^\s`"„“]{3,400}+[ \d]{0,30}+(?:\n|$|[(（])|[`"„“]""")
 
 
 def below(view: View, start: int, end: int) -> Iterator[tuple[Candidate, Link]]:
@@ -26,9 +27,9 @@ def below(view: View, start: int, end: int) -> Iterator[tuple[Candidate, Link]]:
         return
     before, after = view.lower[first:start], view.lower[end:last]
     if rule := _TABLE_RULE.match(view.plain, last):
-        if not cues.pattern("links.topics", "s?[ _-]?{}").match(after):
+        if not links.is_topic(after):
             yield from _column(view.plain, rule.end(), before.count("|"))
-    elif lead := _LEAD.match(view.plain, last):
+    elif (lead := _LEAD.match(view.plain, last)) and _SHORT_LINE.match(view.plain, lead.end()):
         line_end = view.around(lead.end(), lead.end(), _LONGEST_HEAD)[1]
         if value := _alone(view.plain, lead.end(), line_end):
             yield value, _label_link(before, after, value)

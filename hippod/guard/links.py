@@ -1,12 +1,15 @@
-"""How firmly the words between a cue and a value tie the two together."""
+"""How firmly the words between a cue and a value tie the two together. Texts are lower-case."""
 
 import re
 from enum import IntEnum
+from functools import cache
 
 from hippod.guard import cues
 
 _MARKUP = r"[*`\"'„“”‘’‚「」『』【】«»~\\\[\]]|__"
-_CLAUSE_END = r"[,;，；。！？|—–]|[.!?] | - |\((?![^()]*\))|（(?![^（）]*）)"
+_CLAUSE_END = r"[,;，；。！？|]|[.!?] |\((?![^()]*\))|（(?![^（）]*）)"
+_ASSIGNMENT = r"s?(?:\([^()]*\) ?)?(?::?=>?|:|\||-?->|→|>)"
+_TAIL = 40  # the words that tie a value stand this close to it
 
 
 class Link(IntEnum):
@@ -19,72 +22,112 @@ class Link(IntEnum):
 
 
 def forward(gap: str, after: str) -> Link:
-    """For a value that follows its cue. Both texts are lower-case."""
+    """For a value that follows its cue."""
     words = _words(gap)
-    if re.fullmatch(r"s?(?:\([^()]*\) ?)?(?::?=>?|:|\||-?->|→)", words):
-        return Link.NONE if _is_measure(after) else Link.ASSIGNED
-    joint = cues.pattern(
-        "links.joints", f"(?:{{}}(?:[ ,]?{cues.either('links.fillers')})*[ :,]*)+$"
-    )
-    told = joint.search(words, max(0, len(words) - 40))
-    subject = words[: told.start()].rstrip() if told else words
-    clauses = re.split(_CLAUSE_END + "|" + cues.either("links.conjunctions"), subject)
-    if _is_measure(after) or _names_other(clauses, told=bool(told)):
+    if _is_measure(after):
         return Link.NONE
-    if cues.pattern("links.topics", "s?[ _-]?{}").match(subject):
+    if re.fullmatch(_ASSIGNMENT, words):
+        return Link.ASSIGNED
+    subject, told = _without_joint(words)
+    clauses = _clauses(subject)
+    if _names_other(clauses[-1], told and (len(clauses) > 1 or not _says_whose(subject)), told):
+        return Link.NONE
+    if len(clauses) == 1 and is_topic(words):
         return Link.FAINT
-    if cues.pattern("links.pointers").search(clauses[-1]):
-        return Link.FAINT
-    if told:
-        return Link.TOLD if len(clauses) == 1 or _refers_back(clauses[-1]) else Link.BESIDE
+    if told and not _has_pointer(clauses[-1]):
+        firm = _says_whose(subject) if len(clauses) == 1 else _refers_back(clauses[-1])
+        return Link.TOLD if firm else Link.BESIDE
     return Link.BESIDE if len(words.strip("(（,， ")) <= 1 else _nearness(words)
 
 
 def backward(before: str, gap: str, after_cue: str) -> Link:
     """For a value that comes before its cue."""
-    if _names_other([_words(before)], told=False) or _is_measure(gap):
+    words = _words(gap)
+    if cues.pattern("links.backward").fullmatch(words) and not is_topic(after_cue):
+        return Link.NONE if _has_pointer(after_cue) and words[:3] == "for" else Link.TOLD
+    subject, told = _without_joint(_words(before))
+    if _names_other(subject, True, told) or _is_measure(gap):
         return Link.NONE
-    if cues.pattern("links.topics", "s?[ _-]?{}").match(after_cue):
+    if is_topic(after_cue) or cues.pattern("links.owners").fullmatch(words):
         return Link.FAINT
-    if cues.pattern("links.backward").fullmatch(_words(gap)):
-        return Link.TOLD
-    owner = cues.pattern("links.owners").fullmatch(_words(gap))
-    return Link.FAINT if owner else _nearness(gap + after_cue)
+    return _nearness(gap + after_cue)
 
 
-def ends_statement(after: str) -> bool:
-    """Whether nothing follows that would make a word the start of a longer remark."""
-    ending = rf"(?:{_MARKUP})*+\s*+(?:$|[.,;|)(}}，。；（—–·]|- |#|[^\x00-\u2e7f]|{{}})"
-    return bool(cues.pattern("links.afterthoughts", ending).match(after))
+def is_typed(before: str, after: str) -> bool:
+    """Whether a value is what someone enters, or gets in with."""
+    return not _is_measure(after) and bool(
+        cues.pattern("links.typed_before", "{}[ :]*$").search(_words(before[-_TAIL:]))
+        or cues.pattern("links.typed_after").match(_words(after))
+    )
+
+
+def tells_of_opening(line: str, before: str, after: str) -> bool:
+    """Whether a line is about opening a lock, and calls its number nothing else."""
+    other = cues.pattern("links.others", "{}$").search(_without_joint(_words(before))[0])
+    named = other and not cues.pattern("links.opening").search(other[0])
+    return not (named or _is_measure(after)) and bool(cues.pattern("links.opening").search(line))
 
 
 def is_direct(gap: str) -> bool:
     """Whether the gap ends in a plain `is` or colon: after `to`, a word is no password."""
-    return bool(cues.pattern("links.direct", "{}$").search(_words(gap)))
+    return bool(cues.pattern("links.direct", "{}$").search(_words(gap[-_TAIL:])))
+
+
+def is_topic(after_cue: str) -> bool:
+    """Whether the cue is only part of another thing's name, as in `password policy`."""
+    return bool(cues.pattern("links.topics", "s?[ _-]?{}").match(after_cue))
+
+
+def ends_statement(after: str) -> bool:
+    """Whether nothing follows that would make a word the start of a longer remark."""
+    ending = rf"(?:{_MARKUP})*+\s*+(?:$|[.,;|)(}}<—–·#]|- |[^\x00-\u2e7f]|{{}})"
+    return bool(cues.pattern("links.afterthoughts", ending).match(after))
 
 
 def _words(gap: str) -> str:
     return " ".join(re.sub(_MARKUP, " ", gap).split())
 
 
+@cache
+def _joint() -> re.Pattern[str]:
+    joint, filler = cues.either("links.joints"), cues.either("links.fillers")
+    return re.compile(f"{joint}(?:[ ,]*+(?>{joint}|{filler}))*+[ ,]*+$")
+
+
+def _without_joint(words: str) -> tuple[str, bool]:
+    """The words before a closing `is now`, and whether there was one."""
+    joint = _joint().search(words, max(0, len(words) - _TAIL))
+    return (words[: joint.start()].rstrip(), True) if joint else (words, False)
+
+
+def _clauses(words: str) -> list[str]:
+    return cues.pattern("links.conjunctions", _CLAUSE_END + "|{}").split(words)
+
+
 def _nearness(words: str) -> Link:
-    return Link.FAINT if cues.pattern("links.pointers").search(words) else Link.NEAR
+    return Link.FAINT if _has_pointer(words) else Link.NEAR
+
+
+def _has_pointer(words: str) -> bool:
+    return bool(cues.pattern("links.pointers").search(words))
 
 
 def _is_measure(after: str) -> bool:
     return bool(cues.pattern("links.units", "[ -]?{}").match(after))
 
 
+def _says_whose(subject: str) -> bool:
+    """Whether the words after a cue keep it the subject: `for the NAS`, `was changed`."""
+    return not subject or bool(cues.pattern("links.of").search(subject))
+
+
 def _refers_back(clause: str) -> bool:
     return not clause.strip() or bool(cues.pattern("links.pronouns").search(clause))
 
 
-def _names_other(clauses: list[str], told: bool) -> bool:
+def _names_other(clause: str, own_subject: bool, told: bool) -> bool:
     """`ticket X`, `in X`, and `…, the host is X`; but not `the password of the host is X`."""
-    last = clauses[-1].rstrip(" #")[-40:]
+    last = clause.rstrip(" #")[-_TAIL:]
     if not told and cues.pattern("links.places", "{}$").search(last):
         return True
-    other = cues.pattern("links.others", "{}$").search(last)
-    if not other or not told:
-        return bool(other)
-    return len(clauses) > 1 or not cues.pattern("links.of").search(clauses[-1])
+    return (own_subject or not told) and bool(cues.pattern("links.others", "{}$").search(last))

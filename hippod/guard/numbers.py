@@ -1,20 +1,18 @@
 """Card, account and ID numbers: by checksum, and by their label where chance passes too often."""
 
 import re
+import string
 from collections.abc import Iterator
 from datetime import date
 
 from hippod.guard import cues
 from hippod.guard.finding import Certainty, Hit
-from hippod.guard.view import View
+from hippod.guard.view import View, byte_classes
 
 _LABEL_REACH = 48
 _TABLE_REACH = 4_000  # how far above a row its column heads are looked for
-_CLASSES = bytes(
-    ord("0") if chr(byte) in "0123456789" else ord(" ") if chr(byte) in " -" else ord("x")
-    for byte in range(256)
-)
-_DIGIT_RUN = re.compile(rb"00(?: ?0){6,}+")
+_CLASSES = byte_classes({"0": string.digits, "-": " -"})
+_DIGIT_RUN = re.compile(rb"00(?:-?0){7,}+")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ -]\d{1,6})?")
 _IBAN = r"(?<![A-Za-z0-9])[A-Za-z]{2} ?\d\d(?:[ -]?[A-Za-z0-9]){11,30}"
 _NUMBER = (
@@ -103,9 +101,9 @@ def _heading(view: View, line_start: int, position: int) -> str:
 
 def _last_label(text: str) -> str:
     ends = [
-        (spans[-1][1], -rank, label)
+        (match.end(), -rank, label)
         for rank, label in enumerate(_LABELS)
-        if (spans := cues.find(f"numbers.{label}", text))
+        for match in cues.pattern(f"numbers.{label}").finditer(text)
     ]
     return max(ends)[2] if ends else ""
 

@@ -8,7 +8,7 @@ from hippod.guard import wording
 from hippod.guard.view import View
 
 _TOPIC = "private"
-_TAG = re.compile(r"<(/?) ?private(?:\s[^<>\n]{0,80})?>(`?)")
+_TAG = re.compile(r"<(/?) ?private(?:\s[^<>\n]{0,80})?>(`|(?:…|\.\.\.)</private>`)?")
 _LONGEST_LONE_MARK = 120
 
 
@@ -29,7 +29,7 @@ def tagged_lines(view: View) -> set[int]:
 
 def marked_lines(view: View) -> set[int]:
     """The lines that say "don't record this" in one way or another."""
-    return {line for span in wording.find(_TOPIC, view.folded) for line in view.lines(*span)}
+    return {line for span in wording.find(_TOPIC, view) for line in view.lines(*span)}
 
 
 def points(block_text: str) -> Points:
@@ -49,7 +49,7 @@ def _has(name: str, text: str) -> bool:
 def _is_only_mark(text: str) -> bool:
     if len(text) > _LONGEST_LONE_MARK:
         return False
-    for start, end in list(wording.find(_TOPIC, text)):
+    for start, end in wording.find(_TOPIC, View(text)):
         text = text[:start] + " " * (end - start) + text[end:]
     for pattern in wording.part(_TOPIC, "filler"):
         text = pattern.sub(" ", text)

@@ -3,10 +3,12 @@
 import re
 from collections.abc import Iterator
 
-from hippod.guard import labelled, numbers, syntax, tokens
+from hippod.guard import labelled, numbers, syntax, tokens, unlabelled
 from hippod.guard.finding import Certainty, Hit
 from hippod.guard.view import View
 
+# The more specific first: of two hits at one place, the first names the kind.
+_DETECTORS = (tokens.find, numbers.find, syntax.find, labelled.find, unlabelled.find)
 _SHORTEST_ECHO = 4
 _FEW_VALUES = 200  # up to here, one search for each beats one walk over all words
 _WORD = re.compile(r"[!#-&+\--9?-Z^_a-z~]{4,}")
@@ -14,7 +16,7 @@ _WORD = re.compile(r"[!#-&+\--9?-Z^_a-z~]{4,}")
 
 def find(view: View) -> list[Hit]:
     """The secrets of a text, in order and without overlaps."""
-    hits = [*tokens.find(view), *numbers.find(view), *syntax.find(view), *labelled.find(view)]
+    hits = [hit for detect in _DETECTORS for hit in detect(view)]
     if not hits:
         return hits
     hits = _without_overlaps(hits)

@@ -8,7 +8,7 @@ from functools import cache
 from hippod.guard import vendor
 from hippod.guard.finding import Certainty, Hit
 from hippod.guard.randomness import HEX, UUID, is_dummy, is_random
-from hippod.guard.view import Span, View
+from hippod.guard.view import Span, View, byte_classes
 
 _FORMATS = {
     "github-token": r"gh[pousr]_[A-Za-z0-9]{30,255}|github_pat_\w{40,255}",
@@ -39,8 +39,7 @@ _OTHER_HALF = {"aws-access-key": 40, "aliyun-access-key": 30, "tencent-secret-id
 
 _SHORTEST = 16
 _REACH = 120  # vendors' names and labels stand this close to a token
-_ALPHABET = (string.ascii_letters + string.digits + "_-").encode()
-_RUNS = bytes(ord("a") if byte in _ALPHABET else ord(" ") for byte in range(256))
+_RUNS = byte_classes({"a": string.ascii_letters + string.digits + "_-"})
 _WORDS = re.compile(r"(?:[A-Z]?[a-z]{2,15}+|[A-Z]{2,15}+\b|[\dA-Z]{0,15}+[_-]++|\d{1,15}+$)++")
 _CHUNK_END = re.compile(r"[\w.:/+=-]{0,12000}", re.ASCII)
 _HEX_WITH_PREFIX = re.compile(r"(?:[a-z]\w{1,14}_|[a-z]{2,3}-|[A-Z]{2,5}-)[0-9a-f-]{30,}")

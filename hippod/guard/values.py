@@ -18,27 +18,33 @@ class Strength(IntEnum):
 
 _PLACEHOLDER = (
     r"<.*>.?|\{.*|\[.*\]|\[\[.*|\$[{(].*|\$(?:[A-Z_]+\d?|[a-z_]+|env:\w+)|%.*%|%\(?\w*\)?s"
-    r"|.*(?:\*{3}|\.{3}|…|•{3}|[xX]{4}|#{4}|_{4}).*|[\W_]+|(.)\1{2}(?<!\d)\1*"
+    r"|.*(?:\*{3}|://|\.{3}|…|•{3}|[xX]{4}|#{4}|_{4}).*|[\W_]+|(.)\1{2}(?<!\d)\1*"
     r"|(?i:(?:your|dein|ihr)[a-z]*[_-].*|.*[_-](?:here|hier)|.*(?:placeholder|redacted).*)"
+)
+_ENDING = (
+    r"(?:[a-z]{2,3}|kdbx|json|ya?ml|toml|conf|html|[a-z]{3}x|local|service|intern(?:al)?|example)"
 )
 # What notes are full of. None of these is taken for a password, even right after its label.
 _OTHER_THING = (
     r"[A-Za-z][\w+.-]*://.*|(?:~|\.\.?|\$\w+)?/[\w.~/@{}$*-]*|[A-Za-z]:\\.*|\\\\.*"  # link, path
     r"|[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}(?::.*)?|www\..*"  # address
-    r"|[\w.-]+(?:/[\w.-]+){2,}/?|[\w./*-]+\.(?:[a-z]{2,4}|local|service|internal|example)"
+    r"|[\w.-]+(?:/[\w.-]+){2,}/?|(?:[a-z\d_./*-]+\.[a-z]{2,4}|[\w./*-]+\." + _ENDING + ")"
     r"(?:[:#/][\w/-]+)?"  # file, host
     r"|[\w.]+[(\[](?:.*[)\]]|[\w.]*)|[A-Za-z_]+(?:(?:\.|::|->)[A-Za-z_]+)+"  # code
-    r"|--[a-z][\w-]*(?:=.*)?|[A-Z]+\d?(?:_[A-Z]+\d?|_\d)+|\^[\w-]+|[#!]\d+|#[a-z][\w/-]*"
+    r"|--[a-z][\w-]*(?:=.*)?|[a-z_]{3,}=[\w.-]+|.*\[[\w-]+\][?*+].*|[A-Z]+\d?(?:_[A-Z]+\d?|_\d)+|\^[\w-]+|[#!]\d+|#[a-z][\w/-]*"
     r"|\d{4}-\d\d(?:-\d\d.*)?|\d\d?[./]\d\d?[./](?:\d{2,4})?|\d\d?:\d\d.*"  # date, time
     r"|(?:[\w@/-]+[@=:_-]=?|[A-Za-z]+)?[~^v]?\d+(?:\.[\dx]+)+(?:[-+:/][\w.]+)?"  # version, address
-    r"|\$(?:2[aby]|argon2\w*|[156y]|pbkdf2[\w-]*|scrypt)\$.*|(?i:sha\d+|md5)[:-].*"  # hash
+    r"|\$(?:2[aby]|argon2\w*|[156y]|pbkdf2[\w-]*|scrypt)\$.*|(?i:sha\d+|md5)[:-].*|0x[\dA-Fa-f]{2,16}"  # hash
 )
 # Could be a password, but is more often a name for something else.
 _NAME = (
     r"[A-Z]{1,10}[-_#]?\d{1,7}(?:[-/]\d+)*[A-Z]?|[A-Z\d]{1,6}(?:-[A-Z\d]{1,6}){1,2}"  # ticket
     r"|[a-z]+(?:_[a-z]+)+|[a-z]+(?:[A-Z][a-z]+)+|[\w.-]+/[\w.-]+|[a-z]+(?:-[a-z]+)*-v?0?\d"
     r"|(?=.*[a-f])(?=.*\d)(?:[a-f\d]{7,12}|[a-f\d]{40}|[a-f\d]{64})|[\w.-]+@[a-z][a-z\d-]+"
+    r"|(?=.*[-_])(?:[a-z\d]+[-_])*(?:web|db|srv|vm|prod|dev|staging|node|host|user|svc|nas|app|api|eu|us)"
+    r"\d{0,2}(?:[-_][a-z\d]+)*|[a-z-]+-0\d"  # machine, account
 )
+_CODE = r"[#*]?\d{3,10}[#*]?|\d{2,4}(?:[ -]\d{2,4}){1,3}|\d(?:-\d){2,7}"
 _SYMBOL = r"[!#$%&*?@^§€£~+]"
 _LEET = r"[A-Za-z][013457@$]{1,2}[a-z]"
 _SHORTEST = 4
@@ -59,6 +65,15 @@ def is_ordinary(word: str) -> bool:
     )
 
 
+def is_remark(words: str) -> bool:
+    """Without quotes, several words are a passphrase only if no sentence could go like that."""
+    if " " not in words or words[0].isdigit():
+        return False
+    listed = words.split()
+    grammar = not cues.words("words.function").isdisjoint(words.lower().split())
+    return grammar or sum(map(is_ordinary, listed)) > (len(listed) > 3) or not words[1:].islower()
+
+
 def as_password(value: str) -> Strength:
     if len(value) < _SHORTEST or is_placeholder(value):
         return Strength.NONE
@@ -75,10 +90,13 @@ def as_password(value: str) -> Strength:
 
 
 def as_pin(value: str) -> Strength:
-    if not re.fullmatch(r"\d{3,12}[#*]?|\d{2,4}(?:[ -]\d{2,4}){1,3}|\d(?:-\d){3,7}", value):
-        strength = as_password(value)
-        return strength if strength >= Strength.FAIR else Strength.NONE
-    if re.fullmatch(r"\d{4}-\d\d-\d\d", value):
+    strength = as_code(value) or as_password(value)
+    return strength if as_code(value) or strength >= Strength.FAIR else Strength.NONE
+
+
+def as_code(value: str) -> Strength:
+    """Digits for a keypad or a lock. Years and three digits are more often something else."""
+    if not re.fullmatch(_CODE, value) or re.fullmatch(r"\d{4}-\d\d-\d\d", value):
         return Strength.NONE
     return Strength.WEAK if re.fullmatch(r"(?:19|20)\d\d|\d{3}", value) else Strength.GOOD
 
@@ -111,7 +129,17 @@ def as_number(value: str) -> Strength:
     return Strength.GOOD if fits and enough and not dated else Strength.NONE
 
 
-def as_recovery_phrase(value: str) -> Strength:
+def as_sentence(value: str) -> Strength:
+    """A passphrase in lower case that is not a remark about one."""
+    words = value.split()
+    if len(words) < 4 or not value.islower() or cues.pattern("links.pointers").search(value):
+        return Strength.NONE
+    telling = [not is_ordinary(word) for word in words]
+    return Strength.GOOD if any(telling[:2]) and sum(telling) * 2 > len(words) else Strength.NONE
+
+
+def as_seed(value: str) -> Strength:
+    """The words that restore a wallet."""
     fits = re.fullmatch(r"[a-z]{3,8}(?: [a-z]{3,8}){11,23}", value)
     listed = fits and cues.words("words.function").isdisjoint(value.split())
     return Strength.PLAIN if listed else Strength.NONE

@@ -20,7 +20,9 @@ _VARIANTS = (
     "\uf900-\ufb06\uff02-\uff07\uff0a\uff0b\uff0d-\uff1a\uff1c-\uff1e\uff20-\uffee"
     "\U0001d400-\U0001d7ff"
 )
-_LEFT_OVER = {"，": ",", "；": ";", "！": "!", "？": "?", "（": "(", "）": ")", "’": "'", "ς": "σ"}
+_LEFT_OVER = {"，": ",", "；": ";", "！": "!", "？": "?", "（": "(", "）": ")", "’": "'"}
+_LETTERS = bytes(byte if 0x61 <= byte <= 0x7A or byte >= 0xDF else 0x20 for byte in range(256))
+_ASCII = bytes(range(128))
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
@@ -36,7 +38,8 @@ class View:
         self._sources: list[Span] = []  # the same places in `text`
         if "\r" in text:
             text = text.replace("\r\n", " \n").replace("\r", "\n")
-        self.plain = text if text.isascii() else self._normalise(text.replace("：", ":"))
+        self._beyond_ascii = _without_ascii(text)
+        self.plain = self._normalise(text) if self._beyond_ascii else text
         self.lower = self.plain.lower()
 
     @cached_property
@@ -48,10 +51,21 @@ class View:
     def folded(self) -> str:
         """`lower`, with Chinese punctuation narrowed too."""
         text = self.lower
-        if not text.isascii():
-            for variant, usual in _LEFT_OVER.items():
+        for variant, usual in _LEFT_OVER.items():
+            if variant in self._beyond_ascii:
                 text = text.replace(variant, usual)
         return text
+
+    @cached_property
+    def words(self) -> set[str]:
+        """The runs of Latin letters, in lower case."""
+        letters = self.lower.encode("latin-1", "replace").translate(_LETTERS)
+        return set(letters.decode("latin-1").split())
+
+    @cached_property
+    def characters(self) -> set[str]:
+        """Those beyond ASCII."""
+        return set(self._beyond_ascii if self.plain is self.text else _without_ascii(self.plain))
 
     def source(self, start: int, end: int) -> Span:
         """Where `plain[start:end]` stands in `text`."""
@@ -86,6 +100,9 @@ class View:
         return position, position + 1
 
     def _normalise(self, text: str) -> str:
+        text = text.replace("：", ":")  # by far the commonest variant, and quicker this way
+        if not _patterns()[0].search(self._beyond_ascii.replace("：", "")):
+            return text
         pieces, done, shift = [], 0, 0
         for start, end in _odd_clusters(text):
             usual = _usual_form(text[start:end])
@@ -98,6 +115,15 @@ class View:
         return "".join([*pieces, text[done:]])
 
 
+def byte_classes(members: dict[str, str]) -> bytes:
+    """A table for `View.ascii.translate`: each class's letter for its members, else a space.
+
+    Searching the result for a literal is many times quicker than a pattern of classes.
+    """
+    names = {ord(member): ord(name) for name in members for member in members[name]}
+    return bytes(names.get(byte, ord(" ")) for byte in range(256))
+
+
 def replace_spans(text: str, spans: list[Span], replacement: str) -> str:
     """Replace each span but for its line ends. Spans that overlap become one."""
     pieces, done = [], 0
@@ -107,6 +133,12 @@ def replace_spans(text: str, spans: list[Span], replacement: str) -> str:
         pieces += _LINE_END.findall(text, max(start, done), end)
         done = max(done, end)
     return "".join([*pieces, text[done:]])
+
+
+def _without_ascii(text: str) -> str:
+    if text.isascii():
+        return ""
+    return text.encode("utf-8", "replace").translate(None, _ASCII).decode()
 
 
 def _odd_clusters(text: str) -> Iterator[Span]:

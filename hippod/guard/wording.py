@@ -12,9 +12,13 @@ import msgspec
 
 from hippod import languages
 from hippod.guard import cues
-from hippod.guard.view import Span
+from hippod.guard.sieve import Sieve
+from hippod.guard.view import Span, View
 
-_REACH = 200  # no pattern extends further from its trigger
+_REACH = 300  # no pattern extends more than half as far from its trigger
+_WRAPPED = 60  # how far into a neighbouring line a match is followed
+_NEW_BLOCK = ("\n\n", "\n- ", "\n#", "\n|")
+_ENOUGH_HINTS = 2
 _CONTEXT = 40
 _SPACE = r'(?:[\s*_`~"“”„-]{0,8}+)'  # optional, since a zero-width character may have stood there
 _SAME_SENTENCE = r"(?:[^.!?;。\n]|\.(?=\w)){0,70}?"
@@ -23,18 +27,32 @@ _SAME_SENTENCE = r"(?:[^.!?;。\n]|\.(?=\w)){0,70}?"
 class _Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     triggers: tuple[str, ...]
     pattern: str
+    also: tuple[str, ...] = ()  # one of these must stand near the trigger
+    hint: bool = False  # counts only on a line where another hint does
     order: bool = False  # counts only where an order can begin
 
 
-def find(topic: str, folded: str) -> Iterator[Span]:
-    """The matches of a topic's rules in `View.folded`, in no particular order."""
-    triggered = {rule for word, rules in _by_trigger(topic) if word in folded for rule in rules}
-    for code, rule in triggered:
-        pattern = _compiled(code, topic, rule.pattern)
-        for window in _windows(folded, rule.triggers):
-            for match in pattern.finditer(folded, *window):
-                if not rule.order or _is_order(code, topic, folded, match.start()):
-                    yield match.span()
+def find(topic: str, view: View) -> Iterator[Span]:
+    """The matches of a topic's rules, in no particular order."""
+    triggered: dict[tuple[str, _Rule], list[str]] = {}
+    for code, rule, word in _sieve(topic).present(view):
+        triggered.setdefault((code, rule), []).append(word)
+    if sum(rule.hint for _, rule in triggered) < _ENOUGH_HINTS:
+        triggered = {key: words for key, words in triggered.items() if not key[1].hint}
+    hints: dict[int, set[_Rule]] = {}
+    for (code, rule), words in triggered.items():
+        for span in _matches(view, code, topic, rule, words):
+            if rule.hint:
+                hints.setdefault(view.line(span[0]), set()).add(rule)
+            if not rule.hint or len(hints[view.line(span[0])]) >= _ENOUGH_HINTS:
+                yield span
+
+
+def _matches(view: View, code: str, topic: str, rule: _Rule, words: list[str]) -> Iterator[Span]:
+    for window in _windows(view, words, rule.also):
+        for match in _compiled(code, topic, rule.pattern).finditer(view.folded, *window):
+            if not rule.order or _is_order(code, topic, view.folded, match.start()):
+                yield match.span()
 
 
 def part(topic: str, name: str) -> Iterator[re.Pattern[str]]:
@@ -49,25 +67,31 @@ def _is_order(code: str, topic: str, folded: str, start: int) -> bool:
     return bool(_compiled(code, topic, r"{order} \Z").search(before))
 
 
-def _windows(folded: str, triggers: tuple[str, ...]) -> Iterator[Span]:
-    """The stretches around the triggers, joined where they overlap."""
-    spans = []
+def _windows(view: View, triggers: list[str], also: tuple[str, ...]) -> Iterator[Span]:
+    """The lines of the triggers, with room for a sentence that was wrapped."""
+    text, spans = view.folded, []
     for word in triggers:
-        start = folded.find(word)
+        start = text.find(word)
         while start >= 0:
-            spans.append((max(0, start - _REACH), start + 2 * _REACH))
-            start = folded.find(word, start + _REACH)
-    return cues.joined(sorted(spans))
+            first, last = view.around(start, start + len(word), _REACH)
+            resume = min(last, start + _REACH // 2)
+            first = max(0, min(first, start - _WRAPPED))
+            if last < start + _WRAPPED and not text.startswith(_NEW_BLOCK, last):
+                last = view.around(last + 1, last + 1, _REACH)[1]
+            if not also or any(map(text[first:last].__contains__, also)):
+                spans.append((first, last))
+            start = text.find(word, max(resume, start + 1))
+    return cues.joined(sorted(spans)) if spans else iter(())
 
 
 @cache
-def _by_trigger(topic: str) -> tuple[tuple[str, list[tuple[str, _Rule]]], ...]:
-    index: dict[str, list[tuple[str, _Rule]]] = {}
-    for code in languages.codes():
-        for rule in msgspec.convert(languages.data(code, topic)["rules"], list[_Rule]):
-            for word in rule.triggers:
-                index.setdefault(word, []).append((code, rule))
-    return tuple(index.items())
+def _sieve(topic: str) -> Sieve[tuple[str, _Rule, str]]:
+    return Sieve(
+        (f" {word}", (code, rule, word))
+        for code in languages.codes()
+        for rule in msgspec.convert(languages.data(code, topic)["rules"], list[_Rule])
+        for word in rule.triggers
+    )
 
 
 @cache
