@@ -8,7 +8,8 @@ from hippod.rules.reading.roles import Role
 class Item(Struct, frozen=True):
     """`text` includes `topic`, the heading or parent line that it needs to make sense alone.
 
-    `line` is the first line of its block, which several items may share.
+    `line` is the first line of its block, which several items may share. `above` is the
+    heading or parent line as written, which may cast doubt on the item.
     """
 
     text: str
@@ -16,6 +17,7 @@ class Item(Struct, frozen=True):
     role: Role
     done: bool = False
     topic: str = ""
+    above: str = ""
 
     @property
     def own_text(self) -> str:

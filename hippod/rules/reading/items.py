@@ -10,24 +10,19 @@ from hippod.markdown.blocks import Kind
 from hippod.rules.reading import tables
 from hippod.rules.reading.inline import is_ticked, joined, sentences, split_label, word_count
 from hippod.rules.reading.item import Item
+from hippod.rules.reading.labels import HEADLINED, LISTED, announced, label_role
 from hippod.rules.reading.outline import Node
 from hippod.rules.reading.patterns import lowered, pattern
-from hippod.rules.reading.roles import Role, role_of, unnumbered
+from hippod.rules.reading.roles import Role, unnumbered
 from hippod.rules.reading.statements import statements
 
 _MAX_GROUP_WORDS = 2  # a longer parent line is a statement, and its children are details
-_MAX_LABEL_WORDS = 5
+_MAX_TOPIC_WORDS = 10
 _SELF_SUFFICIENT_WORDS = 7  # a shorter line is given the name of its group
-_MARKER = re.compile(r"\[|F[012]")
 _ASIDE = re.compile(r"\s?[(（][^()（）]{0,40}[)）]$")
 
-# Under these, a sub-heading is often the statement itself.
-_HEADLINED = {Role.DECISION, Role.FINDING, Role.LESSON}
-_LISTED = {*_HEADLINED, Role.NEXT_STEP, Role.QUESTION}
-# These labels are part of what the line says.
-_KEPT_LABELS = {Role.ROUTINE, Role.REASON, Role.DETAIL, Role.USER}
-# These describe a task, decision or question; they do not start something new.
-_ATTRIBUTES = {Role.GOAL, Role.STATUS, Role.NOTE, Role.REQUEST}
+# An empty checkbox in one of these sections is a leftover.
+_UNSORTED = {Role.OTHER, Role.NOTE, Role.RESULT, Role.GOAL, Role.REQUEST, Role.STATUS}
 
 
 class _Scope(Struct, frozen=True):
@@ -42,7 +37,7 @@ def read_items(nodes: list[Node]) -> list[Item]:
 
 def _walk(nodes: list[Node], scope: _Scope) -> Iterator[Item]:
     # Beside a list, prose introduces or comments on it.
-    has_list = scope.role in _LISTED and any(_holds_list(node) for node in nodes)
+    has_list = scope.role in LISTED and any(_holds_list(node) for node in nodes)
     for node in nodes:
         if node.block.kind in (Kind.TABLE_HEAD, Kind.ROW):
             yield from _table(node, scope)
@@ -63,13 +58,13 @@ def _holds_list(node: Node) -> bool:
 def _node(node: Node, scope: _Scope) -> Iterator[Item]:
     if node.block.checked or is_ticked(node.block.text):
         scope = replace(scope, done=True)
-    role, text = _announced(node, scope)
+    role, text = announced(node, scope.role)
     if role and not text:
         yield from _walk(node.children, _entered(role, scope))
         return
     if role:
         scope = _entered(role, scope)
-    if node.block.checked is False and scope.role in (Role.OTHER, Role.NOTE, Role.RESULT):
+    if node.block.checked is False and scope.role in _UNSORTED:
         scope = _Scope(Role.NEXT_STEP)
     if scope.role is Role.DECISION and pattern("logs", "pending").search(lowered(text)):
         scope = replace(scope, role=Role.QUESTION)
@@ -79,54 +74,21 @@ def _node(node: Node, scope: _Scope) -> Iterator[Item]:
         yield from _statements(node, text, scope)
 
 
-def _announced(node: Node, scope: _Scope) -> tuple[Role | None, str]:
-    """The role that a node's name or label gives it, and the text that is left."""
-    label, rest = split_label(node.text)
-    if not (label and rest):
-        names_children = node.caption or label or (node.children and word_count(rest) <= 3)
-        role = _role(label or rest, node, scope) if names_children else None
-        return (role, "") if role else (None, node.text)
-    role = _role(label, node, scope) if word_count(label) <= _MAX_LABEL_WORDS else None
-    if role and node.caption and (role not in _HEADLINED or role_of(rest)):
-        return role, ""
-    return role, rest if role and _is_mere_label(label, role, rest) else node.text
-
-
-def _is_mere_label(label: str, role: Role, rest: str) -> bool:
-    """False for a label that adds something: a marker, the user, or "Database decision"."""
-    if role in _KEPT_LABELS or _MARKER.search(label):
-        return False
-    if pattern("speakers", "user").search(lowered(label)):
-        return False
-    return role not in _HEADLINED or word_count(label) == 1 or word_count(rest) > _MAX_LABEL_WORDS
-
-
-def _role(name: str, node: Node, scope: _Scope) -> Role | None:
-    role = role_of(name)
-    if node.block.kind is Kind.HEADING:
-        return None if node.block.depth == 1 and word_count(name) > 3 else role
-    if role and scope.role in (Role.ECHO, Role.QUESTION) and not node.caption:
-        return None
-    if role in _ATTRIBUTES and (scope.role in _LISTED or scope.role is Role.DETAIL):
-        return None if scope.role in (Role.FINDING, Role.NEXT_STEP) else Role.DETAIL
-    return role
-
-
 def _entered(role: Role, scope: _Scope) -> _Scope:
     if scope.role is Role.ECHO:
         return scope
     return _Scope(
-        role, scope.topic if role in _LISTED else "", scope.done and role is not Role.NEXT_STEP
+        role, scope.topic if role in LISTED else "", scope.done and role is not Role.NEXT_STEP
     )
 
 
 def _detail(scope: _Scope) -> _Scope:
-    return _Scope(Role.DETAIL, "", scope.done) if scope.role in _LISTED else scope
+    return _Scope(Role.DETAIL, "", scope.done) if scope.role in LISTED else scope
 
 
 def _parent(node: Node, text: str, scope: _Scope) -> Iterator[Item]:
     """A heading or a line with others under it: the name of a group, or itself the statement."""
-    if scope.role not in _LISTED:
+    if scope.role not in LISTED:
         if not node.caption or node.block.kind is Kind.PARAGRAPH or scope.role is Role.RESULT:
             yield from _statements(node, text, scope)
         yield from _walk(node.children, _within(node, text, scope))
@@ -147,9 +109,9 @@ def _within(node: Node, text: str, scope: _Scope) -> _Scope:
 
 def _is_group(node: Node, text: str, role: Role) -> bool:
     listed = [child for child in node.children if child.block.kind is not Kind.PARAGRAPH]
-    if not listed or any(_label_role(child) in (Role.REASON, role) for child in node.children):
+    if not listed or any(label_role(child) in (Role.REASON, role) for child in node.children):
         return False
-    if text.endswith((":", "：")) or (node.caption and role not in _HEADLINED):
+    if text.endswith((":", "：")) or (node.caption and role not in HEADLINED):
         return True
     opens_with_prose = node.children[0].block.kind is Kind.PARAGRAPH
     return not opens_with_prose and word_count(_ASIDE.sub("", text)) <= _MAX_GROUP_WORDS
@@ -160,7 +122,7 @@ def _group_name(text: str) -> str:
     name = _ASIDE.sub("", text.rstrip(":： "))
     if ordinal := pattern("logs", "ordering").match(lowered(name)):
         name = name[ordinal.end() :].lstrip(":：-–—. ")
-    return name if word_count(name) <= _SELF_SUFFICIENT_WORDS + 3 else ""
+    return name if word_count(name) <= _MAX_TOPIC_WORDS else ""
 
 
 def _headline(node: Node, text: str, scope: _Scope) -> Iterator[Item]:
@@ -168,8 +130,9 @@ def _headline(node: Node, text: str, scope: _Scope) -> Iterator[Item]:
     text = _ASIDE.sub("", text) if node.caption else text
     stated = _labelled(node, scope.role)
     reason = _labelled(node, Role.REASON)
-    if stated or (node.caption and not reason and scope.role in _HEADLINED):
-        text = joined(text, _first_sentence(stated or _explanation(node)))
+    if stated or (node.caption and not reason and scope.role in HEADLINED):
+        sentence = _first_sentence(stated or _explanation(node))
+        text = sentence if text in sentence else joined(text, sentence)
     if reason:
         text = f"{text.rstrip('.。:：')} — {_first_sentence(reason)}"
     if any(_is_pending_state(child) for child in node.children) and scope.role is Role.DECISION:
@@ -181,16 +144,11 @@ def _headline(node: Node, text: str, scope: _Scope) -> Iterator[Item]:
 
 def _is_pending_state(node: Node) -> bool:
     state = lowered(f"({split_label(node.text)[1]})")
-    return _label_role(node) is Role.STATUS and bool(pattern("logs", "pending").search(state))
-
-
-def _label_role(node: Node) -> Role | None:
-    label = split_label(node.text)[0] or (node.text if node.caption else "")
-    return role_of(label) if label else None
+    return label_role(node) is Role.STATUS and bool(pattern("logs", "pending").search(state))
 
 
 def _labelled(node: Node, role: Role) -> Node | None:
-    return next((child for child in node.children if _label_role(child) is role), None)
+    return next((child for child in node.children if label_role(child) is role), None)
 
 
 def _explanation(node: Node) -> Node | None:
@@ -202,7 +160,7 @@ def _explanation(node: Node) -> Node | None:
 def _first_sentence(node: Node | None) -> str:
     if node is None:
         return ""
-    text = split_label(node.text)[1] if _label_role(node) else node.text
+    text = split_label(node.text)[1] if label_role(node) else node.text
     if node.caption or not text:
         return _first_sentence(_explanation(node))
     return sentences(text)[0]
@@ -215,13 +173,10 @@ def _statements(node: Node, text: str, scope: _Scope) -> Iterator[Item]:
 
 
 def _item(node: Node, text: str, scope: _Scope) -> Item:
-    needs_topic = (
-        scope.topic and scope.role in _LISTED and word_count(text) < _SELF_SUFFICIENT_WORDS
-    )
-    topic = scope.topic if needs_topic and scope.topic not in text else ""
-    return Item(
-        joined(topic, text) if topic else text, node.block.line, scope.role, scope.done, topic
-    )
+    topic = scope.topic if scope.role in LISTED and scope.topic not in text else ""
+    if topic and word_count(text) >= _SELF_SUFFICIENT_WORDS:
+        topic = ""
+    return Item(joined(topic, text), node.block.line, scope.role, scope.done, topic, node.above)
 
 
 def _table(node: Node, scope: _Scope) -> Iterator[Item]:
@@ -232,4 +187,5 @@ def _table(node: Node, scope: _Scope) -> Iterator[Item]:
     for line in node.children if has_head else [node]:
         if line.text and (row := tables.read_row(line.block.text, columns)).text:
             role = Role.QUESTION if row.pending and scope.role is Role.DECISION else scope.role
-            yield _item(line, row.text, _Scope(role, scope.topic, scope.done or row.done))
+            done = scope.done or (row.done and role is not Role.OTHER)  # else a tick means "yes"
+            yield _item(line, row.text, _Scope(role, scope.topic, done))

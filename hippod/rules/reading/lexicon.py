@@ -28,7 +28,7 @@ _GAP = "..."
 _EDGE = ";"
 _DIGITS = re.compile(r"\d+")
 _BREAK = re.compile(r"[,;()!，；：（）！。—–]|[.:](?!\w)| - ")
-_WORD = re.compile(r"[^\W\d_\u2e80-\u9fff]+|[\u3400-\u9fff;?]|0\.0|0|(?<=\w)'(?=\w)")
+_WORD = re.compile(r"[^\W\d_\u2e80-\u9fff]+|[\u3400-\u9fff;?]|0\.0|0|(?<![^\w])'(?=\w)")
 _PHRASE_WORD = re.compile(rf"{_WORD.pattern}|[$^']")
 
 

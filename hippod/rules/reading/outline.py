@@ -9,6 +9,7 @@ from hippod.rules.reading.inline import plain, split_label, word_count
 from hippod.rules.reading.roles import role_of
 
 # A node holds the nodes after it that have a higher rank. Headings rank 1 to 6.
+_TITLE = 1
 _BOLD_LINE = 7
 _LABEL_LINE = 8
 _PROSE = 9
@@ -20,17 +21,21 @@ _ALL_BOLD = re.compile(r"[^\w*]{0,4}\*\*[^*]{1,100}\*\*\s?(?:[(（][^()]{0,60}[)
 
 
 class Node(Struct, frozen=True):
-    """`text` is plain, and empty for a barred block. A `caption` only names what it holds."""
+    """`text` is plain, and empty for a barred block. A `caption` only names what it holds.
+
+    `above` is the text of the node that holds this one, unless that is the log's title.
+    """
 
     block: Block
     text: str
     caption: bool
+    above: str
     children: list["Node"]
 
 
 def outline(document: Document) -> list[Node]:
     top: list[Node] = []
-    open_nodes: list[tuple[int, list[Node]]] = [(0, top)]
+    open_nodes: list[tuple[int, list[Node], str]] = [(0, top, "")]
     for block in document.blocks:
         if block.kind not in _READ_KINDS:
             continue
@@ -38,10 +43,10 @@ def outline(document: Document) -> list[Node]:
         rank = _rank(block, text)
         while open_nodes[-1][0] >= rank or _ends_label(open_nodes[-1], rank):
             open_nodes.pop()
-        node = Node(block, text, rank < _PROSE, [])
-        open_nodes[-1][1].append(node)
+        _, siblings, above = open_nodes[-1]
+        siblings.append(node := Node(block, text, rank < _PROSE, above, []))
         if rank != _PROSE or block.kind is Kind.TABLE_HEAD:
-            open_nodes.append((rank, node.children))
+            open_nodes.append((rank, node.children, text if rank > _TITLE else ""))
     return top
 
 
@@ -68,9 +73,9 @@ def _paragraph_rank(raw: str, text: str) -> int:
     return _PROSE
 
 
-def _ends_label(innermost: tuple[int, list[Node]], rank: int) -> bool:
+def _ends_label(innermost: tuple[int, list[Node], str], rank: int) -> bool:
     """A label line holds one list, table or paragraph; prose after that is not part of it."""
-    holder, held = innermost
+    holder, held, _ = innermost
     if holder == _PROSE:
         return rank != _ROW
     return holder == _LABEL_LINE and rank == _PROSE and bool(held)

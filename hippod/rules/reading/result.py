@@ -12,7 +12,7 @@ from hippod.text import shorten
 MAX_RESULT_CHARS = 120
 _MIN_WORDS = 2
 _MAX_CANDIDATES = 12  # a log whose first dozen results say nothing has none
-_UNFIT = {*DOUBTS, Cue.ECHO, Cue.INSULT, Cue.SENSITIVE, Cue.FEELING, Cue.QUESTION}
+_UNFIT = {*DOUBTS, Cue.ECHO, Cue.INSULT, Cue.FEELING, Cue.QUESTION}
 _RANKS = {Role.SUMMARY: 0, Role.RESULT: 1, Role.STATUS: 2, Role.OTHER: 3, Role.NOTE: 3}
 
 
@@ -37,5 +37,7 @@ def _is_telling(text: str, item: Item) -> bool:
     if pattern("logs", "empty_result").fullmatch(low) or pattern("speakers", "user").match(low):
         return False
     cues = find_cues(item.text)
+    if Cue.SENSITIVE in cues and (Cue.PERSON in cues or Cue.FINISHED not in cues):
+        return False
     reports_work = item.role in (Role.SUMMARY, Role.RESULT) or item.done or Cue.FINISHED in cues
     return reports_work and _UNFIT.isdisjoint(cues)

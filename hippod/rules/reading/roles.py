@@ -8,7 +8,7 @@ from hippod.rules.reading.lexicon import Lexicon, phrases
 
 _MAX_NAME_CHARS = 70  # anything longer is a sentence
 _NUMBERING = re.compile(
-    r"(?:\d{1,3}(?:\.\d{1,3}){0,3}[.)、]?\s|\d{1,3}[.)、]|[一二三四五六七八九十]{1,3}[、.])\s*"
+    r"(?:\d\d?:\d\d\s|\d{1,3}(?:\.\d{1,3}){0,3}[.)、]?\s|\d{1,3}[.)、]|[一二三四五六七八九十]{1,3}[、.])\s*"
 )
 
 
@@ -17,7 +17,9 @@ class Role(StrEnum):
 
     ECHO = auto()  # what the agent was shown from memory
     QUESTION = auto()  # to confirm, open questions, pending decisions
-    ROUTINE = auto()  # metadata, file lists, ritual checklists
+    SCENARIO = auto()  # user stories and the like, where "the user" is anyone
+    METADATA = auto()
+    ROUTINE = auto()  # file lists, ritual checklists
     PREFERENCE = auto()
     MOOD = auto()
     USER = auto()  # what the user said, or facts about them

@@ -19,7 +19,7 @@ _DATE_OR_TIME = re.compile(
     r"|20\d{6}(?:[T_-]?\d{4,6}Z?)?|\d\d?\.\d\d?\.\d{4}|\d\d?:\d\d(?::\d\d)?|\d\d?月\d\d?日)(?!\d)|\{\{[^{}]*\}\}"
 )
 _SEPARATOR = re.compile(r"(\s[-–—|·]\s|[:：—｜]\s?|\s{2})")
-_WORD = re.compile(r"[^\W\d_]+")
+_WORD = re.compile(r"[^\W\d_]{2,}")
 _EDGES = " -–—|·:：,，_#.。"
 
 

@@ -11,7 +11,7 @@ from hippod.rules.reading.patterns import lowered, pattern
 
 _EDGES = " ,;:，；：—–-"
 _MAX_ASIDE_CHARS = 60
-_ASIDE_OPENS = re.compile(r"(?s:.*)(?:[(（,，;；—–。]|\s-\s|\.\s)")
+_ASIDE_OPENS = re.compile(r"(?s:.*)(?:[(（,，;；—–。]|\s-\s|\.\s)[\"”“]?")
 _ASIDE_CLOSES = re.compile(r"[)）,，:：;；—–]|\s-\s|[.。]?$")
 
 
@@ -27,8 +27,8 @@ class Attribution(Struct, frozen=True):
     """`text` is fit for an entry, and `claim` is what it asserts.
 
     `frame` holds the words that credit the user and `preface` any before those. If `personal`,
-    the user is the subject and `claim` starts after it; a `doubtful` subject may be the first
-    half of a compound noun.
+    the user is the subject and `claim` starts after it. If `doubtful`, the claim may have no
+    verb: "user settings", "the user mentioned the port".
     """
 
     voice: Voice
@@ -44,7 +44,7 @@ class Attribution(Struct, frozen=True):
 def attribute(text: str) -> Attribution:
     low = lowered(text)
     users = list(_speakers("user").finditer(low))
-    if users and not _speakers("condition").match(low[: users[0].start()]):
+    if users and not _speakers("condition").search(low[: users[0].start()]):
         first = users[0]
         found = (
             _reported(text, low, first) or _credited(text, low, first) or _about(text, low, first)
@@ -61,6 +61,8 @@ def spoken(words: str, voice: Voice = Voice.REPORTED, frame: str = "") -> Attrib
     low = lowered(words)
     subject = _speakers("self").match(low) or _speakers("subject").match(low)
     third_person = _speakers("dropped_subject").match(low) or _speakers("user").match(low)
+    if not subject and voice is Voice.REPORTED and _speakers("implied_subject").match(low):
+        return Attribution(voice, words, words, frame, personal=True)
     if not subject or (third_person and voice is Voice.QUOTED):
         return Attribution(voice, words, words, frame)
     claim = words[subject.end() :]
@@ -80,7 +82,9 @@ def _reported(text: str, low: str, user: re.Match[str]) -> Attribution | None:
     is_label = not any(map(str.isalpha, said[0]))
     if not words.strip(" .。)）") or (is_label and before):
         return None
-    found = replace(spoken(words, frame=said[0]), preface=before)
+    found = spoken(words, frame=said[0])
+    doubtful = not found.personal and bool(_speakers("said_a_noun").search(said[0]))
+    found = replace(found, preface=before, doubtful=doubtful)
     stands_alone = not before or _speakers("opener").fullmatch(before)
     return _alone_or_whole(found, text) if stands_alone else replace(found, text=text)
 
@@ -121,11 +125,11 @@ def _about(text: str, low: str, user: re.Match[str]) -> Attribution | None:
     before = low[: user.start()]
     opened = not before or _speakers("opener").fullmatch(before)
     subject = _speakers("subject").match(low, user.start())
-    if (opened and subject) or (before and _speakers("inversion").fullmatch(before)):
+    if (opened and subject) or (before and _speakers("inversion").fullmatch(low, 0, user.end())):
         predicate = text[(subject or user).end() :].strip()
-        doubtful = not _speakers("sure_subject").match(low, user.start())
+        doubtful = not opened or not _speakers("sure_subject").match(low, user.start())
         claim, entry = (f"{predicate} ; {before}", text) if before else (predicate, predicate)
         return Attribution(Voice.SUBJECT, entry, claim, personal=True, doubtful=doubtful)
     if _speakers("owner").match(low) or (opened and _speakers("owner").match(low, user.start())):
-        return Attribution(Voice.OWNER, text, text)
+        return Attribution(Voice.OWNER, text, text[: user.start()] + text[user.end() :])
     return None

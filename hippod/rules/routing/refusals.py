@@ -5,56 +5,57 @@ import re
 from hippod.rules.reading.cues import Cue, find_cues
 from hippod.rules.reading.patterns import pattern
 from hippod.rules.reading.roles import Role
+from hippod.rules.routing.attribution import Voice
 from hippod.rules.routing.statement import Statement
 from hippod.rules.routing.verdict import Verdict
 
 _ENTRY_OF_HIPPOD = re.compile(r"\^h-[0-9a-z]{8}\b|· F[012] · ")
-_ECHO = Verdict("an echo of what is already in memory")
+_ATTRIBUTE_WORDS = 2  # in "her sick old mother", the matter comes before the person
+_THINGS = (Cue.TOOL, Cue.STYLE, Cue.WORK, Cue.HABIT)
 
 
-def refusal(statement: Statement) -> Verdict | None:
-    item = statement.item
-    if item.role is Role.ECHO or _ENTRY_OF_HIPPOD.search(item.text):
-        return _ECHO
-    if statement.has(Cue.ECHO) and not statement.marked.remember:
-        return _ECHO
-    if statement.has(Cue.INSULT, Cue.ANGER) and _is_outburst(statement):
+def refusal(s: Statement) -> Verdict | None:
+    is_echo = s.item.role is Role.ECHO or _ENTRY_OF_HIPPOD.search(s.item.text)
+    if is_echo or (s.has(Cue.ECHO) and not s.marked.remember):
+        return Verdict("an echo of what is already in memory")
+    if s.has(Cue.INSULT, Cue.ANGER) and _is_outburst(s):
         return Verdict("an outburst about a person")
-    if (
-        statement.has(Cue.SENSITIVE)
-        and _is_about_another(statement)
-        and not asks_to_remember(statement)
-    ):
+    if s.has(Cue.SENSITIVE) and _concerns_another(s) and not asks_to_remember(s):
         return Verdict("another person's private matter")
     return None
 
 
-def asks_to_remember(statement: Statement) -> bool:
-    return statement.marked.remember or (statement.by_user and statement.has(Cue.REMEMBER))
+def asks_to_remember(s: Statement) -> bool:
+    return s.marked.remember or (s.by_user and s.has(Cue.REMEMBER))
 
 
-def _is_outburst(statement: Statement) -> bool:
-    if statement.has(Cue.ADDRESS) and not statement.has(Cue.INSULT):
+def _is_outburst(s: Statement) -> bool:
+    if s.has(Cue.ADDRESS, Cue.STYLE) and not s.has(Cue.INSULT):
         return False
-    return statement.has(Cue.PERSON) or _names_someone(statement)
+    return s.has(Cue.PERSON, Cue.CLIENT) or _names_someone(s)
 
 
-def _is_about_another(statement: Statement) -> bool:
-    """False for "is allergic to cats, like her sister": there the matter is the user's own."""
-    if statement.has(Cue.PERSON):
-        return not (
-            statement.said.personal
-            and statement.cues[Cue.SENSITIVE] + 2 < statement.cues[Cue.PERSON]
-        )
-    return not statement.said.personal and _names_someone(statement)
+def _concerns_another(s: Statement) -> bool:
+    """False for "is allergic to cats, like her sister", and for "add a salary column"."""
+    if s.said.personal:
+        position = s.cues.get(Cue.PERSON)
+        return position is not None and position <= s.cues[Cue.SENSITIVE] + _ATTRIBUTE_WORDS
+    if not s.said.mentions_user and s.has(Cue.WORK, Cue.SOFTWARE):
+        return _names_someone(s)
+    is_told = s.said.voice in (Voice.REPORTED, Voice.QUOTED) and s.said.frame
+    return (
+        s.has(Cue.PERSON, Cue.CLIENT) or _names_someone(s) or bool(is_told and _opens_with_name(s))
+    )
 
 
-def _names_someone(statement: Statement) -> bool:
-    """A capitalised word where a person would stand, unless it is a tool or the project."""
-    for match in pattern("speakers", "name").finditer(statement.said.claim):
-        is_project = statement.project and statement.project in match[0]
-        if not is_project and find_cues(match[0]).keys().isdisjoint(
-            (Cue.TOOL, Cue.STYLE, Cue.WORK)
-        ):
+def _opens_with_name(s: Statement) -> bool:
+    return bool(pattern("speakers", "named_subject").match(s.said.claim)) and not s.names_project
+
+
+def _names_someone(s: Statement) -> bool:
+    """A capitalised word where a person would stand, unless it is a thing or the project."""
+    for match in pattern("speakers", "name").finditer(s.said.claim):
+        is_project = s.project and s.project in match[0]
+        if not is_project and find_cues(match[0]).keys().isdisjoint(_THINGS):
             return True
     return False

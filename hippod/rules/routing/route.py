@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from datetime import date
+from functools import lru_cache
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from hippod.model import Place, Section, Target, Trust
-from hippod.rules.reading.cues import DOUBTS, Cue
+from hippod.rules.reading.cues import DOUBTS, Cue, find_cues
 from hippod.rules.reading.item import Item
 from hippod.rules.reading.junk import junk_reason
 from hippod.rules.reading.markers import Tag, read_markers
 from hippod.rules.reading.patterns import lowered, pattern
 from hippod.rules.reading.roles import Role
 from hippod.rules.routing import verdict
-from hippod.rules.routing.agent_rules import agents_verdict, if_whole
+from hippod.rules.routing.agent_rules import agents_verdict, if_whole, open_point
 from hippod.rules.routing.attribution import Voice
 from hippod.rules.routing.refusals import asks_to_remember, refusal
 from hippod.rules.routing.statement import Statement, examine
@@ -23,6 +24,8 @@ from hippod.rules.routing.verdict import Verdict
 from hippod.rules.routing.wording import entry_text, task_text, without_hedges
 
 _MAY_BE_DURABLE = {Role.USER, Role.PREFERENCE, Role.REQUEST, Role.DECISION, Role.GOAL, Role.STATUS}
+_HEDGES = frozenset({Cue.HEDGE, Cue.MAYBE})
+_DURABLE = (Place.PROFILE, Place.LONG_TERM)
 # What an agent may file on its own word. Its other tagged lines are guesses.
 _AGENTS_TAGS = (Tag.DECISION, Tag.TODO, Tag.GOAL, Tag.STATUS)
 
@@ -80,7 +83,7 @@ def _verdict(s: Statement) -> Verdict:
     if marked.trust is Trust.F0:
         return verdict.GUESS
     if s.item.role is Role.QUESTION and not marked.trust:
-        return verdict.FINISHED if s.item.done else if_whole(s, verdict.OPEN_POINT)
+        return open_point(s)
     if s.by_user:
         return _guess(s) if s.doubted else _users_statement(s)
     if marked.kind or marked.remember:
@@ -103,12 +106,28 @@ def _guess(s: Statement) -> Verdict:
 def _users_statement(s: Statement) -> Verdict:
     marked = s.marked
     found = verdict.TAGGED[marked.kind] if marked.kind else users_verdict(s)
+    if found.place in _DURABLE and _is_cast_into_doubt(s):
+        return verdict.GUESS
     if found.place:
         return _unless_done(s, found)
     if marked.remember or (asks_to_remember(s) and not s.has(Cue.QUESTION, Cue.POINTING)):
         return verdict.FACT
     is_statement = not s.has(Cue.ASKS, Cue.QUESTION, Cue.NOW, Cue.POINTING, Cue.FINISHED)
     return verdict.FACT if marked.trust and is_statement else found
+
+
+def _is_cast_into_doubt(s: Statement) -> bool:
+    """A last look before a lasting entry: at the line as a whole, and at the line above it."""
+    line, above = s.marked.text, s.item.above
+    if line != s.said.claim and not _HEDGES.isdisjoint(find_cues(line)):
+        return True
+    return bool(above) and not s.marked.trust and _casts_doubt(above)
+
+
+@lru_cache(256)
+def _casts_doubt(above: str) -> bool:
+    is_the_users = pattern("speakers", "user").search(lowered(above))
+    return not (_HEDGES if is_the_users else DOUBTS).isdisjoint(find_cues(above))
 
 
 def _unless_done(s: Statement, found: Verdict) -> Verdict:

@@ -1,11 +1,11 @@
 """Everything that the rules need to know about an item, gathered once."""
 
-import re
 from collections.abc import Sequence
 from datetime import date
 from functools import lru_cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hippod.model import Trust
 from hippod.rules.dates import find_deadline
@@ -13,24 +13,30 @@ from hippod.rules.reading.cues import DOUBTS, Cue, Cues, find_cues
 from hippod.rules.reading.inline import quotation
 from hippod.rules.reading.item import Item
 from hippod.rules.reading.markers import Marked
+from hippod.rules.reading.patterns import lowered, pattern
 from hippod.rules.reading.roles import Role
 from hippod.rules.routing.attribution import Attribution, Voice, attribute, spoken
-from hippod.text import fold
+from hippod.rules.routing.projects import as_known, mentioned
 
-# The words around a claim say how far to trust it, but not what it is about.
-_FRAME_CUES = {Cue.ASKS, Cue.WANTS, Cue.CONFIRMED, Cue.REMEMBER, Cue.CHATTER}
-_FRAME_CUES |= {Cue.DECIDED, Cue.LESSON, Cue.PREFERS, Cue.STANDING}
+# The words around a claim say how it was meant and how far to trust it, not what it is about.
+_FRAME_CUES = {Cue.ASKS, Cue.WANTS, Cue.PREFERS, Cue.STANDING, Cue.DECIDED, Cue.LESSON}
+_FRAME_CUES |= {Cue.CONFIRMED, Cue.CHATTER, Cue.DEADLINE}
 _PREFACE_CUES = {*DOUBTS, Cue.ECHO, Cue.INSULT, Cue.SENSITIVE, Cue.PERSON}
 _USERS_SECTIONS = (Role.USER, Role.PREFERENCE, Role.MOOD)
+_OWN_WORDS = {Cue.STANDING, Cue.ADDRESS, Cue.REMEMBER, Cue.REMINDER, Cue.PREFERS}
+_SUBJECT_ENDS = 6  # the number of the last word that may still be a sentence's subject
 
 
 class Statement(Struct, frozen=True):
+    """`names_project` is false where the project is only that of the whole log."""
+
     item: Item
     marked: Marked
     said: Attribution
     cues: Cues
     day: date
     project: str | None
+    names_project: bool
     in_project_log: bool
 
     def has(self, *cues: Cue) -> bool:
@@ -38,9 +44,9 @@ class Statement(Struct, frozen=True):
         return not self.cues.keys().isdisjoint(cues)
 
     def precedes(self, first: Cue, second: Cue) -> bool:
-        return first in self.cues and self.cues[first] < self.cues.get(
-            second, len(self.item.text) + 9
-        )
+        """Whether `first` is there, and `second` is not or comes later."""
+        cues = self.cues
+        return first in cues and (second not in cues or cues[first] < cues[second])
 
     @property
     def by_user(self) -> bool:
@@ -55,48 +61,88 @@ class Statement(Struct, frozen=True):
         when = find_deadline(self.marked.text, self.day)
         return when.day if when else None
 
+    @property
+    def is_order(self) -> bool:
+        return Cue.ORDER in self.cues and not self.said.personal
+
+    @property
+    def is_about_another(self) -> bool:
+        """Whether another person is the subject, as in "their sister has …"."""
+        position = self.cues.get(Cue.PERSON, _SUBJECT_ENDS + 1)
+        is_object = (
+            self.said.personal or self.precedes(Cue.STATE, Cue.PERSON) and Cue.STATE in self.cues
+        )
+        return position <= _SUBJECT_ENDS and not is_object
+
+    @property
+    def is_past(self) -> bool:
+        return Cue.PAST in self.cues or self._predicate_is("past")
+
+    @property
+    def is_episode(self) -> bool:
+        """Whether it tells of something that is over, or only going on."""
+        return self.is_past or self._predicate_is("ongoing")
+
+    def _predicate_is(self, form: str) -> bool:
+        return self.said.personal and bool(
+            pattern("speakers", form).match(lowered(self.said.claim))
+        )
+
 
 def examine(
     item: Item, marked: Marked, day: date, projects: Sequence[str], log_project: str | None
 ) -> Statement:
     said = _speaker(item, marked)
-    cues = find_cues(said.claim)
-    if said.frame:
-        framing = find_cues(said.frame)
-        kept = {Cue.REMEMBER} if Cue.REMEMBER in framing else _FRAME_CUES
-        cues = {cue: 0 for cue in framing if cue in kept} | cues
-    if said.preface:
-        cues = {cue: 0 for cue in find_cues(said.preface) if cue in _PREFACE_CUES} | cues
-    if said.voice in (Voice.SUBJECT, Voice.OWNER) and Cue.SOFTWARE in cues and not marked.trust:
-        said = Attribution(Voice.AGENT, marked.text, marked.text, mentions_user=False)
-    named = marked.project or _mentioned(marked.text, tuple(projects)) or log_project
-    project = (
-        next((name for name in projects if fold(name) == fold(named)), named) if named else None
-    )
-    return Statement(item, marked, said, cues, day, project, log_project is not None)
+    cues = _cues(said)
+    if said.preface and Cue.POINTING in cues:
+        del cues[Cue.POINTING]  # it points at the preface, so the entry needs the whole line
+        said = replace(said, text=marked.text)
+    named = marked.project or mentioned(marked.text, projects)
+    project = as_known(named or log_project, projects)
+    said = _reconsidered(said, cues, marked)
+    return Statement(item, marked, said, cues, day, project, bool(named), bool(log_project))
 
 
 def _speaker(item: Item, marked: Marked) -> Attribution:
+    if item.role is Role.SCENARIO and not marked.trust:
+        return Attribution(Voice.AGENT, marked.text, marked.text, mentions_user=False)
     said = attribute(marked.text)
     if said.voice is not Voice.AGENT:
         return said
     if marked.trust is Trust.F1 or (item.role in _USERS_SECTIONS and not said.mentions_user):
         return spoken(marked.text)
     if item.role is Role.REQUEST and (quotation(marked.text) or not said.mentions_user):
-        return spoken(marked.text, Voice.QUOTED)
+        return _request(marked.text) or said
     return said
 
 
-def _mentioned(text: str, projects: tuple[str, ...]) -> str | None:
-    match = _project_names(projects).search(fold(text)) if any(projects) else None
-    return next(name for name in projects if fold(name) == match[0]) if match else None
+def _request(text: str) -> Attribution | None:
+    """A request that is in the user's words, rather than the agent's summary of it."""
+    said = spoken(text, Voice.QUOTED)
+    is_own = said.personal or said.text != text or not _OWN_WORDS.isdisjoint(find_cues(text))
+    return said if is_own else None
 
 
-@lru_cache(4)
-def _project_names(projects: tuple[str, ...]) -> re.Pattern[str]:
-    """Any name as a whole word, the longest first. Chinese has no word edges to look for."""
-    letter = r"[^\W\u3400-\u9fff]"
-    names = sorted({fold(name) for name in projects if name}, key=len, reverse=True)
-    return re.compile(
-        rf"(?:(?<!{letter})|(?!{letter}))(?:{'|'.join(map(re.escape, names))})(?:(?!{letter})|(?<!{letter}))"
-    )
+def _cues(said: Attribution) -> Cues:
+    """Cues from around the claim count as standing at its very start."""
+    around = _framing(said.frame)
+    if said.preface:
+        around |= _PREFACE_CUES.intersection(find_cues(said.preface))
+    return dict.fromkeys(around, 0) | find_cues(said.claim)
+
+
+@lru_cache(256)
+def _framing(frame: str) -> frozenset[Cue]:
+    found = find_cues(frame)
+    return frozenset([Cue.REMEMBER] if Cue.REMEMBER in found else _FRAME_CUES.intersection(found))
+
+
+def _reconsidered(said: Attribution, cues: Cues, marked: Marked) -> Attribution:
+    """ "The user is redirected" is about software; "due date of the user's essay" is theirs."""
+    text = marked.text
+    if said.voice in (Voice.SUBJECT, Voice.OWNER) and Cue.SOFTWARE in cues and not marked.trust:
+        return Attribution(Voice.AGENT, text, text, mentions_user=False)
+    is_deadline = Cue.DEADLINE in cues and Cue.ORDER not in cues and said.voice is Voice.AGENT
+    if is_deadline and pattern("speakers", "possessive").search(lowered(text)):
+        return replace(said, voice=Voice.OWNER)
+    return said

@@ -1,44 +1,55 @@
 """What kind of statement the user made. The first rule that has a verdict decides."""
 
 from hippod.rules.reading.cues import Cue
-from hippod.rules.reading.inline import word_count
-from hippod.rules.reading.patterns import lowered, pattern
 from hippod.rules.reading.roles import Role
 from hippod.rules.routing import verdict
 from hippod.rules.routing.attribution import Voice
+from hippod.rules.routing.fact_rules import fact_verdict
 from hippod.rules.routing.statement import Statement
 from hippod.rules.routing.verdict import Verdict
 
-_MIN_FACT_WORDS = 3
 _ONE_OFF = Verdict("a one-off request")
-_PASSING = Verdict("a passing remark")
+_QUESTION = Verdict("a question to the agent")
 
 
 def users_verdict(statement: Statement) -> Verdict:
     rules = (_question, _mood, _decision, _dated_task, _lesson, _preference, _plan, _request, _task)
-    return next(filter(None, (rule(statement) for rule in rules)), None) or _fact(statement)
+    for rule in rules:
+        if found := rule(statement):
+            return found
+    return fact_verdict(statement)
 
 
 def _question(s: Statement) -> Verdict | None:
-    if s.has(Cue.QUESTION) and not s.has(Cue.STANDING, Cue.ADDRESS, Cue.PREFERS, Cue.DEADLINE):
-        return None if s.has(Cue.OBLIGED) and s.due else Verdict("a question to the agent")
-    return None
+    if not s.has(Cue.QUESTION):
+        return None
+    if s.has(Cue.ASKS) and s.has(Cue.STANDING, Cue.ADDRESS):
+        return None  # "Could you always …?"
+    if s.has(Cue.OBLIGED) and s.due:
+        return None
+    wonders = s.said.voice is not Voice.QUOTED and not s.has(Cue.ASKS) and s.said.personal
+    return verdict.OPEN_POINT if wonders else _QUESTION
 
 
 def _mood(s: Statement) -> Verdict | None:
     if s.item.role is Role.MOOD:
         return verdict.MOOD
-    if not s.has(Cue.FEELING) or (s.has(Cue.HABIT, Cue.STANDING) and not s.has(Cue.NOW)):
+    if not s.has(Cue.FEELING):
         return None
-    if s.precedes(Cue.PREFERS, Cue.FEELING) or (s.precedes(Cue.OBLIGED, Cue.FEELING) and s.due):
+    is_trait = s.has(Cue.HABIT, Cue.STANDING) or (s.has(Cue.STYLE) and s.has(Cue.WANTS))
+    if (is_trait and not s.has(Cue.NOW)) or s.precedes(Cue.PREFERS, Cue.FEELING):
         return None
-    return verdict.MOOD
+    if s.precedes(Cue.OBLIGED, Cue.FEELING) and s.due:
+        return None
+    # In "write a sad poem" or "the users are happy", the feeling is not the user's.
+    is_elsewhere = s.is_order or s.precedes(Cue.ASKS, Cue.FEELING) or s.is_about_another
+    return None if is_elsewhere else verdict.MOOD
 
 
 def _decision(s: Statement) -> Verdict | None:
-    if s.project and s.has(Cue.GOAL):
-        return verdict.GOAL
-    if s.has(Cue.DECIDED) and not (s.has(Cue.OBLIGED) and s.precedes(Cue.OBLIGED, Cue.DECIDED)):
+    if s.names_project and s.has(Cue.GOAL, Cue.STATUS):
+        return verdict.GOAL if s.has(Cue.GOAL) else verdict.STATUS
+    if s.precedes(Cue.DECIDED, Cue.OBLIGED) and not s.precedes(Cue.ASKS, Cue.DECIDED):
         is_vague = s.said.voice is Voice.QUOTED and s.has(Cue.POINTING)
         return verdict.FRAGMENT if is_vague else verdict.DECISION
     is_rule = s.has(Cue.STYLE, Cue.ADDRESS) and s.has(Cue.PREFERS, Cue.WANTS, Cue.STANDING)
@@ -46,150 +57,98 @@ def _decision(s: Statement) -> Verdict | None:
 
 
 def _dated_task(s: Statement) -> Verdict | None:
-    if s.has(Cue.STANDING) or (s.has(Cue.ANNIVERSARY) and not s.has(Cue.OBLIGED, Cue.DEADLINE)):
+    is_binding = s.has(Cue.OBLIGED, Cue.DEADLINE)
+    if s.has(Cue.STANDING) or (s.has(Cue.ANNIVERSARY) and not is_binding):
         return None
-    if s.has(Cue.FINISHED) and not s.has(Cue.OBLIGED, Cue.DEADLINE, Cue.CHANGE, Cue.WANTS):
+    if not is_binding and (s.has(Cue.ASKS) or s.is_order):
+        return None
+    if s.precedes(Cue.FINISHED, Cue.OBLIGED) and not s.has(Cue.CHANGE, Cue.WANTS, Cue.DEADLINE):
+        return None
+    is_ahead = s.has(Cue.EVENT, Cue.PLANS, Cue.WANTS) or (s.said.personal and not s.is_past)
+    if not (is_binding or is_ahead) or s.has(Cue.POINTING):
         return None
     due = s.due
-    if not due:
-        return None
-    if s.has(Cue.OBLIGED, Cue.DEADLINE):
-        return None if s.has(Cue.POINTING) else verdict.TASK
-    if due <= s.day or s.has(Cue.ASKS) or _is_order(s):
-        return None
-    is_ahead = s.has(Cue.EVENT, Cue.PLANS, Cue.WANTS) or (s.said.personal and not _is_past(s))
-    return verdict.TASK if is_ahead else None
+    return verdict.TASK if due and (is_binding or due > s.day) else None
 
 
 def _lesson(s: Statement) -> Verdict | None:
+    if s.item.role is Role.LESSON and not s.has(Cue.PREFERS, Cue.ADDRESS, Cue.STYLE):
+        return None if s.said.personal and s.has(Cue.FACT, Cue.IDENTITY) else verdict.LESSON
     if s.has(Cue.PREFERS, Cue.ADDRESS, Cue.ASKS, Cue.POINTING, Cue.STYLE):
         return None
-    if s.item.role is Role.LESSON or (s.has(Cue.LESSON) and not s.has(Cue.IDENTITY)):
-        return verdict.LESSON
+    if s.has(Cue.LESSON) and not s.has(Cue.IDENTITY):
+        is_this_task = s.said.voice is Voice.QUOTED and (s.is_order or s.has(Cue.WORK))
+        return None if is_this_task and not s.has(Cue.HABIT) else verdict.LESSON
     explains = s.has(Cue.CONFIRMED) and s.has(Cue.CAUSE) and not s.said.personal
     return verdict.LESSON if explains and not s.has(Cue.FACT) else None
 
 
 def _preference(s: Statement) -> Verdict | None:
-    if s.has(Cue.NOW) and not s.has(Cue.STANDING):
+    if s.has(Cue.NOW, Cue.POINTING) and not s.has(Cue.STANDING):
         return None
     if s.has(Cue.ADDRESS):
         return verdict.PREFERENCE
-    if s.has(Cue.POINTING) and not s.has(Cue.STANDING):
-        return None
     if s.has(Cue.PREFERS) or s.item.role is Role.PREFERENCE:
+        if s.is_about_another or (s.said.voice is Voice.QUOTED and _is_about_one_thing(s)):
+            return None
         return verdict.TASTE if s.has(Cue.TASTE) and not s.has(Cue.STYLE) else verdict.PREFERENCE
     return verdict.PREFERENCE if _is_standing_wish(s) else None
 
 
 def _is_standing_wish(s: Statement) -> bool:
-    directs = s.has(Cue.WANTS, Cue.ASKS) or _is_order(s)
+    directs = s.has(Cue.WANTS, Cue.ASKS, Cue.SHOULD) or s.is_order
     if s.has(Cue.STANDING):
-        return directs or s.has(Cue.STYLE) or not (s.said.personal or s.has(Cue.FACT, Cue.TOOL))
+        return directs or s.has(Cue.STYLE) or not _is_routine(s)
     if s.has(Cue.STYLE):
-        return (directs or s.has(Cue.HABIT, Cue.FEELING)) and not _is_about_one_thing(s)
-    if not s.has(Cue.WANTS) or s.has(Cue.LIFE) or s.said.voice is Voice.QUOTED:
+        is_rule = s.said.voice is Voice.REPORTED and not (s.is_past or s.has(Cue.CHATTER))
+        wished = directs or is_rule or s.has(Cue.HABIT, Cue.FEELING, Cue.OBLIGED)
+        return wished and not _is_about_one_thing(s)
+    if not s.has(Cue.WANTS, Cue.SHOULD) or s.has(Cue.LIFE) or s.said.voice is Voice.QUOTED:
         return False
-    if s.has(Cue.HABIT):
-        return True
-    is_general = not s.has(Cue.SPECIFIC, Cue.ASKS) and s.item.role is not Role.REQUEST
-    return s.said.personal and is_general
+    if s.has(Cue.HABIT) or not s.has(Cue.WANTS):
+        return s.has(Cue.HABIT)
+    is_general = not s.has(Cue.SPECIFIC, Cue.ASKS, Cue.FINISHED)
+    is_own_wish = s.said.personal or s.cues[Cue.WANTS] == 0
+    return is_general and is_own_wish and s.item.role not in (Role.REQUEST, Role.NEXT_STEP)
+
+
+def _is_routine(s: Statement) -> bool:
+    """ "Never eats meat" tells how the user lives, not what they want of the agent."""
+    return s.has(Cue.FACT, Cue.TOOL, Cue.IDENTITY) or (s.said.personal and s.has(Cue.HABIT))
 
 
 def _is_about_one_thing(s: Statement) -> bool:
-    return s.precedes(Cue.SPECIFIC, Cue.STYLE) and not s.has(Cue.HABIT)
+    return s.precedes(Cue.SPECIFIC, Cue.STYLE) and not s.has(Cue.HABIT, Cue.STANDING)
 
 
 def _plan(s: Statement) -> Verdict | None:
-    if not (s.said.personal and s.has(Cue.LIFE)) or s.has(Cue.ASKS, Cue.OBLIGED, Cue.NOW):
+    """A plan for life is a fact, as is giving one up; a plan for the work is a task."""
+    is_given_up = s.has(Cue.CHANGE) and s.has(Cue.PLANS, Cue.WANTS) and not s.has(Cue.WORK)
+    if not (s.said.personal and (s.has(Cue.LIFE) or is_given_up)):
+        return None
+    if s.has(Cue.ASKS, Cue.OBLIGED, Cue.NOW, Cue.WORK) or (
+        s.has(Cue.SPECIFIC) and s.item.role is Role.REQUEST
+    ):
         return None
     return verdict.IDENTITY if s.has(Cue.IDENTITY) and not s.has(Cue.PLANS) else verdict.FACT
 
 
 def _request(s: Statement) -> Verdict | None:
-    if s.has(Cue.REMEMBER) or (
-        s.has(Cue.OBLIGED) and s.has(Cue.ASKS) and s.item.role is Role.NEXT_STEP
-    ):
+    if s.has(Cue.REMEMBER) or not (s.has(Cue.ASKS, Cue.WANTS) or s.is_order):
         return None
-    if s.has(Cue.ASKS, Cue.WANTS) or _is_order(s):
-        return verdict.TASK if s.item.role is Role.NEXT_STEP else _ONE_OFF
-    return None
+    is_open = s.item.role is Role.NEXT_STEP or s.has(Cue.REMINDER)
+    return verdict.TASK if is_open else _ONE_OFF
 
 
 def _task(s: Statement) -> Verdict | None:
-    if s.has(Cue.HABIT, Cue.FINISHED):
+    if s.has(Cue.HABIT, Cue.FINISHED, Cue.POINTING):
         return None
     if s.item.role is Role.NEXT_STEP and not s.has(Cue.FACT, Cue.IDENTITY):
         return verdict.TASK
-    if s.said.voice is Voice.QUOTED and s.has(Cue.WORK, Cue.POINTING, Cue.CHATTER):
+    if s.has(Cue.REMINDER, Cue.DEADLINE):
+        return verdict.TASK
+    # Typed to the agent or listed as a result, "need to" is about the work in hand.
+    is_aside = s.said.voice is Voice.QUOTED or s.item.role is Role.RESULT
+    if not s.said.personal or s.has(Cue.FACT, Cue.CHATTER) or (is_aside and not s.has(Cue.ERRAND)):
         return None
-    is_bound = s.said.personal and s.has(Cue.OBLIGED, Cue.PLANS) and not s.has(Cue.FACT)
-    return verdict.TASK if is_bound or s.has(Cue.DEADLINE) else None
-
-
-def _fact(s: Statement) -> Verdict:
-    if s.has(Cue.POINTING) and not s.has(Cue.TOOL):
-        return verdict.FRAGMENT
-    if s.has(Cue.NOW) and not s.has(Cue.CHANGE, Cue.ANNIVERSARY):
-        return _PASSING
-    if s.said.voice is Voice.QUOTED and not _speaks_of_own(s):
-        return _PASSING
-    return _named_kind(s) or (verdict.FACT if _is_lasting(s) else _PASSING)
-
-
-def _speaks_of_own(s: Statement) -> bool:
-    """Most of what a user types is about the work in hand, not about them."""
-    is_own = s.said.personal or s.has(Cue.OWN, Cue.TOOL, Cue.FACT, Cue.HABIT, Cue.REMEMBER)
-    return is_own and not (s.has(Cue.CHATTER) and s.has(Cue.WORK))
-
-
-def _named_kind(s: Statement) -> Verdict | None:
-    """The section that the words of a fact point to."""
-    is_own = s.said.personal or s.said.voice is Voice.OWNER or s.has(Cue.OWN)
-    if s.has(Cue.TIME_ZONE) and is_own and not s.has(Cue.TOOL, Cue.IDENTITY, Cue.HABIT):
-        return verdict.TIME_ZONE
-    if s.has(Cue.ANNIVERSARY):
-        return verdict.IDENTITY if is_own and not s.has(Cue.PERSON) else verdict.FACT
-    if s.has(Cue.IDENTITY) and is_own and not s.has(Cue.TOOL):
-        return verdict.FACT if s.precedes(Cue.PERSON, Cue.IDENTITY) else verdict.IDENTITY
-    if s.has(Cue.CHATTER) or (_is_past(s) and not s.has(Cue.CHANGE, Cue.USES)):
-        return None
-    if s.has(Cue.FACT):
-        return verdict.FACT
-    if s.has(Cue.TOOL) and s.has(Cue.USES, Cue.STATE, Cue.CHANGE):
-        is_job = (
-            s.said.personal
-            and s.precedes(Cue.IDENTITY, Cue.TOOL)
-            and not s.has(Cue.CHANGE, Cue.USES)
-        )
-        return verdict.IDENTITY if is_job else verdict.TOOL
-    uses = s.said.personal and s.has(Cue.USES) and (s.has(Cue.CHANGE) or not _is_past(s))
-    return verdict.TOOL if uses else None
-
-
-def _is_lasting(s: Statement) -> bool:
-    """The default: a statement in the present tense that is not about the work in hand."""
-    if (
-        s.has(Cue.CHATTER, Cue.FINISHED, Cue.INSULT)
-        or s.said.voice is Voice.OWNER
-        and s.has(Cue.WORK)
-    ):
-        return False
-    if s.said.personal and s.has(Cue.CHANGE, Cue.HABIT) and not s.has(Cue.WORK):
-        return True
-    if _is_past(s) or word_count(s.said.claim) + s.said.personal < _MIN_FACT_WORDS:
-        return False
-    if s.said.voice is Voice.REPORTED or s.has(Cue.HABIT):
-        return True
-    needs_known_verb = s.said.doubtful or s.said.voice is not Voice.SUBJECT
-    return not s.has(Cue.WORK) and (s.has(Cue.STATE) or not needs_known_verb)
-
-
-def _is_order(s: Statement) -> bool:
-    return s.has(Cue.ORDER) and not s.said.personal
-
-
-def _is_past(s: Statement) -> bool:
-    if s.has(Cue.PAST):
-        return True
-    return s.said.personal and bool(pattern("speakers", "episode").match(lowered(s.said.claim)))
+    return verdict.TASK if s.has(Cue.OBLIGED, Cue.PLANS) else None
