@@ -129,6 +129,10 @@ def test_a_change_of_something_else_replaces_nothing(old: str, others: str) -> N
     [
         ("The API runs on port 80", "The API runs on port 81", Relation.CONFLICT),
         ("User eats fish", "User never eats fish", Relation.CONFLICT),
+        ("The build is passing", "The build is failing", Relation.CONFLICT),
+        ("User has no pets", "User has a dog", Relation.CONFLICT),
+        ("Der Antrag wurde genehmigt", "Der Antrag wurde abgelehnt", Relation.CONFLICT),
+        ("The laptop is silver", "The laptop is heavy", Relation.DISTINCT),
         ("User is allergic to bees", "User has a bee allergy", Relation.SIMILAR),
         ("User now lives in Bonn", "User lives in Bonn", Relation.SIMILAR),
         ("Atlas runs on port 80", "Borealis runs on port 81", Relation.DISTINCT),

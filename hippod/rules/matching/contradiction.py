@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from hippod.rules.matching import swaps
+from hippod.rules.matching import opposites, swaps
 from hippod.rules.matching.claims import HAVE, HOME, Claim, Statement
 from hippod.rules.matching.difference import (
     Clash,
@@ -29,6 +29,8 @@ def clash(old: Statement, new: Statement) -> Clash:
     if Mark.ALSO in new.whole.marks and not new.whole.negated:
         return Clash.NONE
     found = max(_clash(difference(before, after)) for before in olds for after in new.clauses)
+    if not found and opposites.are_opposed(old, new):
+        return Clash.LIKELY
     if len(olds) > 1 or not _is_plain(new.whole, old.whole):
         return min(found, Clash.LIKELY)
     return found
@@ -90,7 +92,7 @@ def _is_handed_over(pair: Difference) -> bool:
     """From "Lena leads it" to "it is now led by Tom": the old subject was the value."""
     new_only = specific(pair.new_only)
     return (
-        pair.new.changed
+        (pair.new.changed or has_mark(pair.shared, Mark.SINGLE))
         and bool(pair.new.subject and new_only)
         and all(term.part is not Part.SUBJECT for term in (*new_only, *pair.shared))
         and weight(specific(pair.shared)) >= 2
@@ -102,7 +104,7 @@ def _is_remeasured(pair: Difference) -> bool:
     sides = (telling(pair.old_only), telling(pair.new_only))
     words = [[term for term in side if not term.is_measure] for side in sides]
     return (
-        all(any(term.is_measure for term in side) for side in sides)
+        all(sum(term.is_measure for term in side) == 1 for side in sides)
         and not all(words)
         and not has_mark(words[0] + words[1], Mark.PERSON)
         and weight(words[0] + words[1]) <= weight(pair.frame)

@@ -105,7 +105,9 @@ def _kind_swapped(pair: Difference, kind: str) -> Clash:
     old = [term for term in _besides(pair.old_only, kind) if not _is_incidental(term, pair, kind)]
     new = _besides(pair.new_only, kind)
     if not old and not new:
-        return min(found, Clash.LIKELY) if _loses_detail(pair, kind) else found
+        if not _loses_detail(pair, kind):
+            return found
+        return min(found, Clash.LIKELY) if pair.new.changed or kind != _CALENDAR else Clash.NONE
     if old and new and (has_value(old + new) or not pair.new.changed or not pair.frame):
         return Clash.NONE
     is_close = weight(old + new) <= weight(pair.frame) + pair.new.changed
@@ -188,7 +190,7 @@ def _slot_shared(pair: Difference, differing: Sequence[Term]) -> Clash:
         return Clash.LIKELY if _is_replacing(pair) else Clash.NONE
     if _is_one_slot(pair, differing):
         return Clash.CERTAIN if _is_replacing(pair) else Clash.LIKELY
-    if has_mark(pair.frame, Mark.SINGLE) or _are_definitions(pair):
+    if has_mark(pair.frame, Mark.SINGLE) or _are_alike_in_form(pair, differing):
         return Clash.LIKELY
     is_close = all(term.is_value for term in differing) or 2 * weight(pair.frame) >= weight(
         differing
@@ -199,6 +201,8 @@ def _slot_shared(pair: Difference, differing: Sequence[Term]) -> Clash:
 def _is_one_slot(pair: Difference, differing: Sequence[Term]) -> bool:
     """Adjectives do not exclude each other, so it takes names, or a sentence about a switch."""
     is_single = has_mark(pair.frame, Mark.SINGLE)
+    if _kinds(differing) and not (is_single or pair.new.changed):
+        return False
     if all(term.is_value and term.kind not in kinds_that_are("adjectives") for term in differing):
         has_role = any(term.part is Part.PURPOSE or term.names_kind for term in pair.frame)
         return is_single or has_role or _are_definitions(pair)
@@ -206,9 +210,22 @@ def _is_one_slot(pair: Difference, differing: Sequence[Term]) -> bool:
         return all(term.part is Part.BODY for term in differing)
     if not _are_definitions(pair) or any(term.part is not Part.BODY for term in differing):
         return is_single and _is_switch(pair)
-    # Chinese names carry no capital, but its adjectives take no copula.
-    may_be_names = Mark.COPULA in pair.new.marks and all(term.weight < 1 for term in differing)
+    may_be_names = Mark.COPULA in pair.new.marks and _may_be_nouns(differing)
     return _is_switch(pair) or (is_single and may_be_names)
+
+
+def _are_alike_in_form(pair: Difference, differing: Sequence[Term]) -> bool:
+    """Whether one thing is put in two places, or is said to be two things of no known kind."""
+    if not pair.old.subject or (_kinds(differing) and not pair.new.changed):
+        return False
+    if all(term.part is Part.PHRASE for term in differing):
+        return not pair.differs_in_verb
+    return _are_definitions(pair) and (pair.new.changed or _may_be_nouns(differing))
+
+
+def _may_be_nouns(terms: Iterable[Term]) -> bool:
+    """Chinese names carry no capital, but its adjectives take no copula."""
+    return all(term.weight < 1 for term in terms)
 
 
 def _are_definitions(pair: Difference) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hippod import languages
 from hippod.rules import date_phrases, numerals
@@ -95,7 +96,20 @@ def _number_words(code: str) -> dict[str, str]:
 def tokens_of(text: str, lexicon: Lexicon) -> list[Token]:
     """The tokens of a `plain` text, once the language's paraphrases are evened out."""
     words = words_of(lexicon.rewrite("paraphrases", text), lexicon)
-    return list(_tokens(words, lexicon))
+    tokens = list(_tokens(words, lexicon))
+    return [_as_noun(token) if _is_noun(tokens, at) else token for at, token in enumerate(tokens)]
+
+
+def _is_noun(tokens: list[Token], at: int) -> bool:
+    """Whether a word listed as a verb stands as a noun, as in "the build" or "releases are"."""
+    if Mark.ACTION not in tokens[at].marks or _HAN.match(tokens[at].word):
+        return False
+    is_followed = any(Mark.COPULA in token.marks for token in tokens[at + 1 : at + 2])
+    return is_followed or (at > 0 and Mark.FILLER in tokens[at - 1].marks)
+
+
+def _as_noun(token: Token) -> Token:
+    return replace(token, marks=frozenset())
 
 
 def _tokens(words: list[str], lexicon: Lexicon) -> Iterator[Token]:
