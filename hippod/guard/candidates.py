@@ -8,8 +8,7 @@ from msgspec import Struct
 
 from hippod.guard.finding import MASK
 
-_LONGEST = 4_096  # a signed token can be this long
-_LONGEST_QUOTED = 200
+LONGEST = 200  # enough to judge a value by
 _SIGN_WITHIN = 40  # characters from the start of a value
 _QUOTES = {
     '"': '"',
@@ -28,6 +27,7 @@ _QUOTES = {
 _CHARACTER = r"[!#-&(-_a-{}~§€£…•À-ÖØ-öø-ÿ]"
 _OPENING = re.compile(r"(?:[:=(,;>]|[-=]+>|\*\*(?!\*)|__|~~|-(?![\w-])|\[(?=[^][]*$))*")
 _NEXT_FIELD = re.compile(r"[&;,][A-Za-z_ ]{2,30}[=:]|\]\(|\\n|<[/b][a-z]+/?>|\*\*(?<!\*\*\*)(?!\*)")
+_TOKEN_REST = re.compile(r"[\w+/.~-]{0,8000}[\w=]=*", re.ASCII)
 _DIGIT_GROUPS = re.compile(r"\d{2,6}(?: \d{2,6}){1,5}(?![\w.:-]\w)", re.ASCII)
 _WORD_ROW = re.compile(r"[^\W\d_]{1,15}+(?: [A-Za-zß-ÿÄÖÜ]{1,15}+){2,23}+(?: \d{1,4})?(?![\w-])")
 
@@ -45,7 +45,7 @@ def between(
 
     With a `sign`, words in which it is not found are skipped.
     """
-    limit = min(len(text), last_start + _LONGEST)
+    limit = min(len(text), last_start + LONGEST + 1)
     while True:
         if sign:
             signed = sign.search(text, start, last_start + _SIGN_WITHIN)
@@ -66,9 +66,15 @@ def between(
             yield bare
 
 
+def whole(text: str, value: Candidate) -> int:
+    """Where a value ends that may have been cut short for judging."""
+    rest = _TOKEN_REST.match(text, value.end) if value.end - value.start > LONGEST // 2 else None
+    return rest.end() if rest else value.end
+
+
 @cache
 def _run() -> re.Pattern[str]:
-    return re.compile(f"{_CHARACTER}{{1,{_LONGEST}}}|(?<=[“「])[^\\W\\d]{{2,20}}(?=[”」])")
+    return re.compile(f"{_CHARACTER}{{1,{LONGEST}}}|(?<=[“「])[^\\W\\d]{{2,20}}(?=[”」])")
 
 
 def _quoted(text: str, start: int) -> Candidate | None:
@@ -76,7 +82,7 @@ def _quoted(text: str, start: int) -> Candidate | None:
     touches_word = start > 1 and text[start - 2].isascii() and text[start - 2].isalnum()
     if not closers or touches_word or text[start] in ":=,":
         return None
-    end = re.compile(f"[{closers}\n]").search(text, start, start + _LONGEST_QUOTED)
+    end = re.compile(f"[{closers}\n]").search(text, start, start + LONGEST)
     if not end or end[0] == "\n" or re.search(r"\w=\w|: ", text[start : end.start()]):
         return None
     return Candidate(start, end.start(), quoted=True)
@@ -84,7 +90,7 @@ def _quoted(text: str, start: int) -> Candidate | None:
 
 def _trimmed(text: str, start: int, end: int) -> tuple[Candidate, int]:
     """A run without the markup and punctuation around it, and where to read on."""
-    opening = _OPENING.match(text, start, min(end, start + _LONGEST_QUOTED))
+    opening = _OPENING.match(text, start, min(end, start + LONGEST))
     first = opening.end() if opening else start
     if text.startswith(MASK, first):
         return Candidate(first, first + len(MASK)), first + len(MASK)

@@ -26,6 +26,10 @@ class Certainty(StrEnum):
     CERTAIN = "certain"  # a vendor's format, a checksum, or a place where only a secret stands
     LIKELY = "likely"  # judged from the words around it
 
+    @classmethod
+    def of(cls, certain: bool) -> "Certainty":
+        return cls.CERTAIN if certain else cls.LIKELY
+
 
 class Finding(Struct, frozen=True):
     """`start` and `end` are offsets into the text as it was given, around the secret alone."""

@@ -10,10 +10,12 @@ from hippod.guard.view import View
 
 _LONGEST_HEAD = 400
 _LONGEST_LABEL = 40  # without a colon, a longer line is a sentence
+_MOST_ITEMS = 50
 _TABLE_RULE = re.compile(
     r"\n[ \t>]*+(?=[^\n]{0,400}\|)[|:][ |:-]*+(?=\n)|\n-[ :-]*+\|[ |:-]*+(?=\n)"
 )
 _ROW = re.compile(r"\n([^\n|]*+\|[^\n]*+)")
+_ITEM = re.compile(r"\s{1,40}+[-*+] ([^\n:]{1,60}+):([^\n]{1,200}+)")
 _BORDER = re.compile(r"(?<!\\)\|")
 # Blank lines, an opening fence, and the bullet or quote mark of the line that follows.
 _LEAD = re.compile(r"\s{1,200}+(?:(?:```|~~~)\w{0,20}+\s{1,200}+)?(?:(?:[-*+>]|\d\.) {1,8})?")
@@ -29,10 +31,28 @@ def below(view: View, start: int, end: int) -> Iterator[tuple[Candidate, Link]]:
     if rule := _TABLE_RULE.match(view.plain, last):
         if not links.is_topic(after):
             yield from _column(view.plain, rule.end(), before.count("|"))
+    elif _heads_list(before, after) and _ITEM.match(view.plain, last):
+        yield from _listed(view, last)
     elif (lead := _LEAD.match(view.plain, last)) and _SHORT_LINE.match(view.plain, lead.end()):
         line_end = view.around(lead.end(), lead.end(), _LONGEST_HEAD)[1]
         if value := _alone(view.plain, lead.end(), line_end):
             yield value, _label_link(before, after, value)
+
+
+def _heads_list(before: str, after: str) -> bool:
+    """A heading or label that is little more than its cue, like `## Passwords`."""
+    return len(before) <= _LONGEST_LABEL // 2 and not after.strip(" *_:")
+
+
+def _listed(view: View, position: int) -> Iterator[tuple[Candidate, Link]]:
+    """The value of each `- name: value` in a row."""
+    for _ in range(_MOST_ITEMS):
+        item = _ITEM.match(view.plain, position)
+        if not item:
+            return
+        position = item.end()
+        if value := _alone(view.plain, *item.span(2)):
+            yield value, min(links.forward(f", {item[1].lower()}: ", ""), Link.NEAR)
 
 
 def _label_link(before: str, after: str, value: Candidate) -> Link:

@@ -9,6 +9,8 @@ from hippod.guard import cues
 _MARKUP = r"[*`\"'„“”‘’‚「」『』【】«»~\\\[\]]|__"
 _CLAUSE_END = r"[,;，；。！？|]|[.!?] |\((?![^()]*\))|（(?![^（）]*）)"
 _ASSIGNMENT = r"s?(?:\([^()]*\) ?)?(?::?=>?|:|\||-?->|→|>)"
+# The rest of an index row: keywords with commas between, then a link. `@` stands for the value.
+_KEYWORD_ROW = r"(?:, [^\s,]+)*,@(?:, [^\s,]+)*(?: →.*|, [^\s,]+, [^\s,]+,? ?)"
 _TAIL = 40  # the words that tie a value stand this close to it
 
 
@@ -28,14 +30,24 @@ def forward(gap: str, after: str) -> Link:
         return Link.NONE
     if re.fullmatch(_ASSIGNMENT, words):
         return Link.ASSIGNED
+    if re.fullmatch(_KEYWORD_ROW, f"{words}@{after}"):
+        return Link.FAINT
+    if cues.pattern("links.former").search(f"{words[-_TAIL:]}@{_words(after)}"):
+        return Link.BESIDE
+    return _in_sentence(words)
+
+
+def _in_sentence(words: str) -> Link:
     subject, told = _without_joint(words)
     clauses = _clauses(subject)
-    if _names_other(clauses[-1], told and (len(clauses) > 1 or not _says_whose(subject)), told):
+    about_cue = len(clauses) == 1 and _says_whose(subject)
+    if _names_other(clauses[-1], told, own_subject=not about_cue):
         return Link.NONE
     if len(clauses) == 1 and is_topic(words):
         return Link.FAINT
-    if told and not _has_pointer(clauses[-1]):
-        firm = _says_whose(subject) if len(clauses) == 1 else _refers_back(clauses[-1])
+    # "Password in Bitwarden: X" names the entry there.
+    if told and not (words.endswith(":") and _has_pointer(clauses[-1])):
+        firm = about_cue or (len(clauses) > 1 and _refers_back(clauses[-1]))
         return Link.TOLD if firm else Link.BESIDE
     return Link.BESIDE if len(words.strip("(（,， ")) <= 1 else _nearness(words)
 
@@ -44,9 +56,11 @@ def backward(before: str, gap: str, after_cue: str) -> Link:
     """For a value that comes before its cue."""
     words = _words(gap)
     if cues.pattern("links.backward").fullmatch(words) and not is_topic(after_cue):
-        return Link.NONE if _has_pointer(after_cue) and words[:3] == "for" else Link.TOLD
+        return Link.TOLD
+    if re.fullmatch(_KEYWORD_ROW, f"{words}@{after_cue}"):
+        return Link.FAINT
     subject, told = _without_joint(_words(before))
-    if _names_other(subject, True, told) or _is_measure(gap):
+    if _names_other(subject, told, own_subject=True) or _is_measure(gap):
         return Link.NONE
     if is_topic(after_cue) or cues.pattern("links.owners").fullmatch(words):
         return Link.FAINT
@@ -76,6 +90,16 @@ def is_direct(gap: str) -> bool:
 def is_topic(after_cue: str) -> bool:
     """Whether the cue is only part of another thing's name, as in `password policy`."""
     return bool(cues.pattern("links.topics", "s?[ _-]?{}").match(after_cue))
+
+
+def is_harmless(before_cue: str) -> bool:
+    """A `public key`, a `page token` and a `file lock` are no secrets."""
+    return bool(cues.pattern("links.harmless", "{}[ _-]?$").search(before_cue))
+
+
+def is_handed_over(before_cue: str, after_cue: str) -> bool:
+    """In `gave the password to X`, what follows is a person."""
+    return bool(cues.pattern("links.handed").search(f"{before_cue}@{after_cue}"))
 
 
 def ends_statement(after: str) -> bool:
@@ -125,7 +149,7 @@ def _refers_back(clause: str) -> bool:
     return not clause.strip() or bool(cues.pattern("links.pronouns").search(clause))
 
 
-def _names_other(clause: str, own_subject: bool, told: bool) -> bool:
+def _names_other(clause: str, told: bool, own_subject: bool) -> bool:
     """`ticket X`, `in X`, and `…, the host is X`; but not `the password of the host is X`."""
     last = clause.rstrip(" #")[-_TAIL:]
     if not told and cues.pattern("links.places", "{}$").search(last):

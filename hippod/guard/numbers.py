@@ -63,18 +63,14 @@ def _judge(view: View, match: re.Match[str]) -> Hit | None:
         return Hit("cn-resident-id", *match.span())
     if _is_card(digits, labelled=label == "card") and label != "other":
         certain = label == "card" or digits != match[0]
-        return Hit("payment-card", *match.span(), _certainty(certain))
+        return Hit("payment-card", *match.span(), Certainty.of(certain))
     if label in ("ssn", "identity", "tax_id") and re.fullmatch(_SSN, digits):
         return Hit("us-ssn" if label == "ssn" else "id-number", *match.span())
     if not label and match[4] == "-" and re.fullmatch(_SSN, digits):
         return Hit("us-ssn", *match.span(), Certainty.LIKELY)
     if (label == "tax_id" or (not label and digits != match[0])) and _is_tax_id(digits):
-        return Hit("de-tax-id", *match.span(), _certainty(bool(label)))
+        return Hit("de-tax-id", *match.span(), Certainty.of(bool(label)))
     return None
-
-
-def _certainty(certain: bool) -> Certainty:
-    return Certainty.CERTAIN if certain else Certainty.LIKELY
 
 
 def _label(view: View, start: int, end: int) -> str:

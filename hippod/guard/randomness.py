@@ -8,7 +8,7 @@ HEX = re.compile(r"[0-9a-f]+|[0-9A-F]+")
 _PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
 _VOWEL = re.compile(r"[aeiouyAEIOUY]")
 _CONSONANTS = re.compile(r"[b-df-hj-np-tv-xz]{5}", re.IGNORECASE)
-_DUMMY = re.compile(r"example|x{6}|placeholder|redacted|your[_-]|abcdefgh|0{12}", re.IGNORECASE)
+_DUMMY = re.compile(r"example|x{6}|placeholder|redacted|your[_-]|0{12}", re.IGNORECASE)
 _SHORTEST_WORD = 3
 _WORDY_SHARE = 0.6  # of the letters; generated strings reach about a third by chance
 

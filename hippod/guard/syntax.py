@@ -20,6 +20,7 @@ _KEY_BLOCK = (
 )
 _ARGUMENT = r"""["']?(?P<value>(?<=')[^'\n]{1,200}|(?<=")[^"\n]{1,200}|[!#-&(-_a-~]{1,200})"""
 _OPTIONS = r"\b[^\n|;&]{0,160}? "
+_DEFAULT_USER = r"(?<![\w/:.-])(?:admin|root)(?: / |:)(?P<value>[\w!#$%&*?@^+-]{6,64}+)(?![./:]\w)"
 # A literal for the sieve, the kind, what the least value looks like, and the pattern.
 _PLACES = (
     (
@@ -50,6 +51,9 @@ _PLACES = (
         rf"""curl{_OPTIONS}(?:-u ?|--user[ =])["']?[\w.@+-]{{0,100}}:{_ARGUMENT}""",
     ),
     (" chpasswd", "password", Strength.WORD, r"""echo ["']?\w{1,40}:(?P<value>[^\s"']{1,200})"""),
+    (" admin ", "password", Strength.GOOD, _DEFAULT_USER),
+    (" root ", "password", Strength.GOOD, _DEFAULT_USER),
+    (" bitlocker", "password", Strength.NONE, r"(?P<value>\d{6}(?:-\d{6}){7})"),
     ("&sig=", "token", Strength.GOOD, r"&sig=(?P<value>[\w%+/=]{20,400})"),
 )
 _SIEVE = Sieve((anchor, (kind, needed, pattern)) for anchor, kind, needed, pattern in _PLACES)

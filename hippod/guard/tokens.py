@@ -33,7 +33,7 @@ _FORMATS = {
     r"|(?<=/api/webhooks/)\d{17,20}/[\w-]{60,80}|(?<=/bot/v2/hook/)[\w-]{36}",
 }
 # A format that is this plain also fits slugs, unless its body looks generated.
-_PLAIN_FORMATS = frozenset({"api-key", "openai-key", "huggingface-token"})
+_PLAIN_FORMATS = frozenset({"api-key", "openai-key"})
 # Key IDs whose secret half has no prefix, and is usually pasted close by.
 _OTHER_HALF = {"aws-access-key": 40, "aliyun-access-key": 30, "tencent-secret-id": 32}
 
@@ -94,7 +94,7 @@ def _known_formats(view: View, start: int, end: int) -> Iterator[Hit]:
 
 def _has_random_part(run: str) -> bool:
     body = max(re.split("[_-]", run), key=len)
-    return is_random(body if len(body) >= _SHORTEST else run)
+    return len(body) >= 2 * _SHORTEST or is_random(body if len(body) >= _SHORTEST else run)
 
 
 def _other_half(view: View, hit: Hit) -> Iterator[Hit]:

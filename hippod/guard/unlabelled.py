@@ -10,16 +10,16 @@ from hippod.guard.links import Link
 from hippod.guard.values import Strength
 from hippod.guard.view import View, byte_classes
 
-_SHORTEST, _LONGEST = 8, 36
+_SHORTEST, _LONGEST = 7, 36
 _CONTEXT = 40
 _CLASSES = byte_classes({"!": "!#$%&@", "0": string.digits, "a": string.ascii_letters + "_-*?^+"})
 _SYMBOL_IN_WORD = re.compile(rb"!(?<=[a0]!)")
-_MIXED = r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z\d][\w!#$%&@*?^+-]{7,31}"
+_MIXED = r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z\d][\w!#$%&@*?^+-]{6,31}"
 # Exclamations, issue and line references, spreadsheet cells, pinned versions, escapes, templates,
 # and two names joined by an ampersand.
 _HARMLESS = (
-    r"[\w-]+[!?%]+|[A-Za-z][A-Za-z_-]*\d?#[A-Za-z_-]*\d*(?:-L?\d+)?|\w+![A-Z$]{1,4}\d+"
-    r"|[\w-]+@(?:[vk]?\d{1,3}x?|[a-z][a-z\d-]+|[\da-f]{7,})|.*%[\dA-F]{2}.*|[\w-]+\$[A-Z_]+\d?"
+    r"[A-Za-z_-]+\d{0,2}[A-Za-z]*[!?]+|[\w-]+%|[A-Za-z][A-Za-z_-]*\d?#[A-Za-z_-]*\d*(?:-L?\d+)?|\w+![A-Z$]{1,4}\d+"
+    r"|[\w-]+@(?:[vk]?\d{1,3}x?|[a-z][a-z\d-]{2,}|[\da-f]{7,})|.*%[\dA-F]{2}.*|[\w-]+\$[A-Z_]+\d?"
     r"|.*[A-Z]&[A-Z].*|[A-Za-z]+\$\d|.*[CF]#.*|[\w-]+#[a-z\d]+(?:-[a-z\d]+)+"
 )
 

@@ -21,29 +21,35 @@ _PLACEHOLDER = (
     r"|.*(?:\*{3}|://|\.{3}|…|•{3}|[xX]{4}|#{4}|_{4}).*|[\W_]+|(.)\1{2}(?<!\d)\1*"
     r"|(?i:(?:your|dein|ihr)[a-z]*[_-].*|.*[_-](?:here|hier)|.*(?:placeholder|redacted).*)"
 )
-_ENDING = (
-    r"(?:[a-z]{2,3}|kdbx|json|ya?ml|toml|conf|html|[a-z]{3}x|local|service|intern(?:al)?|example)"
-)
+_ENDING = r"[a-z]{2,3}x?|json|ya?ml|toml|conf|html|local|service|intern(?:al)?|example"
 # What notes are full of. None of these is taken for a password, even right after its label.
-_OTHER_THING = (
-    r"[A-Za-z][\w+.-]*://.*|(?:~|\.\.?|\$\w+)?/[\w.~/@{}$*-]*|[A-Za-z]:\\.*|\\\\.*"  # link, path
-    r"|[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}(?::.*)?|www\..*"  # address
-    r"|[\w.-]+(?:/[\w.-]+){2,}/?|(?:[a-z\d_./*-]+\.[a-z]{2,4}|[\w./*-]+\." + _ENDING + ")"
-    r"(?:[:#/][\w/-]+)?"  # file, host
-    r"|[\w.]+[(\[](?:.*[)\]]|[\w.]*)|[A-Za-z_]+(?:(?:\.|::|->)[A-Za-z_]+)+"  # code
-    r"|--[a-z][\w-]*(?:=.*)?|[a-z_]{3,}=[\w.-]+|.*\[[\w-]+\][?*+].*|[A-Z]+\d?(?:_[A-Z]+\d?|_\d)+|\^[\w-]+|[#!]\d+|#[a-z][\w/-]*"
-    r"|\d{4}-\d\d(?:-\d\d.*)?|\d\d?[./]\d\d?[./](?:\d{2,4})?|\d\d?:\d\d.*"  # date, time
-    r"|(?:[\w@/-]+[@=:_-]=?|[A-Za-z]+)?[~^v]?\d+(?:\.[\dx]+)+(?:[-+:/][\w.]+)?"  # version, address
-    r"|\$(?:2[aby]|argon2\w*|[156y]|pbkdf2[\w-]*|scrypt)\$.*|(?i:sha\d+|md5)[:-].*|0x[\dA-Fa-f]{2,16}"  # hash
-)
-# Could be a password, but is more often a name for something else.
-_NAME = (
-    r"[A-Z]{1,10}[-_#]?\d{1,7}(?:[-/]\d+)*[A-Z]?|[A-Z\d]{1,6}(?:-[A-Z\d]{1,6}){1,2}"  # ticket
-    r"|[a-z]+(?:_[a-z]+)+|[a-z]+(?:[A-Z][a-z]+)+|[\w.-]+/[\w.-]+|[a-z]+(?:-[a-z]+)*-v?0?\d"
-    r"|(?=.*[a-f])(?=.*\d)(?:[a-f\d]{7,12}|[a-f\d]{40}|[a-f\d]{64})|[\w.-]+@[a-z][a-z\d-]+"
-    r"|(?=.*[-_])(?:[a-z\d]+[-_])*(?:web|db|srv|vm|prod|dev|staging|node|host|user|svc|nas|app|api|eu|us)"
-    r"\d{0,2}(?:[-_][a-z\d]+)*|[a-z-]+-0\d"  # machine, account
-)
+_OTHER_THINGS = {
+    "link": r"[A-Za-z][\w+.-]*://.*|www\..*",
+    "path": r"(?:~|\.\.?|\$\w+)?/[\w.~/@{}$*-]*|[A-Za-z]:\\.*|\\\\.*|[\w.-]+(?:/[\w.-]+){2,}/?",
+    "address": r"[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}(?::.*)?",
+    "file or host": rf"(?:[a-z\d_./*-]+\.[a-z]{{4}}|[\w./*-]+\.(?:{_ENDING}))(?:[:#/][\w/-]+)?",
+    "code": r"[\w.]+[(\[](?:.*[)\]]|[\w.]*)|[A-Za-z_]+(?:(?:\.|::|->)[A-Za-z_]+)+",
+    "option": r"--[a-z][\w-]*(?:=.*)?|[a-z_]{3,}=[\w.-]+",
+    "pattern": r".*\[[\w-]+\][?*+].*",
+    "constant": r"[A-Z]+\d?(?:_[A-Z]+\d?|_\d+)+|0x[\dA-Fa-f]{2,16}",
+    "tag or reference": r"![a-z]+|\^[\w-]+|[#!]\d+|#[a-z][\w/-]*",
+    "date or time": r"\d{4}-\d\d(?:-\d\d.*)?|\d\d?[./]\d\d?[./](?:\d{2,4})?|\d\d?:\d\d.*",
+    "version": r"(?:[\w@/-]+[@=:_-]=?|[A-Za-z]+)?[~^v]?\d+(?:\.[\dx]+)+(?:[-+:/][\w.]+)?",
+    "hash": r"\$(?:2[aby]|argon2\w*|[156y]|pbkdf2[\w-]*|scrypt)\$.*|(?i:sha\d+|md5)[:-].*",
+}
+_OTHER_THING = "|".join(_OTHER_THINGS.values())
+_MACHINE_WORD = "web|db|srv|vm|prod|dev|staging|node|host|user|svc|nas|app|api|eu|us"
+# These could be passwords, but are more often names.
+_NAMES = {
+    "ticket": r"[A-Z]{1,10}[-_#]?\d{1,7}(?:[-/]\d+)*[A-Z]?|[A-Z\d]{1,6}(?:-[A-Z\d]{1,6}){1,2}",
+    "identifier": r"[a-z]+(?:_[a-z]+)+|[a-z]+(?:[A-Z][a-z]+)+",
+    "branch": r"[\w.-]+/[\w.-]+|[a-z]+(?:-[a-z]+)*-v?0?\d",
+    "commit": r"(?=.*[a-f])(?=.*\d)(?:[a-f\d]{7,12}|[a-f\d]{40}|[a-f\d]{64})",
+    "user at a host": r"[a-z][a-z\d._-]+@[a-z][a-z-]{2,}\d{0,2}",
+    "machine": rf"(?=.*[-_])(?:[a-z\d]+[-_])*(?:{_MACHINE_WORD})\d{{0,2}}(?:[-_][a-z\d]+)*",
+    "mobile number": r"1[3-9]\d{9}",
+}
+_NAME = "|".join(_NAMES.values())
 _CODE = r"[#*]?\d{3,10}[#*]?|\d{2,4}(?:[ -]\d{2,4}){1,3}|\d(?:-\d){2,7}"
 _SYMBOL = r"[!#$%&*?@^§€£~+]"
 _LEET = r"[A-Za-z][013457@$]{1,2}[a-z]"
@@ -90,8 +96,8 @@ def as_password(value: str) -> Strength:
 
 
 def as_pin(value: str) -> Strength:
-    strength = as_code(value) or as_password(value)
-    return strength if as_code(value) or strength >= Strength.FAIR else Strength.NONE
+    strength = as_password(value)
+    return as_code(value) or (strength if strength >= Strength.FAIR else Strength.NONE)
 
 
 def as_code(value: str) -> Strength:
