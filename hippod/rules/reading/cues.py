@@ -36,6 +36,8 @@ class Cue(StrEnum):
     ASKS = auto()
     ORDER = auto()
     SPECIFIC = auto()
+    JOB = auto()
+    RULE = auto()
     STYLE = auto()
     ADDRESS = auto()
     TASTE = auto()

@@ -14,7 +14,7 @@ from hippod.rules.reading.labels import HEADLINED, LISTED, announced, label_role
 from hippod.rules.reading.outline import Node
 from hippod.rules.reading.patterns import lowered, pattern
 from hippod.rules.reading.roles import Role, unnumbered
-from hippod.rules.reading.statements import statements
+from hippod.rules.reading.statements import names_its_source, statements
 
 _MAX_GROUP_WORDS = 2  # a longer parent line is a statement, and its children are details
 _MAX_TOPIC_WORDS = 10
@@ -23,6 +23,7 @@ _ASIDE = re.compile(r"\s?[(（][^()（）]{0,40}[)）]$")
 
 # An empty checkbox in one of these sections is a leftover.
 _UNSORTED = {Role.OTHER, Role.NOTE, Role.RESULT, Role.GOAL, Role.REQUEST, Role.STATUS}
+_FRESH_STARTS = {Role.NEXT_STEP, Role.DECISION, Role.RESULT, Role.METADATA, Role.ROUTINE, Role.ECHO}
 
 
 class _Scope(Struct, frozen=True):
@@ -32,6 +33,7 @@ class _Scope(Struct, frozen=True):
 
 
 def read_items(nodes: list[Node]) -> list[Item]:
+    """The items of an outline, in its order."""
     return list(_walk(nodes, _Scope()))
 
 
@@ -75,15 +77,19 @@ def _node(node: Node, scope: _Scope) -> Iterator[Item]:
 
 
 def _entered(role: Role, scope: _Scope) -> _Scope:
-    if scope.role is Role.ECHO:
+    """No sub-heading makes an echo new, or an unconfirmed or imagined line the user's word."""
+    is_unsure = scope.role in (Role.QUESTION, Role.SCENARIO)
+    if scope.role is Role.ECHO or (is_unsure and role not in _FRESH_STARTS):
         return scope
-    return _Scope(
-        role, scope.topic if role in LISTED else "", scope.done and role is not Role.NEXT_STEP
-    )
+    topic = scope.topic if role in LISTED else ""
+    return _Scope(role, topic, scope.done and role is not Role.NEXT_STEP)
 
 
 def _detail(scope: _Scope) -> _Scope:
-    return _Scope(Role.DETAIL, "", scope.done) if scope.role in LISTED else scope
+    """What stands under an open question is a possible answer, so only imagined."""
+    if scope.role not in LISTED:
+        return scope
+    return _Scope(Role.SCENARIO if scope.role is Role.QUESTION else Role.DETAIL, "", scope.done)
 
 
 def _parent(node: Node, text: str, scope: _Scope) -> Iterator[Item]:
@@ -108,6 +114,7 @@ def _within(node: Node, text: str, scope: _Scope) -> _Scope:
 
 
 def _is_group(node: Node, text: str, role: Role) -> bool:
+    """Whether the lines under a node are statements of their own, rather than its details."""
     listed = [child for child in node.children if child.block.kind is not Kind.PARAGRAPH]
     if not listed or any(label_role(child) in (Role.REASON, role) for child in node.children):
         return False
@@ -174,7 +181,7 @@ def _statements(node: Node, text: str, scope: _Scope) -> Iterator[Item]:
 
 def _item(node: Node, text: str, scope: _Scope) -> Item:
     topic = scope.topic if scope.role in LISTED and scope.topic not in text else ""
-    if topic and word_count(text) >= _SELF_SUFFICIENT_WORDS:
+    if topic and (word_count(text) >= _SELF_SUFFICIENT_WORDS or names_its_source(text)):
         topic = ""
     return Item(joined(topic, text), node.block.line, scope.role, scope.done, topic, node.above)
 

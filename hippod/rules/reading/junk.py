@@ -5,6 +5,8 @@ import re
 from hippod.rules.reading.inline import split_label
 from hippod.rules.reading.patterns import lowered, pattern
 
+PLACEHOLDER = "a placeholder"
+
 _CODE = re.compile(r"`[^`]*`")
 _LETTERS = re.compile(r"[^\W\d_]{2}|[\u3400-\u9fff]")
 _TEMPLATE = re.compile(r"\[[^\[\]]*\]|<[^<>]*>|\{\{?[^{}]*\}\}?|[(（][^()]*[)）]|.*\{\{.*")
@@ -30,8 +32,8 @@ def junk_reason(text: str) -> str | None:
     """Why a text is no statement, or None if it may be one."""
     if text.startswith("#") and text.lstrip("#").startswith(" "):
         return "a stray heading"
-    if _is_placeholder(text):
-        return "a placeholder"
+    if _is_placeholder(text) or not any(map(str.isalnum, text)):
+        return PLACEHOLDER
     if _is_command(_ASIDE.sub("", text).strip()) or _LOG_OUTPUT.match(text):
         return "a bare command or its output"
     if not _LETTERS.search(_REFERENCE.sub("", _ASIDE.sub("", _CODE.sub("", text)))):

@@ -31,7 +31,8 @@ def announced(node: Node, section: Role) -> tuple[Role | None, str]:
         role = _role(label or rest, node, section) if is_name else None
         return (role, "") if role else (None, node.text)
     role = _role(label, node, section)
-    if not role or word_count(label) > _MAX_LABEL_WORDS:
+    names_speaker = role is Role.USER and pattern("speakers", "user").match(lowered(label))
+    if not role or names_speaker or word_count(label) > _MAX_LABEL_WORDS:
         return None, node.text
     if node.caption and node.children and (role not in HEADLINED or role_of(rest)):
         return role, ""
@@ -61,7 +62,7 @@ def _role(name: str, node: Node, section: Role) -> Role | None:
         return None if is_title else role
     if section in (Role.ECHO, Role.QUESTION) and not node.caption:
         return None
-    return _inside(section, role, name) if section in (*LISTED, Role.DETAIL) else role
+    return _inside(section, role) if section in (*LISTED, Role.DETAIL) else role
 
 
 def _is_kind_of_task(role: Role, name: str, node: Node) -> bool:
@@ -71,10 +72,8 @@ def _is_kind_of_task(role: Role, name: str, node: Node) -> bool:
     return role is Role.ROUTINE or (role is Role.DETAIL and node.caption)
 
 
-def _inside(section: Role, role: Role, name: str) -> Role | None:
+def _inside(section: Role, role: Role) -> Role | None:
     """What a label means inside a section that lists statements."""
-    if role is Role.USER and pattern("speakers", "user").match(lowered(name)):
-        return None if section in (Role.DECISION, Role.NEXT_STEP, Role.LESSON) else role
     if role is Role.ROUTINE and section is Role.DECISION:
         return None
     if role in _ATTRIBUTES:

@@ -23,6 +23,7 @@ from hippod import languages
 Tag = TypeVar("Tag")
 
 MAX_GAP = 8  # enough for a German verb bracket or a Chinese object
+FIRST_WORD = 2  # its number, after the marks for the start of a sentence and of a clause
 _CACHED_WORDS = 4096
 _GAP = "..."
 _EDGE = ";"

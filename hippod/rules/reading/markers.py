@@ -9,6 +9,7 @@ from msgspec import Struct
 from hippod import languages
 from hippod.model import Trust
 from hippod.rules.reading.lexicon import phrases
+from hippod.rules.reading.patterns import lowered, pattern
 
 _TAG = re.compile(
     r"(?<!\[)[\[【]([^\[\]【】:：]{1,20})(?:[:：]\s*([^\[\]【】]{1,60}))?[\]】](?![\](])"
@@ -19,12 +20,7 @@ _LEVEL = re.compile(
     r"|^[(（`]F([012])[)）`]:?|^F([012])(?:\s?[:：·|–—-]\s?|\s)"
     r"|[(（`]F([012])(?:[,，;·][^()]{0,60})?[)）`][.。]?$|(?:[·|–—,，。.-]\s?|\s)F([012])$"
 )
-_NOT_A_LEVEL = re.compile(
-    r"(?i)^F\d[\s-]+(?:\d|=|scores?\b|keys?\b|taste|wert|rac|is\b|ist\b|of\b|on\b|and\b|[分键值]|"
-    r"(?:was|went|rose|fell|dropped|improved|opens|shows|stieg|öffnet)\b)|^F\d:\s?[\d.]+"
-    r"|\b(?:press\w*|hit|to|on|with|of|the|and|watch\w*|likes|loves|follows|macro|micro|auf|mit|"
-    r"taste|schaut|mag)[\s-]F\d$|[按看]\s?F\d$"
-)
+_IN_SQUARE_BRACKETS = 1  # the group of `_LEVEL`
 
 
 class Tag(StrEnum):
@@ -78,7 +74,8 @@ def _without_level(text: str) -> tuple[str, Trust | None]:
     levels: set[str] = set()
 
     def take(match: re.Match[str]) -> str:
-        if match.lastindex in (3, 5) and _NOT_A_LEVEL.search(text):
+        is_bare = match.lastindex != _IN_SQUARE_BRACKETS
+        if is_bare and pattern("logs", "no_level").search(lowered(text)):
             return match[0]
         levels.add(match[match.lastindex or 0])
         return " "

@@ -19,6 +19,11 @@ def statements(text: str, *, prose: bool) -> list[str]:
     return _regrouped(parts, prose=prose or _opens_with_user(parts[0]))
 
 
+def names_its_source(text: str) -> bool:
+    """Whether a line carries a marker or opens with the user."""
+    return bool(_MARKED.search(text)) or _opens_with_user(text)
+
+
 def _quoted_sentences(text: str) -> list[str]:
     """`User said: "A. B."` as `User said: "A."` and `User said: "B."`."""
     speaker, rest = split_label(text)

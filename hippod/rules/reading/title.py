@@ -15,7 +15,8 @@ from hippod.text import nfc, shorten
 MAX_TOPIC_CHARS = 60
 _HEAD_BLOCKS = 80  # a topic further down describes a detail
 _DATE_OR_TIME = re.compile(
-    r"(?<!\d)(?:\d{4}\s?[-_./年]\s?\d\d?\s?[-_./月]\s?\d\d?日?(?:[T_ -]\d\d[-:]?\d\d(?:[-:]?\d\d)?Z?(?!\w))?"
+    r"(?<!\d)(?:\d{4}\s?[-_./年]\s?\d\d?\s?[-_./月]\s?\d\d?日?"
+    r"(?:[T_ -]\d\d[-:]?\d\d(?:[-:]?\d\d)?Z?(?!\w))?"
     r"|20\d{6}(?:[T_-]?\d{4,6}Z?)?|\d\d?\.\d\d?\.\d{4}|\d\d?:\d\d(?::\d\d)?|\d\d?月\d\d?日)(?!\d)|\{\{[^{}]*\}\}"
 )
 _SEPARATOR = re.compile(r"(\s[-–—|·]\s|[:：—｜]\s?|\s{2})")

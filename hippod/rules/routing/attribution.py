@@ -42,22 +42,23 @@ class Attribution(Struct, frozen=True):
 
 
 def attribute(text: str) -> Attribution:
+    """The agent speaks, unless the line credits the user or has them as its subject."""
     low = lowered(text)
     users = list(_speakers("user").finditer(low))
-    if users and not _speakers("condition").search(low[: users[0].start()]):
-        first = users[0]
-        found = (
-            _reported(text, low, first) or _credited(text, low, first) or _about(text, low, first)
-        )
-        if found := found or (len(users) > 1 and _credited(text, low, users[-1])):
-            return found
-    return Attribution(Voice.AGENT, text, text, mentions_user=bool(users))
+    if not users or _speakers("condition").search(low, 0, users[0].start()):
+        return Attribution(Voice.AGENT, text, text, mentions_user=bool(users))
+    first, last = users[0], users[-1]
+    readers = (_credited, _reported, _about) if first.start() else (_reported, _credited, _about)
+    found = next(filter(None, (read(text, low, first) for read in readers)), None)
+    return found or _credited(text, low, last) or Attribution(Voice.AGENT, text, text)
 
 
 def spoken(words: str, voice: Voice = Voice.REPORTED, frame: str = "") -> Attribution:
     """Words that are known to be the user's."""
     if (quoted := quotation(words)) is not None:
         words, voice = quoted, Voice.QUOTED
+    if preamble := _speakers("preamble").match(lowered(words)):
+        words, frame = words[preamble.end() :], f"{frame} ; {preamble[0]}"
     low = lowered(words)
     subject = _speakers("self").match(low) or _speakers("subject").match(low)
     third_person = _speakers("dropped_subject").match(low) or _speakers("user").match(low)
@@ -91,11 +92,10 @@ def _reported(text: str, low: str, user: re.Match[str]) -> Attribution | None:
 
 def _credited(text: str, low: str, user: re.Match[str]) -> Attribution | None:
     """As in "Per the user, …" and "… (the user's own words)"."""
-    if (source := _speakers("source").search(low)) and not _aside(low, user):
-        words = text[: source.start()] + text[source.end() :].lstrip()
-        return replace(spoken(words), text=text)
     if not (span := _aside(low, user)):
-        return None
+        source = _speakers("source").search(low)
+        words = text[: source.start()] + text[source.end() :].lstrip() if source else ""
+        return replace(spoken(words, frame=source[0]), text=text) if source else None
     start, end = span
     before, after = text[:start].rstrip(_EDGES + "(（"), text[end:].lstrip(_EDGES + ")）.。")
     words = f"{before} {after}".strip()
@@ -107,7 +107,8 @@ def _aside(low: str, user: re.Match[str]) -> tuple[int, int] | None:
     opening = _ASIDE_OPENS.match(low, 0, user.start())
     closing = _ASIDE_CLOSES.search(low, user.end())
     start, end = opening.end() if opening else 0, closing.start() if closing else len(low)
-    if end - start > _MAX_ASIDE_CHARS:
+    opens_sentence = not user.start() and low[end : end + 1] in ",，"  # "The user decided, …"
+    if opens_sentence or end - start > _MAX_ASIDE_CHARS:
         return None
     rest = f"{low[start : user.start()]} {low[user.end() : end]}"
     if not rest.strip():
@@ -129,6 +130,7 @@ def _about(text: str, low: str, user: re.Match[str]) -> Attribution | None:
         predicate = text[(subject or user).end() :].strip()
         doubtful = not opened or not _speakers("sure_subject").match(low, user.start())
         claim, entry = (f"{predicate} ; {before}", text) if before else (predicate, predicate)
+        entry = text if _speakers("dependent").match(entry) else entry
         return Attribution(Voice.SUBJECT, entry, claim, personal=True, doubtful=doubtful)
     if _speakers("owner").match(low) or (opened and _speakers("owner").match(low, user.start())):
         return Attribution(Voice.OWNER, text, text[: user.start()] + text[user.end() :])

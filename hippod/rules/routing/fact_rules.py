@@ -1,9 +1,8 @@
 """Whether something that the user stated will still be true in a month, and of which kind."""
 
-import re
-
 from hippod.rules.reading.cues import Cue
 from hippod.rules.reading.inline import word_count
+from hippod.rules.reading.patterns import pattern
 from hippod.rules.reading.roles import Role
 from hippod.rules.routing import verdict
 from hippod.rules.routing.attribution import Voice
@@ -12,8 +11,6 @@ from hippod.rules.routing.verdict import Verdict
 
 _MIN_WORDS = 3
 _MAX_INTRODUCTION_WORDS = 5  # "Their manager is Dana Lee"
-# Spelled like a program: "GnuCash", "KeePassXC", "Blender 4.2".
-_PRODUCT = re.compile(r"[a-z][A-Z][A-Za-z]|[A-Za-z]{2} v?\d{1,4}\.\d")
 _VERBS = (Cue.STATE, Cue.USES, Cue.CHANGE)
 _PASSING = Verdict("a passing remark")
 
@@ -32,7 +29,7 @@ def fact_verdict(s: Statement) -> Verdict:
 
 def _is_introduction(s: Statement) -> bool:
     """No word list covers all that is private, so of other people only the harmless is kept."""
-    if s.has(Cue.ANNIVERSARY, Cue.INTRODUCTION) or (s.has(Cue.IDENTITY) and not s.is_past):
+    if s.has(Cue.ANNIVERSARY, Cue.INTRODUCTION):
         return True
     named = s.said.claim.rstrip(". ").rpartition(" ")[2].istitle()
     return named and s.has(Cue.STATE) and word_count(s.said.claim) <= _MAX_INTRODUCTION_WORDS
@@ -74,7 +71,9 @@ def _named_kind(s: Statement) -> Verdict | None:
         return verdict.FACT
     if s.has(Cue.CHATTER):
         return None
-    names_tool = s.has(Cue.TOOL) or (_is_own(s) and _PRODUCT.search(s.said.claim))
+    names_tool = s.has(Cue.TOOL) or (
+        _is_own(s) and pattern("speakers", "product").search(s.said.claim)
+    )
     if names_tool and (s.has(*_VERBS) or not (s.has(Cue.WORK) or s.item.role is Role.REQUEST)):
         return verdict.TOOL
     return verdict.TOOL if s.said.personal and s.has(Cue.USES) else None
@@ -88,7 +87,9 @@ def _is_lasting(s: Statement) -> bool:
         return False
     if s.said.personal and s.has(Cue.CHANGE, Cue.HABIT, Cue.LASTING) and not s.has(Cue.WORK):
         return not (s.has(Cue.PAST) and not s.has(Cue.CHANGE, Cue.LASTING))
-    if s.is_episode or word_count(s.said.claim) + s.said.personal < _MIN_WORDS:
+    if s.is_episode or s.predicate_is("adjective"):
+        return False  # an adjective that no list knows is more often a mood than a trait
+    if word_count(s.said.claim) + s.said.personal < _MIN_WORDS:
         return False
     if s.said.voice is Voice.REPORTED:
         return s.has(Cue.HABIT) or not s.has(Cue.WORK) or not s.has(Cue.JUDGEMENT)

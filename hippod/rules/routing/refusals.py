@@ -32,7 +32,8 @@ def asks_to_remember(s: Statement) -> bool:
 def _is_outburst(s: Statement) -> bool:
     if s.has(Cue.ADDRESS, Cue.STYLE) and not s.has(Cue.INSULT):
         return False
-    return s.has(Cue.PERSON, Cue.CLIENT) or _names_someone(s)
+    is_abuse = s.by_user and s.has(Cue.INSULT) and not s.has(Cue.TOOL, Cue.WORK, Cue.STYLE)
+    return is_abuse or s.has(Cue.PERSON, Cue.CLIENT) or _names_someone(s)
 
 
 def _concerns_another(s: Statement) -> bool:

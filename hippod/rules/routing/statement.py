@@ -12,6 +12,7 @@ from hippod.rules.dates import find_deadline
 from hippod.rules.reading.cues import DOUBTS, Cue, Cues, find_cues
 from hippod.rules.reading.inline import quotation
 from hippod.rules.reading.item import Item
+from hippod.rules.reading.lexicon import FIRST_WORD
 from hippod.rules.reading.markers import Marked
 from hippod.rules.reading.patterns import lowered, pattern
 from hippod.rules.reading.roles import Role
@@ -63,27 +64,31 @@ class Statement(Struct, frozen=True):
 
     @property
     def is_order(self) -> bool:
-        return Cue.ORDER in self.cues and not self.said.personal
+        """In "test server is down", the first word only looks like an imperative."""
+        if Cue.ORDER not in self.cues or self.said.personal:
+            return False
+        return self.cues.get(Cue.STATE, _SUBJECT_ENDS) >= _SUBJECT_ENDS or Cue.RULE in self.cues
 
     @property
     def is_about_another(self) -> bool:
         """Whether another person is the subject, as in "their sister has …"."""
-        position = self.cues.get(Cue.PERSON, _SUBJECT_ENDS + 1)
-        is_object = (
-            self.said.personal or self.precedes(Cue.STATE, Cue.PERSON) and Cue.STATE in self.cues
-        )
-        return position <= _SUBJECT_ENDS and not is_object
+        position = self.cues.get(Cue.PERSON)
+        if position is None or position > _SUBJECT_ENDS:
+            return False
+        is_object = self.said.personal or self.cues.get(Cue.STATE, position) < position
+        return position == FIRST_WORD or not is_object
 
     @property
     def is_past(self) -> bool:
-        return Cue.PAST in self.cues or self._predicate_is("past")
+        return Cue.PAST in self.cues or self.predicate_is("past")
 
     @property
     def is_episode(self) -> bool:
         """Whether it tells of something that is over, or only going on."""
-        return self.is_past or self._predicate_is("ongoing")
+        return self.is_past or self.predicate_is("ongoing")
 
-    def _predicate_is(self, form: str) -> bool:
+    def predicate_is(self, form: str) -> bool:
+        """Whether the user is the subject, and what follows fits this pattern of `speakers`."""
         return self.said.personal and bool(
             pattern("speakers", form).match(lowered(self.said.claim))
         )
@@ -138,9 +143,10 @@ def _framing(frame: str) -> frozenset[Cue]:
 
 
 def _reconsidered(said: Attribution, cues: Cues, marked: Marked) -> Attribution:
-    """ "The user is redirected" is about software; "due date of the user's essay" is theirs."""
+    """The cues may show that "the user" is anyone who uses the software, or owns a deadline."""
     text = marked.text
-    if said.voice in (Voice.SUBJECT, Voice.OWNER) and Cue.SOFTWARE in cues and not marked.trust:
+    is_credited = said.frame or marked.trust or said.voice in (Voice.AGENT, Voice.QUOTED)
+    if Cue.SOFTWARE in cues and not is_credited:
         return Attribution(Voice.AGENT, text, text, mentions_user=False)
     is_deadline = Cue.DEADLINE in cues and Cue.ORDER not in cues and said.voice is Voice.AGENT
     if is_deadline and pattern("speakers", "possessive").search(lowered(text)):

@@ -8,6 +8,8 @@ from hippod.rules.routing.fact_rules import fact_verdict
 from hippod.rules.routing.statement import Statement
 from hippod.rules.routing.verdict import Verdict
 
+# Under these headings the agent judged a wish worth noting, which it does not do for an order.
+_NOTED = (Role.FINDING, Role.LESSON)
 _ONE_OFF = Verdict("a one-off request")
 _QUESTION = Verdict("a question to the agent")
 
@@ -35,7 +37,8 @@ def _mood(s: Statement) -> Verdict | None:
     if s.item.role is Role.MOOD:
         return verdict.MOOD
     if not s.has(Cue.FEELING):
-        return None
+        is_passing_state = s.has(Cue.NOW) and s.predicate_is("adjective")
+        return verdict.MOOD if is_passing_state and not s.has(Cue.CHATTER, Cue.OBLIGED) else None
     is_trait = s.has(Cue.HABIT, Cue.STANDING) or (s.has(Cue.STYLE) and s.has(Cue.WANTS))
     if (is_trait and not s.has(Cue.NOW)) or s.precedes(Cue.PREFERS, Cue.FEELING):
         return None
@@ -88,7 +91,8 @@ def _preference(s: Statement) -> Verdict | None:
         return None
     if s.has(Cue.ADDRESS):
         return verdict.PREFERENCE
-    if s.has(Cue.PREFERS) or s.item.role is Role.PREFERENCE:
+    is_listed = s.item.role is Role.PREFERENCE and not s.has(Cue.FINISHED, Cue.JOB, Cue.FACT)
+    if s.has(Cue.PREFERS) or is_listed:
         if s.is_about_another or (s.said.voice is Voice.QUOTED and _is_about_one_thing(s)):
             return None
         return verdict.TASTE if s.has(Cue.TASTE) and not s.has(Cue.STYLE) else verdict.PREFERENCE
@@ -98,27 +102,43 @@ def _preference(s: Statement) -> Verdict | None:
 def _is_standing_wish(s: Statement) -> bool:
     directs = s.has(Cue.WANTS, Cue.ASKS, Cue.SHOULD) or s.is_order
     if s.has(Cue.STANDING):
-        return directs or s.has(Cue.STYLE) or not _is_routine(s)
+        return directs or s.has(Cue.STYLE) or not (_is_routine(s) or s.is_past)
     if s.has(Cue.STYLE):
         is_rule = s.said.voice is Voice.REPORTED and not (s.is_past or s.has(Cue.CHATTER))
         wished = directs or is_rule or s.has(Cue.HABIT, Cue.FEELING, Cue.OBLIGED)
         return wished and not _is_about_one_thing(s)
-    if not s.has(Cue.WANTS, Cue.SHOULD) or s.has(Cue.LIFE) or s.said.voice is Voice.QUOTED:
+    return directs and not s.has(Cue.LIFE, Cue.REMINDER, Cue.FINISHED) and _is_general(s)
+
+
+def _is_general(s: Statement) -> bool:
+    """Whether a wish with no word for "always" holds beyond the task in hand."""
+    is_noted = s.item.role in _NOTED or s.marked.trust is not None
+    if s.said.voice is Voice.QUOTED and not is_noted:
         return False
-    if s.has(Cue.HABIT) or not s.has(Cue.WANTS):
-        return s.has(Cue.HABIT)
-    is_general = not s.has(Cue.SPECIFIC, Cue.ASKS, Cue.FINISHED)
-    is_own_wish = s.said.personal or s.cues[Cue.WANTS] == 0
-    return is_general and is_own_wish and s.item.role not in (Role.REQUEST, Role.NEXT_STEP)
+    if s.has(Cue.HABIT):
+        return s.has(Cue.WANTS, Cue.SHOULD) or (s.has(Cue.ASKS) and not s.has(Cue.JOB))
+    if s.has(Cue.JOB, Cue.QUESTION) or s.item.role is Role.NEXT_STEP:
+        return False
+    if not (s.has(Cue.WANTS, Cue.ASKS) or s.is_order):
+        return False
+    if is_noted:
+        return s.has(Cue.RULE) or not (s.has(Cue.SPECIFIC) or (s.is_order and s.has(Cue.WORK)))
+    is_own_wish = s.has(Cue.WANTS) and (s.said.personal or s.cues[Cue.WANTS] == 0)
+    if s.item.role in (Role.REQUEST, Role.RESULT):
+        return is_own_wish and s.has(Cue.RULE) and not s.has(Cue.SPECIFIC, Cue.WORK)
+    if s.has(Cue.RULE) and not s.has(Cue.WORK):
+        return True
+    return is_own_wish and not s.has(Cue.SPECIFIC, Cue.ASKS)
 
 
 def _is_routine(s: Statement) -> bool:
-    """ "Never eats meat" tells how the user lives, not what they want of the agent."""
+    """A line such as "never eats meat" tells how the user lives; it is no instruction."""
     return s.has(Cue.FACT, Cue.TOOL, Cue.IDENTITY) or (s.said.personal and s.has(Cue.HABIT))
 
 
 def _is_about_one_thing(s: Statement) -> bool:
-    return s.precedes(Cue.SPECIFIC, Cue.STYLE) and not s.has(Cue.HABIT, Cue.STANDING)
+    is_one = s.precedes(Cue.SPECIFIC, Cue.STYLE) and s.item.role not in _NOTED
+    return is_one and not s.has(Cue.HABIT, Cue.STANDING, Cue.RULE)
 
 
 def _plan(s: Statement) -> Verdict | None:
@@ -126,8 +146,10 @@ def _plan(s: Statement) -> Verdict | None:
     is_given_up = s.has(Cue.CHANGE) and s.has(Cue.PLANS, Cue.WANTS) and not s.has(Cue.WORK)
     if not (s.said.personal and (s.has(Cue.LIFE) or is_given_up)):
         return None
-    if s.has(Cue.ASKS, Cue.OBLIGED, Cue.NOW, Cue.WORK) or (
-        s.has(Cue.SPECIFIC) and s.item.role is Role.REQUEST
+    if (
+        s.has(Cue.ASKS, Cue.OBLIGED, Cue.NOW, Cue.JOB)
+        or (s.has(Cue.WORK) and not s.has(Cue.CHANGE))
+        or (s.has(Cue.SPECIFIC) and s.item.role is Role.REQUEST)
     ):
         return None
     return verdict.IDENTITY if s.has(Cue.IDENTITY) and not s.has(Cue.PLANS) else verdict.FACT

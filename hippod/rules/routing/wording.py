@@ -4,11 +4,12 @@ import re
 from datetime import date
 
 from hippod.model import MAX_ENTRY_CHARS
-from hippod.rules.dates import find_deadline
+from hippod.rules.dates import When, find_deadline
 from hippod.rules.reading.inline import word_count
 from hippod.rules.reading.patterns import lowered, pattern
 from hippod.text import shorten
 
+_MIN_TASK_WORDS = 2
 _EDGES = " ,;:，；：、—–-"
 _LEFT_BY_A_CUT = re.compile(
     r"\s?[(（]\s*[)）]|\s(?=[,;.])|(?<=[\u3400-\u9fff])\s(?=[\u3400-\u9fff])"
@@ -28,24 +29,28 @@ def entry_text(text: str, *, trimmed: bool = False) -> str:
 
 def task_text(text: str, day: date) -> str:
     """Without "has to" and without the words for its date, where a clean phrase is left."""
-    if when := find_deadline(text, day):
-        rest = f"{text[: when.start].rstrip(_EDGES)} {text[when.end :].lstrip()}"
-        rest = _without(_LEFT_BY_A_CUT.sub("", rest).rstrip(".。").strip(_EDGES), "copula")
-        start = lowered(rest if when.start else "")
-        is_broken = pattern("speakers", "dangling").search(lowered(rest)) and not _is_obligation(
-            start or lowered(rest), when.start
-        )
-        if word_count(rest) > 1 and not is_broken:
-            text = rest
-    obligation = pattern("speakers", "obligation").match(lowered(text))
-    return text[obligation.end() :] if obligation and word_count(text) > 2 else text
+    when = find_deadline(text, day)
+    undated = _cut(text, when) if when else ""
+    for phrase in (_without(undated, "obligation"), _without(text, "obligation")):
+        lost_its_head = when and not when.start and _matches("headless", phrase)
+        if word_count(phrase) >= _MIN_TASK_WORDS and not (
+            lost_its_head or _matches("dangling", phrase)
+        ):
+            return phrase
+    return text
 
 
-def _is_obligation(low: str, cut: int) -> bool:
-    return bool(cut and pattern("speakers", "obligation").match(low))
+def _cut(text: str, when: When) -> str:
+    rest = f"{text[: when.start].rstrip(_EDGES)} {text[when.end :].lstrip()}"
+    return _without(_LEFT_BY_A_CUT.sub("", rest).rstrip(".。").strip(_EDGES), "copula")
+
+
+def _matches(name: str, text: str) -> bool:
+    return bool(pattern("speakers", name).search(lowered(text)))
 
 
 def without_hedges(text: str) -> str:
+    """Without those hedges that can go and leave a sentence."""
     return _without(text, "removable_hedge")
 
 

@@ -1,0 +1,97 @@
+"""Weigh markers, doubt and the speaker against each other."""
+
+from functools import lru_cache
+
+from hippod.model import Place, Section, Trust
+from hippod.rules.reading.cues import DOUBTS, Cue, find_cues
+from hippod.rules.reading.markers import Tag
+from hippod.rules.reading.patterns import lowered, pattern
+from hippod.rules.reading.roles import Role
+from hippod.rules.routing import verdict
+from hippod.rules.routing.agent_rules import agents_verdict, if_whole, open_point
+from hippod.rules.routing.attribution import Voice
+from hippod.rules.routing.refusals import asks_to_remember, refusal
+from hippod.rules.routing.statement import Statement
+from hippod.rules.routing.user_rules import users_verdict
+from hippod.rules.routing.verdict import Verdict
+
+_TECHNICAL = (Cue.WORK, Cue.TOOL, Cue.SOFTWARE, Cue.FOUND, Cue.CAUSE)
+_NO_STATEMENT = (Cue.ASKS, Cue.WANTS, Cue.QUESTION, Cue.NOW, Cue.POINTING, Cue.FINISHED, Cue.INSULT)
+_HEDGES = frozenset({Cue.HEDGE, Cue.MAYBE})
+_DURABLE = (Place.PROFILE, Place.LONG_TERM)
+# What an agent may file on its own word. Its other tagged lines are guesses.
+_AGENTS_TAGS = (Tag.DECISION, Tag.TODO, Tag.GOAL, Tag.STATUS)
+
+
+def judge(s: Statement) -> Verdict:
+    """Refusals come first, then doubt, then explicit markers, and last the wording."""
+    if refused := refusal(s):
+        return refused
+    marked = s.marked
+    if marked.trust is Trust.F0:
+        return verdict.GUESS
+    if s.item.role is Role.QUESTION and not marked.trust:
+        return open_point(s)
+    if s.by_user:
+        return _guess(s) if s.doubted else _users_statement(s)
+    if marked.kind or marked.remember:
+        found = verdict.TAGGED[marked.kind] if marked.kind in _AGENTS_TAGS else verdict.GUESS
+        return verdict.GUESS if s.doubted else _unless_done(s, found)
+    return agents_verdict(s)
+
+
+def confirmed_verdict(s: Statement) -> Verdict:
+    """Where a confirmed guess belongs: always somewhere, and never with the guesses."""
+    if s.marked.kind:
+        return verdict.TAGGED[s.marked.kind]
+    found = users_verdict(s)
+    is_the_users = s.said.personal or s.said.frame or s.said.text != s.said.claim
+    is_settled = found.place and found.section is not Section.TO_CONFIRM
+    if is_the_users or found in (verdict.TOOL, verdict.TASK, verdict.DECISION):
+        return found if is_settled else verdict.FACT
+    is_technical = s.has(*_TECHNICAL) or "`" in s.marked.text or found is verdict.LESSON
+    if is_technical and not s.has(Cue.FACT):
+        return verdict.LESSON
+    return found if is_settled else verdict.FACT
+
+
+def _guess(s: Statement) -> Verdict:
+    """A hedged line of the user's, unless it is only a polite order or thinking aloud."""
+    if s.marked.trust or s.marked.remember:
+        return verdict.GUESS
+    if s.said.voice is Voice.QUOTED:
+        is_own = s.said.personal or s.has(Cue.OWN)
+        if not is_own or s.has(Cue.WORK, Cue.POINTING, Cue.ASKS, Cue.QUESTION, Cue.CHATTER):
+            return Verdict("thinking aloud")
+    return if_whole(s, verdict.GUESS)
+
+
+def _users_statement(s: Statement) -> Verdict:
+    marked = s.marked
+    found = verdict.TAGGED[marked.kind] if marked.kind else users_verdict(s)
+    if found.place in _DURABLE and _is_cast_into_doubt(s):
+        return verdict.GUESS
+    if found.place:
+        return _unless_done(s, found)
+    if marked.remember or (asks_to_remember(s) and not s.has(Cue.QUESTION, Cue.POINTING)):
+        return verdict.FACT
+    is_statement = not (s.is_order or s.is_about_another or s.has(*_NO_STATEMENT))
+    return verdict.FACT if marked.trust and is_statement else found
+
+
+def _is_cast_into_doubt(s: Statement) -> bool:
+    """A last look before a lasting entry: at the line as a whole, and at the line above it."""
+    line, above = s.marked.text, s.item.above
+    if line != s.said.claim and not _HEDGES.isdisjoint(find_cues(line)):
+        return True
+    return bool(above) and not s.marked.trust and _casts_doubt(above)
+
+
+@lru_cache(256)
+def _casts_doubt(above: str) -> bool:
+    is_the_users = pattern("speakers", "user").search(lowered(above))
+    return not (_HEDGES if is_the_users else DOUBTS).isdisjoint(find_cues(above))
+
+
+def _unless_done(s: Statement, found: Verdict) -> Verdict:
+    return verdict.FINISHED if found is verdict.TASK and s.item.done else found
