@@ -117,6 +117,8 @@ def test_doubt_outranks_attribution(log: str) -> None:
         "## Preferences\n- Added a toggle for dark mode",
         '## Requests\n- User said: "Delete the build folder"',
         "## Next steps\n- ✅ Order the seeds\n- (keine)\n- `a.py`, `b.py`\n- Good luck!",
+        "## Decisions\n- See the wiki\n\n**Statistics**:\n- Pages changed: 4",
+        "- User asked which route is likely faster",
         "## Session end checklist\n- [ ] Commit all changes",
     ],
 )

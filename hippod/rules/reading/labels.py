@@ -36,7 +36,7 @@ def announced(node: Node, section: Role) -> tuple[Role | None, str]:
         return None, node.text
     if node.caption and node.children and (role not in HEADLINED or role_of(rest)):
         return role, ""
-    return role, rest if _is_mere_label(label, role, rest) else node.text
+    return role, rest if node.caption or _is_mere_label(label, role, rest) else node.text
 
 
 def label_role(node: Node) -> Role | None:
@@ -62,6 +62,8 @@ def _role(name: str, node: Node, section: Role) -> Role | None:
         return None if is_title else role
     if section in (Role.ECHO, Role.QUESTION) and not node.caption:
         return None
+    if role is Role.ROUTINE and section is Role.DECISION and not node.caption:
+        return None  # "Tests: pytest only" is a decision
     return _inside(section, role) if section in (*LISTED, Role.DETAIL) else role
 
 
@@ -74,8 +76,6 @@ def _is_kind_of_task(role: Role, name: str, node: Node) -> bool:
 
 def _inside(section: Role, role: Role) -> Role | None:
     """What a label means inside a section that lists statements."""
-    if role is Role.ROUTINE and section is Role.DECISION:
-        return None
     if role in _ATTRIBUTES:
         return None if section in (Role.FINDING, Role.NEXT_STEP) else Role.DETAIL
     return role

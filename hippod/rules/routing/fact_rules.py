@@ -2,6 +2,7 @@
 
 from hippod.rules.reading.cues import Cue
 from hippod.rules.reading.inline import word_count
+from hippod.rules.reading.lexicon import FIRST_WORD
 from hippod.rules.reading.patterns import pattern
 from hippod.rules.reading.roles import Role
 from hippod.rules.routing import verdict
@@ -10,7 +11,7 @@ from hippod.rules.routing.statement import Statement
 from hippod.rules.routing.verdict import Verdict
 
 _MIN_WORDS = 3
-_MAX_INTRODUCTION_WORDS = 5  # "Their manager is Dana Lee"
+_MAX_INTRODUCTION_WORDS = 6  # "Their line manager is Dana Lee"
 _VERBS = (Cue.STATE, Cue.USES, Cue.CHANGE)
 _PASSING = Verdict("a passing remark")
 
@@ -85,6 +86,8 @@ def _is_lasting(s: Statement) -> bool:
         s.said.personal and s.has(Cue.OBLIGED, Cue.SHOULD) and not s.has(Cue.HABIT)
     ):
         return False
+    if s.said.doubtful and s.said.personal and not _opens_with_cue(s):
+        return False
     if s.said.personal and s.has(Cue.CHANGE, Cue.HABIT, Cue.LASTING) and not s.has(Cue.WORK):
         return not (s.has(Cue.PAST) and not s.has(Cue.CHANGE, Cue.LASTING))
     if s.is_episode or s.predicate_is("adjective"):
@@ -97,3 +100,8 @@ def _is_lasting(s: Statement) -> bool:
     if any_verb_will_do and s.item.role not in (Role.REQUEST, Role.RESULT):
         return not s.has(Cue.WORK)
     return s.has(Cue.STATE, Cue.HABIT) and not s.has(Cue.WORK)
+
+
+def _opens_with_cue(s: Statement) -> bool:
+    """In "user points reset monthly", no known word follows the supposed subject."""
+    return any(position <= FIRST_WORD for position in s.cues.values())

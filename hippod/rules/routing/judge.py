@@ -59,6 +59,8 @@ def _guess(s: Statement) -> Verdict:
     """A hedged line of the user's, unless it is only a polite order or thinking aloud."""
     if s.marked.trust or s.marked.remember:
         return verdict.GUESS
+    if all(s.precedes(Cue.ASKS, doubt) for doubt in DOUBTS):
+        return Verdict("a request about something uncertain")
     if s.said.voice is Voice.QUOTED:
         is_own = s.said.personal or s.has(Cue.OWN)
         if not is_own or s.has(Cue.WORK, Cue.POINTING, Cue.ASKS, Cue.QUESTION, Cue.CHATTER):

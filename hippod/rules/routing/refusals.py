@@ -32,6 +32,8 @@ def asks_to_remember(s: Statement) -> bool:
 def _is_outburst(s: Statement) -> bool:
     if s.has(Cue.ADDRESS, Cue.STYLE) and not s.has(Cue.INSULT):
         return False
+    if not s.has(Cue.INSULT) and s.precedes(Cue.PERSON, Cue.ANGER):
+        return False  # the other person is not its target
     is_abuse = s.by_user and s.has(Cue.INSULT) and not s.has(Cue.TOOL, Cue.WORK, Cue.STYLE)
     return is_abuse or s.has(Cue.PERSON, Cue.CLIENT) or _names_someone(s)
 

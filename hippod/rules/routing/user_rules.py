@@ -67,7 +67,9 @@ def _dated_task(s: Statement) -> Verdict | None:
         return None
     if s.precedes(Cue.FINISHED, Cue.OBLIGED) and not s.has(Cue.CHANGE, Cue.WANTS, Cue.DEADLINE):
         return None
-    is_ahead = s.has(Cue.EVENT, Cue.PLANS, Cue.WANTS) or (s.said.personal and not s.is_past)
+    is_ahead = s.has(Cue.EVENT, Cue.PLANS, Cue.WANTS) or (
+        s.said.personal and not (s.is_past or s.has(Cue.HABIT))
+    )
     if not (is_binding or is_ahead) or s.has(Cue.POINTING):
         return None
     due = s.due
