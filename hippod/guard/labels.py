@@ -61,6 +61,7 @@ LABELS = {
         "password", values.as_password, _MIXED, (_FAIR, _FAIR, _GOOD, _PLAIN), _FAIR, ambiguous=True
     ),
     "login": Label("password", values.as_password, _MIXED, (_PLAIN,) * 4, _FAIR, pairs=True),
+    "entry": Label("password", values.as_password, _MIXED, (), _PLAIN),
     "account": Label("bank-account", values.as_number, _DIGITS, (_GOOD,) * 3),
     "identity": Label("id-number", values.as_number, _DIGITS, (_GOOD,) * 3),
     "recovery": Label("recovery-phrase", values.as_seed, _ANY, (_PLAIN,) * 4, sentences=True),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from hippod.guard import never_rules, user_patterns
+from hippod.guard.sieve import Sieve
 from hippod.guard.terms import Term
 from hippod.guard.view import Span, View
 
@@ -26,7 +27,7 @@ class NeverList:
             self._entries.update(dict.fromkeys(never_rules.entries(rest)))
             for source in sources:
                 self._add_pattern(source, number)
-        self._anchored = [(terms[0].anchor, terms) for terms in self._entries]
+        self._sieve = Sieve((terms[0].anchor, terms) for terms in self._entries)
 
     def __bool__(self) -> bool:
         return bool(self._entries or self._patterns)
@@ -41,7 +42,7 @@ class NeverList:
         squeezed = view.folded.replace("ß", "ss")
         for character in _INLINE_MARKUP:
             squeezed = squeezed.replace(character, "")
-        present = [terms for anchor, terms in self._anchored if anchor in squeezed]
+        present = self._sieve.present(view if squeezed == view.folded else View(squeezed))
         return [
             *(span for terms in present for span in _on_one_line(view, terms)),
             *(span for pattern in self._patterns for span in user_patterns.spans(pattern, view)),

@@ -16,11 +16,9 @@ _WORD = re.compile(r"[!#-&+\--9?-Z^_a-z~]{4,}")
 
 def find(view: View) -> list[Hit]:
     """The secrets of a text, in order and without overlaps."""
-    hits = [hit for detect in _DETECTORS for hit in detect(view)]
-    if not hits:
-        return hits
-    hits = _without_overlaps(hits)
-    return _without_overlaps([*hits, *_echoes(view.plain, hits)])
+    hits = _without_overlaps([hit for detect in _DETECTORS for hit in detect(view)])
+    hits = _without_overlaps([*hits, *tokens.find_rarer(view, hits)])
+    return _without_overlaps([*hits, *_echoes(view.plain, hits)]) if hits else hits
 
 
 def _without_overlaps(hits: list[Hit]) -> list[Hit]:

@@ -1,14 +1,14 @@
 """Vendor tokens: the common formats at once, the rest through Kingfisher's rules."""
 
 import re
-import string
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cache
 
 from hippod.guard import vendor
 from hippod.guard.finding import Certainty, Hit
 from hippod.guard.randomness import HEX, UUID, is_dummy, is_random
-from hippod.guard.view import Span, View, byte_classes
+from hippod.guard.view import LONG_RUN, Span, View
 
 _FORMATS = {
     "github-token": r"gh[pousr]_[A-Za-z0-9]{30,255}|github_pat_\w{40,255}",
@@ -29,6 +29,11 @@ _FORMATS = {
     "aliyun-access-key": r"LTAI[A-Za-z0-9]{12,24}",
     "tencent-secret-id": r"AKID[A-Za-z0-9]{32}",
     "private-key": r"AGE-SECRET-KEY-1[A-Z0-9]{58}",
+    "tailscale-key": r"tskey-[a-z]{3,8}-\w{8,20}-\w{20,80}",
+    "tavily-key": r"tvly-(?:[a-z]{3,4}-)?[A-Za-z0-9]{32,60}",
+    "mailgun-key": r"(?<![_-])key-[0-9a-f]{32}\b",
+    "mailchimp-key": r"[0-9a-f]{32}-us\d\d?\b",
+    "discord-token": r"[MNO][A-Za-z0-9]{23,27}\.[\w-]{6}\.[\w-]{27,40}",
     "webhook": r"(?<=hooks\.slack\.com/services/)T\w{8,12}/B\w{8,12}/\w{20,40}"
     r"|(?<=/api/webhooks/)\d{17,20}/[\w-]{60,80}|(?<=/bot/v2/hook/)[\w-]{36}",
 }
@@ -37,14 +42,18 @@ _PLAIN_FORMATS = frozenset({"api-key", "openai-key"})
 # Key IDs whose secret half has no prefix, and is usually pasted close by.
 _OTHER_HALF = {"aws-access-key": 40, "aliyun-access-key": 30, "tencent-secret-id": 32}
 
-_SHORTEST = 16
+_PREFIX_REACH = 16  # a prefix such as `123456789:` stands outside the run
+_LONGEST_WORD = 24
 _REACH = 120  # vendors' names and labels stand this close to a token
-_RUNS = byte_classes({"a": string.ascii_letters + string.digits + "_-"})
-_WORDS = re.compile(r"(?:[A-Z]?[a-z]{2,15}+|[A-Z]{2,15}+\b|[\dA-Z]{0,15}+[_-]++|\d{1,15}+$)++")
+_WORDS = re.compile(
+    r"(?:[A-Z]?[a-z]{2,19}+(?![a-z])|[A-Z]{2,15}+\b|[\dA-Z]{0,15}+[_-]++|\d{1,15}+$)++"
+)
 _CHUNK_END = re.compile(r"[\w.:/+=-]{0,12000}", re.ASCII)
-_HEX_WITH_PREFIX = re.compile(r"(?:[a-z]\w{1,14}_|[a-z]{2,3}-|[A-Z]{2,5}-)[0-9a-f-]{30,}")
+_HEX_WITH_PREFIX = re.compile(
+    r"(?:[a-z]\w{1,14}_|[a-z]{2,3}-|[A-Z]{2,5}-|[a-z]+-(?=\w{64}.))[0-9a-f]{8}[\w-]{22,}"
+)
 _NO_CREDENTIAL = re.compile(
-    r"(?:sha\d+[-:]|base64,|ssh-[\w-]+ |nistp\d+ |://(?!\S*hook)[^\s?]*)[\w+/=-]*$", re.ASCII
+    r"(?:sha\d+[-:]|\w\+|base64,|ssh-[\w-]+ |nistp\d+ |://(?!\S*hook)[^\s?]*)[\w+/=-]*$", re.ASCII
 )
 _PUNCTUATION = re.compile(r"[^\w\s:/+=.~-]|[.:](?!\w)", re.ASCII)
 # Public values, and what other detectors judge with more care for notes.
@@ -52,31 +61,35 @@ _IGNORED_RULES = re.compile(r"-id\b|-pub|generic-|curl-|-connection-string|\.pri
 
 
 def find(view: View) -> Iterator[Hit]:
-    unsettled: list[Span] = []
-    searched, found = 0, 0
+    """Tokens in the common formats."""
+    searched = 0
     for start, end in _candidates(view):
         if end > searched:
-            first = max(searched, view.around(start, end, _SHORTEST)[0])
+            first = max(searched, view.around(start, end, _PREFIX_REACH)[0])
             chunk = _CHUNK_END.match(view.plain, end)
             searched = chunk.end() if chunk else end
             for hit in _known_formats(view, first, searched):
-                found = hit.end
                 yield hit
                 yield from _other_half(view, hit)
-        if start >= found and _may_be_token(view, start, end):
-            unsettled.append((start, end))
-    if unsettled:
-        yield from _by_vendor_rules(view, unsettled)
 
 
-def _candidates(view: View) -> Iterator[Span]:
+def find_rarer(view: View, settled: list[Hit]) -> Iterator[Hit]:
+    """Tokens that only the vendor rules know, outside the ordered hits of other detectors."""
+    runs = [
+        run for run in _candidates(view) if not _is_in(run, settled) and _may_be_token(view, *run)
+    ]
+    if runs:
+        yield from _by_vendor_rules(view, runs)
+
+
+def _is_in(run: Span, hits: list[Hit]) -> bool:
+    index = bisect_left(hits, run[1], key=lambda hit: hit.start)
+    return index > 0 and hits[index - 1].end > run[0] + LONG_RUN // 2
+
+
+def _candidates(view: View) -> list[Span]:
     """Long runs of a token's characters that are not just joined words."""
-    runs = view.ascii.translate(_RUNS) + b" "
-    end = 0
-    while (start := runs.find(b"a" * _SHORTEST, end)) >= 0:
-        end = runs.find(b" ", start)
-        if not _WORDS.fullmatch(view.plain, start, end):
-            yield start, end
+    return [run for run in view.long_runs if not _WORDS.fullmatch(view.plain, *run)]
 
 
 @cache
@@ -88,13 +101,17 @@ def _formats() -> re.Pattern[str]:
 def _known_formats(view: View, start: int, end: int) -> Iterator[Hit]:
     for match in _formats().finditer(view.plain, start, end):
         kind = list(_FORMATS)[(match.lastindex or 1) - 1]
-        if not is_dummy(match[0]) and (kind not in _PLAIN_FORMATS or _has_random_part(match[0])):
+        slug = kind in _PLAIN_FORMATS and len(_body(match[0])) < _LONGEST_WORD
+        if not is_dummy(match[0]) and (not slug or _has_random_part(match[0])):
             yield Hit(kind, *match.span())
 
 
+def _body(run: str) -> str:
+    return max(re.split("[_-]", run), key=len)
+
+
 def _has_random_part(run: str) -> bool:
-    body = max(re.split("[_-]", run), key=len)
-    return len(body) >= 2 * _SHORTEST or is_random(body if len(body) >= _SHORTEST else run)
+    return is_random(_body(run) if len(_body(run)) >= LONG_RUN else run)
 
 
 def _other_half(view: View, hit: Hit) -> Iterator[Hit]:
@@ -108,10 +125,12 @@ def _other_half(view: View, hit: Hit) -> Iterator[Hit]:
 def _may_be_token(view: View, start: int, end: int) -> bool:
     """Whether a run is worth loading the vendor rules: hashes, IDs and slugs are not."""
     run = view.plain[start:end]
+    if run.startswith(("sha256-", "sha384-", "sha512-")):
+        return False
     if len(run) < 20 or HEX.fullmatch(run) or UUID.fullmatch(run) or is_dummy(run):
         return False
     if not _HEX_WITH_PREFIX.fullmatch(run):
-        body = max(re.split("[_-]", run), key=len)
+        body = _body(run)
         if len(body) < 12 or HEX.fullmatch(body) or not _has_random_part(run):
             return False
     return not _NO_CREDENTIAL.search(view.plain, view.around(start, end, _REACH)[0], start)

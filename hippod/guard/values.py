@@ -141,7 +141,9 @@ def as_sentence(value: str) -> Strength:
     if len(words) < 4 or not value.islower() or cues.pattern("links.pointers").search(value):
         return Strength.NONE
     telling = [not is_ordinary(word) for word in words]
-    return Strength.GOOD if any(telling[:2]) and sum(telling) * 2 > len(words) else Strength.NONE
+    return (
+        Strength.GOOD if any(telling[:2]) and sum(telling) * 5 >= len(words) * 2 else Strength.NONE
+    )
 
 
 def as_seed(value: str) -> Strength:

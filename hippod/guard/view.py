@@ -1,12 +1,16 @@
 """Text as a reader sees it, with a way back to the characters that were typed."""
 
 import re
+import string
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from functools import cache, cached_property
 
 Span = tuple[int, int]
+
+LONG_RUN = 16  # no token is shorter
+
 
 _INVISIBLE = (
     "\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
@@ -61,6 +65,15 @@ class View:
         """The runs of Latin letters, in lower case."""
         letters = self.lower.encode("latin-1", "replace").translate(_LETTERS)
         return set(letters.decode("latin-1").split())
+
+    @cached_property
+    def long_runs(self) -> list[Span]:
+        """The long runs of ASCII letters, digits, `_` and `-`."""
+        classes, runs, end = self.ascii.translate(_RUNS) + b" ", [], 0
+        while (start := classes.find(b"a" * LONG_RUN, end)) >= 0:
+            end = classes.find(b" ", start)
+            runs.append((start, end))
+        return runs
 
     @cached_property
     def characters(self) -> set[str]:
@@ -122,6 +135,9 @@ def byte_classes(members: dict[str, str]) -> bytes:
     """
     names = {ord(member): ord(name) for name in members for member in members[name]}
     return bytes(names.get(byte, ord(" ")) for byte in range(256))
+
+
+_RUNS = byte_classes({"a": string.ascii_letters + string.digits + "_-"})
 
 
 def replace_spans(text: str, spans: list[Span], replacement: str) -> str:
