@@ -1,1 +1,37 @@
 """Arguments, text and JSON output, exit codes."""
+
+import io
+import os
+import sys
+
+_OPTIONS_WITH_VALUE = ("--vault", "--config", "--today")
+
+
+def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8":  # a legacy locale; vaults are named in UTF-8
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", "-m", "hippod", *sys.argv[1:]])
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    options, words = _split(sys.argv[1:])
+    if words[:1] == ["hook"] and "--help" not in words:
+        # Not through click: a usage error exits with 2, which would block the agent.
+        from hippod.cli.hook import run_hook
+
+        run_hook(options, words[1:])
+    else:
+        from hippod.cli.app import run
+
+        sys.exit(run(sys.argv[1:]))
+
+
+def _split(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
+    options, words = {}, []
+    remaining = iter(arguments)
+    for argument in remaining:
+        name, has_value, value = argument.partition("=")
+        if name in _OPTIONS_WITH_VALUE:
+            options[name[2:]] = value if has_value else next(remaining, "")
+        elif argument != "--json":
+            words.append(argument)
+    return options, words

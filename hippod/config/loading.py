@@ -16,8 +16,10 @@ from hippod.errors import HippodError
 _SEE_EXAMPLE = "`config.example.toml` lists every key with its default."
 
 
-def load_settings(path: Path) -> Settings:
-    """A missing file gives the defaults."""
+def load_settings(path: Path, *, required: bool = False) -> Settings:
+    """Unless it is `required`, a missing file gives the defaults."""
+    if required and not path.exists():
+        raise HippodError(f"The settings file {path} does not exist.", "Check the path.")
     try:
         table = tomllib.loads(read_settings_text(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:

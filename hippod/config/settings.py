@@ -12,7 +12,6 @@ Days = Annotated[int, Meta(ge=1, le=36_500)]
 class Agents(Struct, frozen=True):
     folders: tuple[str, ...] = ()
     capture: bool = False
-    capture_quiet_seconds: Annotated[float, Meta(ge=0, le=86_400)] = 2.0
 
 
 class Watch(Struct, frozen=True):

@@ -111,6 +111,19 @@ def read_entry(item: str, target: Target) -> Entry:
     )
 
 
+def with_level(entry: Entry, level: Trust, day: date | None) -> str:
+    """The entry's own lines with this level, and with `day` added if it is given."""
+    marks = list(_LEVEL.finditer(entry.raw)) if entry.trust else []
+    raw, fields = entry.raw, [str(day)] if day else []
+    if marks:
+        mark = marks[0] if _HEAD.match(_MARKER.sub("", raw)) else marks[-1]
+        raw = raw[: mark.start()] + level + raw[mark.end() :]
+    else:
+        fields.insert(0, level)
+    end = found.start() if (found := _BLOCK_ID.search(raw)) else len(raw.rstrip())
+    return SEPARATOR.join([raw[:end], *fields]) + raw[end:]
+
+
 def is_placeholder(text: str) -> bool:
     """True for `None.`, `[待填写]` and `Time zone: To confirm`."""
     value = bare(re.split("[:：]", text)[-1])

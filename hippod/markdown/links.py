@@ -58,6 +58,15 @@ def link_to(note: str, heading: str = "") -> str:
     return f"[[{note}{anchor}]]"
 
 
+def retargeted(link: Link, path: str) -> str:
+    """The same link, with its label and heading, to another file."""
+    note = path if link.note.endswith(".md") else path.removesuffix(".md")
+    if link.bare or link.markup.lstrip("!").startswith("[["):
+        return link.markup.replace(link.note, note, 1)
+    anchor = f"#{quote(link.anchor)}" if link.anchor else ""
+    return f"{link.markup.partition('](')[0]}]({quote(note)}{anchor})"
+
+
 def _read(match: re.Match[str]) -> Link | None:
     wikilink, markdown, bare = match.groups()
     if wikilink:

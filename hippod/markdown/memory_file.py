@@ -13,6 +13,8 @@ from hippod.model import Place, Section, Target
 from hippod.text import bare, short_hash
 
 _PROBE = "\n\n# end\n"  # stays a heading unless a fence or comment is left open
+_LEFT_OPEN = "A code fence or comment in it is never closed, so nothing is filed there. Close it."
+_CONFLICTED = "It holds merge conflict markers, so nothing is filed there. Resolve the conflict."
 
 
 @dataclass(slots=True, eq=False)
@@ -53,9 +55,11 @@ class MemoryFile:
         shown = text if masked is None else masked
         *blocks, probe = parse(shown + _PROBE).blocks
         lines = split_lines(text)
-        self.left_open = probe.kind is not Kind.HEADING
-        self.conflicted = any(block.kind is Kind.CONFLICT for block in blocks)
-        placed = [p for p in outline(blocks, place) if p.block.kind is not Kind.COMMENT]
+        self.conflict_lines = [block.line for block in blocks if block.kind is Kind.CONFLICT]
+        left_open = _LEFT_OPEN if probe.kind is not Kind.HEADING else None
+        self.fault = _CONFLICTED if self.conflict_lines else left_open  # why it must not be changed
+        visible = [b for b in blocks if b.kind is not Kind.COMMENT and b.end <= len(lines)]
+        placed = list(outline(visible, place))
         self._build(placed, lines, split_lines(shown), barred or {})
 
     def entries(self) -> Iterator[Entry]:
@@ -102,6 +106,12 @@ class MemoryFile:
     def remove(self, entry_id: str) -> None:
         part, slot = self._slots.pop(entry_id)
         part.slots.remove(slot)
+
+    def renumber(self) -> None:
+        number = 1
+        for slot in (slot for part in self._parts for slot in part.slots):
+            slot.entry = slot.entry and replace(slot.entry, line=number)
+            number += len(slot.lines)
 
     def _build(
         self, placed: list[Placed], lines: list[str], shown: list[str], barred: Mapping[int, Barred]

@@ -6,6 +6,7 @@ from datetime import date
 from msgspec import Struct, structs
 
 from hippod.model import FileKind, Problem
+from hippod.search.cache import get_meta, set_meta
 from hippod.text import short_hash
 
 SCHEMA = (
@@ -59,7 +60,9 @@ class Files:
 
     def named(self, name: str) -> list[CachedFile]:
         """Logs with this file name, in any folder. It reads the whole table."""
-        return self._select("kind = ? AND substr(path, ?) = ?", FileKind.LOG, ~len(name), "/" + name)
+        return self._select(
+            "kind = ? AND substr(path, ?) = ?", FileKind.LOG, ~len(name), "/" + name
+        )
 
     def of_kind(self, kind: FileKind) -> list[CachedFile]:
         return self._select("kind = ? ORDER BY day, path", kind)
@@ -121,6 +124,14 @@ class Files:
     def forget_stamps(self) -> None:
         """Have every file read again."""
         self._db.execute("UPDATE files SET stamp = ''")
+        self._db.execute("DELETE FROM meta WHERE key = 'complete'")
+
+    def is_complete(self) -> bool:
+        """Whether a pass over everything has filled the table."""
+        return get_meta(self._db, "complete") is not None
+
+    def mark_complete(self) -> None:
+        set_meta(self._db, "complete", "yes")
 
     def take_stale_months(self) -> list[str]:
         """Months whose index page may be out of date."""

@@ -91,6 +91,10 @@ class Ledger:
     def history(self, entry: str) -> list[Event]:
         return self._events("entry = ?", entry)
 
+    def history_with_mentions(self, entry: str) -> list[Event]:
+        """Also the retirements of the entries whose place it took."""
+        return self._events("entry = ? OR (other = ? AND what = ?)", entry, entry, Happened.RETIRED)
+
     def events(self, what: Happened) -> list[Event]:
         return self._events("what = ?", what)
 

@@ -22,7 +22,7 @@ _CONFLICT_MARK = re.compile(
     re.IGNORECASE,
 )
 _NUMBERED_COPY = re.compile(r"(?: [2-9]| \([1-9]\))(?=\.\w+$)")  # iCloud, Google Drive
-_SKIPPED_FOLDERS = frozenset({".git", ".trash", ".stversions", ".stfolder", "node_modules"})
+SKIPPED_FOLDERS = frozenset({".git", ".stversions", ".stfolder", "node_modules"})
 _CLOCK_TICK_NS = 10_000_000  # file times advance in steps of up to this
 _COARSE_TICK_NS = 2_000_000_000  # or this, on file systems that store whole seconds
 
@@ -35,7 +35,7 @@ def walk(layout: Layout, start: str, skip: Callable[[str], bool] | None = None) 
     try:
         if os.path.isdir(path) and not _is_link_within_watched(layout, start):
             yield from _walk(layout, str(path), skip)
-        elif not _NOISE.search(path.name) and not _SKIPPED_FOLDERS & {*start.split("/")}:
+        elif not _NOISE.search(path.name) and not SKIPPED_FOLDERS & {*start.split("/")}:
             yield start, _status(str(path))
     except (FileNotFoundError, NotADirectoryError):
         return
@@ -121,7 +121,7 @@ def _walk(layout: Layout, start: str, skip: Callable[[str], bool] | None) -> Ite
         for child in children:
             name = child.name
             path = prefix + name if name.isascii() else layout.name_of(child.path)
-            if name in _SKIPPED_FOLDERS or (skip and skip(path)):
+            if name in SKIPPED_FOLDERS or (skip and skip(path)):
                 continue
             if child.is_dir(follow_symlinks=False) or (path == layout.sessions and child.is_dir()):
                 folders.append(child.path)

@@ -21,11 +21,13 @@ class Happened(StrEnum):
     SOURCE_ADDED = "source_added"
     SOURCE_CUT = "source_cut"
     AFFIRMED = "affirmed"  # the user stated what someone's hand-written guess says
+    REPORTED_DONE = "reported_done"  # a log finished someone's hand-written task
     CONFIRMED = "confirmed"
     RELINKED = "relinked"
     SIDE_KEPT = "side_kept"  # a line of a sync conflict went to the change log
     RETIRED = "retired"  # `detail` is the Reason; `other` the entry that took its place
     RESTORED = "restored"
+    DECLINED = "declined"  # the user would not have a proposed statement filed
     SPOT_CHECK = "spot_check"
     ANSWERED = "answered"  # `entry` is the question; `detail` the choice
     REVIEWED = "reviewed"  # `detail` is the memory's size; `other` the report's digest
@@ -45,6 +47,7 @@ class Reason(StrEnum):
     ASKED = "asked"
     UNDONE = "undone"
     VANISHED = "vanished"
+    CONFIRMED = "confirmed"  # a hand-written guess became an entry of hippod's
     PURGED = "purged"
 
 

@@ -12,6 +12,8 @@ from hippod import storage
 from hippod.config.folders import user_folders
 from hippod.model import Problem
 
+HEALTH_FILE = "daemon.json"
+
 
 class Leak(Struct, frozen=True, order=True):
     """Where a secret stands, never what it is."""
@@ -32,7 +34,7 @@ class State(Struct):
     told: list[str] = []
     dismissed: list[str] = []
     backups: dict[str, datetime] = {}
-    large_batch: str | None = None  # for the next review
+    large_batch_mb: int = 0  # added to the memory folder at once, since the last review
     failure: Problem | None = None  # of the last write
 
     def open_leaks(self) -> list[Leak]:

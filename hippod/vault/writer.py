@@ -59,7 +59,8 @@ class Writer:
         patches = [change for change in patches if change.changes]
         patches.sort(key=lambda p: sum(c.new is None for c in p.changes) > 0)
         if patches or plan.receipts or plan.undoes:
-            self._run(patches, plan, self._reversal(plan, edits))
+            journalled = [self._journalled(change) for change in patches] if guarded else []
+            self._run(patches, journalled, plan, self._reversal(plan, edits))
         return [change.path for change in patches]
 
     def recover(self) -> None:
@@ -85,21 +86,24 @@ class Writer:
             self._splicer.forget_recent()  # another process may have removed lines on purpose
         patches = self._splicer.overwritten()
         if patches:
-            self._run(patches, Plan(), None)
+            self._run(patches, [], Plan(), None)
         return [change.path for change in patches]
 
     def append(self, path: str, lines: Sequence[str]) -> None:
         """Add lines to a log, which is never replaced: its author may still hold it open."""
-        allowed = "".join(f"{line}\n" for line in lines if self._allows(line))
         with self._writing(path) as target:
-            note = read_note(target, path, self._limit) or Note("")
-            text = ("\n" if note.text and not note.text.endswith("\n") else "") + allowed
-            newline = "\r\n" if "\r\n" in note.text else "\n"
-            target.parent.mkdir(parents=True, exist_ok=True)
-            with open(target, "ab") as file:
-                file.write(text.replace("\n", newline).encode(note.encoding))
-                file.flush()
-                os.fsync(file.fileno())
+            self._append(target, path, [line for line in lines if self._allows(line)])
+
+    def append_rules(self, lines: Sequence[str]) -> None:
+        """The one write outside the two folders, which only `init` makes."""
+        path = self._layout.rules
+        target = self._layout.locate(path)
+        if not target.resolve().is_relative_to(self._layout.root):
+            raise FileError(path, "It is a symlink out of the vault.", "Add the rules by hand.")
+        try:
+            self._append(target, path, lines)
+        except OSError as error:
+            raise file_error(path, "written", error) from None
 
     def move(self, path: str, destination: str) -> None:
         with self._writing(path) as source, self._writing(destination) as target:
@@ -125,6 +129,16 @@ class Writer:
         except OSError as error:
             raise file_error(path, "written", error) from None
 
+    def _append(self, target: Path, path: str, lines: Sequence[str]) -> None:
+        note = read_note(target, path, self._limit) or Note("")
+        newline = "\r\n" if "\r\n" in note.text else "\n"
+        unterminated = [""] if note.text and not note.text.endswith("\n") else []
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with open(target, "ab") as file:
+            file.write("".join(x + newline for x in [*unterminated, *lines]).encode(note.encoding))
+            file.flush()
+            os.fsync(file.fileno())
+
     def _patch(self, edit: Edit, guarded: bool) -> FilePatch:
         self.check(edit.path)
         before, after = edit.before or [], edit.after or []
@@ -147,10 +161,16 @@ class Writer:
         patches = [self._journalled(self._patch(edit, guarded=True)) for edit in backwards]
         return Reversal(plan.label, patches, list(plan.superseded)) if patches else None
 
-    def _run(self, patches: list[FilePatch], plan: Plan, reversal: Reversal | None) -> None:
+    def _run(
+        self,
+        patches: list[FilePatch],
+        journalled: list[FilePatch],
+        plan: Plan,
+        reversal: Reversal | None,
+    ) -> None:
         self.recover()
         intent = Intent(
-            [self._journalled(change) for change in patches],
+            journalled,
             receipts.encode(plan.receipts),
             receipts.size(self._layout.locate(self._receipts)),
             reversal,

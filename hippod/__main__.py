@@ -1,0 +1,5 @@
+"""`python -m hippod`."""
+
+from hippod.cli import main
+
+main()

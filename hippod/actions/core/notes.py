@@ -1,0 +1,72 @@
+"""The notes that a draft changes besides the memory files: index, reports, change log."""
+
+from collections.abc import Sequence
+from datetime import date
+
+from hippod.actions.core.workspace import Workspace
+from hippod.errors import FileError
+from hippod.markdown import change_log
+from hippod.markdown.blocks import split_lines
+from hippod.vault.reader import read_note
+from hippod.vault.writer import Edit
+
+
+def change_log_path(ws: Workspace, day: date) -> str:
+    return f"{ws.layout.sessions}/{day}-hippod.md"
+
+
+def change_records(ws: Workspace, day: date) -> dict[str, change_log.Retired]:
+    """What that day's change log keeps of retired entries, less what the guard now bars."""
+    try:
+        records = change_log.read_changes(Notes(ws).text(change_log_path(ws, day)) or "")
+    except FileError:
+        return {}
+    return {key: record for key, record in records.items() if ws.gate.allows(record.raw)}
+
+
+class Notes:
+    def __init__(self, ws: Workspace) -> None:
+        self._ws = ws
+        self._read: dict[str, list[str] | None] = {}
+        self._wanted: dict[str, list[str] | None] = {}
+        self._corrections: dict[str, dict[str, str]] = {}
+
+    def text(self, path: str) -> str | None:
+        """As it is on disk; None if there is no such file. Raises FileError."""
+        ws = self._ws
+        note = read_note(ws.layout.locate(path), path, ws.size_limit, settled=True)
+        return note.text if note else None
+
+    def lines(self, path: str) -> list[str] | None:
+        """As it will be."""
+        if path not in self._read:
+            text = self.text(path)
+            self._read[path] = None if text is None else split_lines(text)
+        return self._wanted.get(path, self._read[path])
+
+    def set(self, path: str, lines: Sequence[str] | None) -> None:
+        """Raises FileError now, so that one such note does not stop the whole write."""
+        self._ws.writer.check(path)
+        self.lines(path)
+        self._wanted[path] = None if lines is None else list(lines)
+
+    def extend(self, path: str, title: Sequence[str], lines: Sequence[str]) -> None:
+        self.set(path, [*(self.lines(path) or title), *lines])
+
+    def log_change(self, line: str) -> None:
+        day = self._ws.today()
+        title = [f"# {self._ws.say('note.change_log', day=day)}", ""]
+        self.extend(change_log_path(self._ws, day), title, [line])
+
+    def correct(self, path: str, line: str, corrected: str) -> None:
+        """Change one line of any note, be it an entry or not."""
+        self._corrections.setdefault(path, {})[line] = corrected
+        if path not in self._ws.layout.memory_files():
+            self.set(path, self.corrected(path, self.lines(path) or []))
+
+    def corrected(self, path: str, lines: list[str]) -> list[str]:
+        corrections = self._corrections.get(path)
+        return [corrections.get(line, line) for line in lines] if corrections else lines
+
+    def edits(self) -> list[Edit]:
+        return [Edit(path, self._read[path], lines) for path, lines in self._wanted.items()]

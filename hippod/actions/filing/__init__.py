@@ -1,0 +1,1 @@
+"""Consolidation: from a saved log to entries."""

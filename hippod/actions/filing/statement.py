@@ -1,0 +1,137 @@
+"""A log's items as statements: identified, routed, and ready to become entries."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
+
+import msgspec
+
+from hippod.actions.core.draft import Draft
+from hippod.actions.core.sources import log_file, log_link
+from hippod.errors import FileError
+from hippod.guard.finding import MASK
+from hippod.markdown.blocks import Document
+from hippod.markdown.entries import Entry
+from hippod.markdown.inline import as_entry_text
+from hippod.model import MAX_ENTRY_CHARS, Place, Section, Target
+from hippod.rules import identity
+from hippod.rules.reading.log import Item, read_log
+from hippod.rules.routing.route import Route, route
+from hippod.search.files import CachedFile
+from hippod.text import short_hash, shorten
+from hippod.vault.receipts import ItemReceipt
+
+TIMELINE_ITEM = "timeline"
+_TWIN_SUFFIX = "+todo"
+_TASKS = (Section.NEXT_STEPS, Section.TODOS)
+
+
+@dataclass(frozen=True, slots=True)
+class Statement:
+    """An item that is meant for memory."""
+
+    entry: Entry  # as it would be written
+    receipt: ItemReceipt
+    project: str | None = None
+    about_user: bool = False
+
+    def twin(self) -> "Statement | None":
+        """A deadline in a named project also stands among that project's To-dos."""
+        if not (
+            self.project and self.entry.due and self.entry.target.section is Section.NEXT_STEPS
+        ):
+            return None
+        target = Target(Place.PROJECT, Section.TODOS, self.project)
+        entry = msgspec.structs.replace(self.entry, id=twin_id(self.entry.id), target=target)
+        item = self.receipt.item + _TWIN_SUFFIX
+        return Statement(entry, msgspec.structs.replace(self.receipt, item=item, entry=entry.id))
+
+
+def twin_id(entry_id: str) -> str:
+    return "h-" + short_hash(entry_id, _TWIN_SUFFIX)
+
+
+def item_of(receipt: ItemReceipt) -> str:
+    return receipt.item.removesuffix(_TWIN_SUFFIX)
+
+
+class ReadLog:
+    """A log, as the guard passed it, with its items by ID."""
+
+    def __init__(self, draft: Draft, file: CachedFile, document: Document, minted: date) -> None:
+        self.id = ""  # set once the log's identity is known
+        self.file = file
+        self.day = file.day or minted
+        self.document = document
+        self._draft = draft
+        self._session = read_log(document)
+        self.project = as_entry_text(self._session.project or "") or None
+        self.items = self.items_by_id(minted)
+
+    def items_by_id(self, minted: date) -> dict[str, Item]:
+        items = (item for item in self._session.items if MASK not in item.text)
+        return {identity.item_id(minted, item.text, item.done): item for item in items}
+
+    def route(self, item: Item) -> Route:
+        return route(item, self.day, self._projects, self.project)
+
+    def statement(self, item_id: str, routed: Route) -> Statement | None:
+        text = _entry_text(routed.text)
+        if routed.target is None or not text:
+            return None
+        item = self.items[item_id]
+        entry = self._entry("h-" + item_id, text, routed.target)
+        done = False if routed.target.section in _TASKS else None
+        entry = msgspec.structs.replace(entry, trust=routed.trust, due=routed.due, done=done)
+        digests = (identity.statement_digest(text), identity.sketch(item.text))
+        block = identity.statement_digest(self._block_texts.get(item.line, ""))
+        receipt = ItemReceipt(self.id, item_id, entry.id, *digests, block)
+        return Statement(entry, receipt, routed.project, routed.about_user)
+
+    def timeline(self) -> Statement:
+        result = "" if MASK in self._session.result else self._session.result
+        parts = dict.fromkeys(part for part in (self.file.topic, result) if part)
+        text = _entry_text(": ".join(parts)) or self._draft.ws.say("note.untitled")
+        target = Target(Place.SHORT_TERM, Section.TIMELINE)
+        entry = self._entry("h-" + short_hash(self.id, TIMELINE_ITEM), text, target)
+        return Statement(entry, ItemReceipt(self.id, TIMELINE_ITEM, entry.id))
+
+    @cached_property
+    def _projects(self) -> Sequence[str]:
+        return tuple(self._draft.file(Place.PROJECT).projects())
+
+    @cached_property
+    def _block_texts(self) -> dict[int, str]:
+        return {block.line: block.text for block in self.document.blocks}
+
+    def _entry(self, entry_id: str, text: str, target: Target) -> Entry:
+        link = log_link(self._draft.ws.layout, self.file.path)
+        if target.project:
+            target = msgspec.structs.replace(target, project=as_entry_text(target.project))
+        return Entry(id=entry_id, text=text, target=target, day=self.day, links=(link,))
+
+
+def reread(draft: Draft, receipt: ItemReceipt) -> Statement | None:
+    """The statement behind a receipt, from its log, if that still says it."""
+    known, file = draft.ledger.log(receipt.log), log_file(draft.ws, receipt.log)
+    try:
+        text = draft.notes.text(file.path) if file else None
+    except FileError:
+        return None
+    if known is None or file is None or text is None:
+        return None
+    log = ReadLog(draft, file, draft.ws.gate.screen(text).document, known.day)
+    log.id = known.log
+    if receipt.item == TIMELINE_ITEM:
+        return log.timeline()
+    item = log.items.get(item_of(receipt))
+    statement = log.statement(item_of(receipt), log.route(item)) if item else None
+    return statement.twin() if statement and item_of(receipt) != receipt.item else statement
+
+
+def _entry_text(text: str) -> str:
+    safe = as_entry_text(text)
+    return (
+        safe if len(safe) <= MAX_ENTRY_CHARS else as_entry_text(shorten(safe, MAX_ENTRY_CHARS - 2))
+    )

@@ -1,0 +1,59 @@
+"""Bring a retired or vanished entry back."""
+
+from msgspec.structs import replace
+
+from hippod.actions.core.draft import Draft, drafting
+from hippod.actions.core.index import update_index
+from hippod.actions.core.notes import change_records
+from hippod.actions.core.revising import entry_id, unknown_entry
+from hippod.actions.core.workspace import Workspace, action
+from hippod.actions.filing.placing import dispute
+from hippod.actions.filing.statement import reread
+from hippod.errors import RefusedError
+from hippod.markdown.blocks import parse
+from hippod.markdown.entries import Entry, read_entry
+from hippod.vault.receipts import Event, Happened, Reason
+
+
+@action
+def restore(ws: Workspace, typed_id: str) -> Entry:
+    with drafting(ws) as draft:
+        entry = bring_back(draft, entry_id(typed_id))
+        update_index(draft)
+        draft.save(f"restore {entry.id}")
+    return entry
+
+
+def bring_back(draft: Draft, wanted: str) -> Entry:
+    if present := draft.get(wanted):
+        return present
+    if not draft.ledger.history(wanted):
+        raise unknown_entry()
+    retired = draft.ledger.latest(wanted, Happened.RETIRED)
+    entry = (retired and _from_change_log(draft, retired)) or _from_its_log(draft, wanted)
+    if entry is None:
+        cause = "Neither the change log nor a session log still holds that entry."
+        raise RefusedError(cause, "State it again with `hippod remember`.")
+    draft.record(Happened.RESTORED, wanted)
+    draft.log_change(draft.ws.say("reason.restored"), entry)
+    successor = draft.get(retired.other) if retired and retired.detail == Reason.REPLACED else None
+    if successor:
+        dispute(draft, successor)
+        dispute(draft, entry)
+    return draft.get(wanted) or entry
+
+
+def _from_change_log(draft: Draft, retired: Event) -> Entry | None:
+    record = change_records(draft.ws, retired.day).get(retired.entry)
+    blocks = parse(record.raw.lstrip()).blocks if record else ()
+    if record is None or not blocks:
+        return None
+    block = blocks[-1] if blocks[-1].text else blocks[0]
+    entry = read_entry(block.text, record.target)
+    return draft.insert(replace(entry, id=record.id, raw=record.raw, done=block.checked))
+
+
+def _from_its_log(draft: Draft, wanted: str) -> Entry | None:
+    statements = (reread(draft, item) for item in draft.ledger.items_behind(wanted))
+    statement = next(filter(None, statements), None)
+    return draft.add(draft.relinked(replace(statement.entry, id=wanted))) if statement else None

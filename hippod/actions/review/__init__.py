@@ -1,0 +1,1 @@
+"""The weekly review: forgetting, questions, the report and its ticks."""

@@ -1,0 +1,167 @@
+"""What a review has to tell: what was done, what is proposed, and what else it noticed."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date, datetime
+from functools import cache
+
+from msgspec import Struct
+
+from hippod.actions.core.draft import Draft
+from hippod.actions.core.notes import change_records
+from hippod.actions.gauges import gauges
+from hippod.actions.review.links import DeadLink
+from hippod.actions.review.question import Question
+from hippod.actions.review.sides import conflicted_files
+from hippod.markdown.entries import Entry, block_id
+from hippod.model import FileKind
+from hippod.text import shorten
+from hippod.vault import listing
+from hippod.vault.receipts import Event, Happened, Reason
+
+_KINDS: dict[str, str] = {
+    Happened.FILED: "filed",
+    Happened.SOURCE_ADDED: "duplicate",
+    Happened.CONFIRMED: "promotion",
+    Happened.RELINKED: "dead_link",
+    Happened.RESTORED: "restored",
+    Reason.EXPIRED: "expired",
+    Reason.DONE: "expired",
+    Reason.STALE_GUESS: "stale_f0",
+    Reason.NO_ROOM: "over_budget",
+    Reason.DUPLICATE: "duplicate",
+    Reason.REPLACED: "conflict",
+    Reason.CUT: "source_cut",
+    Reason.ASKED: "retired",
+    Reason.UNDONE: "retired",
+}
+_SIDE_CHARS = 600
+
+
+class Item(Struct, frozen=True):
+    kind: str
+    action: str  # done, proposed or noted
+    text: str
+    path: str | None = None
+    line: int | None = None
+    id: str | None = None  # of the entry, or of the question
+    reason: str | None = None  # why it was done, or the question
+
+
+def done_items(draft: Draft, events: Iterable[Event]) -> Iterator[Item]:
+    records = cache(lambda day: change_records(draft.ws, day))
+
+    def find(entry_id: str) -> tuple[str, str, int | None] | None:
+        if entry := draft.get(entry_id) or draft.left.get(entry_id):
+            line = entry.line if draft.get(entry_id) else None
+            return None if entry.barred else (entry.text, entry.path, line)
+        retired = draft.ledger.latest(entry_id, Happened.RETIRED)
+        record = records(retired.day).get(entry_id) if retired else None
+        return (record.text, draft.ws.layout.places[record.target.place], None) if record else None
+
+    for event in events:
+        what = event.detail if event.what is Happened.RETIRED else event.what
+        if what in _KINDS and (found := find(event.entry)):
+            text, path, line = found
+            successor = find(event.other) if event.other else None
+            text = f"{text} → {successor[0]}" if successor and successor[0] != text else text
+            reason = draft.ws.say(f"reason.{what}")
+            yield Item(_KINDS[what], "done", text, path, line, event.entry, reason)
+
+
+def proposed_item(draft: Draft, question: Question) -> Item:
+    text = " ↔ ".join(entry.text for entry in question.entries)
+    subject = draft.get(question.entries[-1].id) or question.entries[-1]
+    title = question.title(draft.ws)
+    return Item(
+        question.kind, "proposed", text, subject.path, subject.line or None, question.id, title
+    )
+
+
+def noted_items(draft: Draft, dead_links: Sequence[DeadLink]) -> list[Item]:
+    return [
+        *_guard_items(draft),
+        *_silence(draft),
+        *_conflict_copies(draft),
+        *_dead_links(draft, dead_links),
+        *_full_files(draft),
+        *_stale_scratch(draft),
+    ]
+
+
+def backup_item(draft: Draft) -> Item:
+    ws = draft.ws
+    made = [when.date() for path, when in ws.state().backups.items() if os.path.exists(path)]
+    if made and (draft.today - max(made)).days <= 31:
+        return Item("backup", "noted", ws.say("noted.backup_recent", day=max(made)))
+    key = "backup_git" if (ws.layout.root / ".git").exists() else "backup_missing"
+    return Item("backup", "noted", ws.say(f"noted.{key}"))
+
+
+def _guard_items(draft: Draft) -> Iterator[Item]:
+    ws, state = draft.ws, draft.ws.state()
+    for leak in state.open_leaks():
+        text = ws.say("noted.secret", kind=leak.kind)
+        yield Item("secret", "noted", text, leak.path, leak.line or None, leak.fingerprint)
+    for file in ws.files.flagged():
+        for line in file.forbidden.split():
+            yield Item("do_not_record", "proposed", ws.say("noted.forbidden"), file.path, int(line))
+        is_recent = file.day is None or (draft.today - file.day).days <= ws.settings.short_term.days
+        for line in file.injections.split() if is_recent else ():
+            yield Item("injection", "noted", ws.say("noted.injection"), file.path, int(line))
+    for problem in ws.files.problems():
+        kind = "oversized" if " MB, " in problem.message else "problem"
+        yield Item(kind, "noted", problem.message, problem.path)
+    if state.large_batch_mb:
+        text = ws.say("noted.large_batch", size=state.large_batch_mb)
+        yield Item("oversized", "noted", text, ws.layout.memory)
+
+
+def _silence(draft: Draft) -> Iterator[Item]:
+    days = draft.ws.settings.review.silent_days
+    logs = draft.ws.files.newest_logs(1)
+    if not logs or (draft.today - (logs[0].day or date.min)).days >= days:
+        yield Item("no_logs", "noted", draft.ws.say("noted.no_logs", days=days))
+
+
+def _conflict_copies(draft: Draft) -> Iterator[Item]:
+    def joined(entries: list[Entry]) -> str:
+        return shorten("; ".join(entry.text for entry in entries), _SIDE_CHARS) or "–"
+
+    ws, shown = draft.ws, set()
+    for sides in conflicted_files(draft):
+        shown.add(sides.copy)
+        text = ws.say("noted.sides", ours=joined(sides.ours), theirs=joined(sides.theirs))
+        yield Item("sync_conflict", "noted", text, sides.copy or sides.path)
+    for copy in ws.files.of_kind(FileKind.CONFLICT_COPY):
+        if copy.path not in shown:
+            yield Item("sync_conflict", "noted", ws.say("noted.conflict_copy"), copy.path)
+
+
+def _dead_links(draft: Draft, dead_links: Sequence[DeadLink]) -> Iterator[Item]:
+    for dead in dead_links:
+        entry_id = block_id(dead.raw) or ""
+        entry, own = draft.get(entry_id), entry_id.startswith("h-")
+        target = "#".join(filter(None, (dead.link.note, dead.link.anchor)))
+        if own and entry:
+            text = draft.ws.say("noted.source_missing", target=target, text=entry.text)
+            yield Item("dead_link", "noted", text, entry.path, entry.line, entry.id)
+        elif not own and not dead.repair:
+            text = draft.ws.say("noted.dead_link", target=target)
+            yield Item("dead_link", "noted", text, dead.path, dead.line)
+
+
+def _full_files(draft: Draft) -> Iterator[Item]:
+    for gauge in gauges(draft.ws, draft.files):
+        if gauge.used > gauge.budget:
+            text = draft.ws.say("noted.over_budget", name=gauge.name, percent=gauge.percent)
+            yield Item("over_budget", "noted", text, gauge.path)
+
+
+def _stale_scratch(draft: Draft) -> Iterator[Item]:
+    ws = draft.ws
+    for path, status in sorted(listing.walk(ws.layout, ws.layout.scratch), key=lambda f: f[0]):
+        if not isinstance(status, OSError) and ws.files.get(path) and not path.endswith(".gitkeep"):
+            age = (draft.today - datetime.fromtimestamp(status.st_mtime, ws.zone).date()).days
+            if age > ws.settings.review.scratch_days:
+                yield Item("stale_scratch", "noted", ws.say("noted.scratch", days=age), path)

@@ -1,0 +1,112 @@
+"""Resolve links as Obsidian would if it showed dot-folders, and find the dead ones."""
+
+import posixpath
+from collections.abc import Iterator
+from functools import cached_property
+
+from msgspec import Struct
+
+from hippod.actions.core.sources import log_file, log_link
+from hippod.actions.core.workspace import Workspace
+from hippod.errors import FileError
+from hippod.markdown.blocks import Block, Kind, parse, split_lines
+from hippod.markdown.entries import block_id
+from hippod.markdown.links import Link, find_links, retargeted
+from hippod.rules.index_page import is_generated
+from hippod.search.files import path_key
+from hippod.text import bare, fold
+from hippod.vault import listing
+from hippod.vault.reader import read_note
+
+_NOT_PROSE = (Kind.CODE, Kind.COMMENT, Kind.CONFLICT)
+
+
+class DeadLink(Struct, frozen=True):
+    path: str
+    line: int
+    raw: str  # the whole line
+    link: Link
+    repair: str | None  # the link as it should be, if its target has only moved
+
+
+class Resolver:
+    def __init__(self, ws: Workspace) -> None:
+        self._ws = ws
+        self._blocks: dict[str, tuple[Block, ...] | None] = {}
+
+    def dead_links(self) -> Iterator[DeadLink]:
+        layout = self._ws.layout
+        for path in (*layout.memory_files(), layout.index, layout.manual):
+            text = self._text(path) or ""
+            lines = split_lines(text)
+            for block in self._ws.gate.screen(text).document.blocks:
+                if block.kind not in _NOT_PROSE and not block.barred:
+                    yield from self._dead_in(path, block, lines)
+
+    def _dead_in(self, path: str, block: Block, lines: list[str]) -> Iterator[DeadLink]:
+        own = (block_id(block.text) or "").startswith("h-")
+        for link in [] if is_generated(lines[block.line - 1]) else find_links(block.text):
+            if not (own and link.bare) and not self._is_alive(link, path):
+                numbers = range(block.line, block.end + 1)
+                line = next((n for n in numbers if link.markup in lines[n - 1]), block.line)
+                yield DeadLink(path, line, lines[line - 1], link, self._repair(link))
+
+    def _is_alive(self, link: Link, source: str) -> bool:
+        targets = self._targets(link.note, source) if link.note else [source]
+        return any(self._has_anchor(target, link) for target in targets)
+
+    def _targets(self, note: str, source: str) -> list[str]:
+        if note.startswith("/") and self._ws.layout.locate(note).exists():
+            return [note]
+        beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), note))
+        endings = [f"/{fold(note).lstrip('/')}{suffix}" for suffix in ("", ".md")]
+        exact = (fold(beside), fold(beside) + ".md")
+        named = self._named(note)
+        return [p for p in named if fold(p) in exact or f"/{fold(p)}".endswith(tuple(endings))]
+
+    def _named(self, note: str) -> list[str]:
+        name = fold(note.rstrip("/").rpartition("/")[2])
+        return self._by_name.get(name + ".md", []) + self._by_name.get(name, [])
+
+    def _has_anchor(self, path: str, link: Link) -> bool:
+        anchor = link.anchor.rpartition("#")[2]
+        if not anchor or not path.lower().endswith(".md") or (blocks := self._parsed(path)) is None:
+            return True
+        if anchor.startswith("^"):
+            return any(block_id(f" {block.text}") == anchor[1:] for block in blocks)
+        wanted = bare(anchor).replace(" ", "")
+        headings = (bare(b.text.replace("#", " ")) for b in blocks if b.kind is Kind.HEADING)
+        names = [heading.replace(" ", "") for heading in headings]
+        return any(wanted in name for name in names) if link.bare else wanted in names
+
+    def _repair(self, link: Link) -> str | None:
+        named = self._named(link.note) if link.note else []
+        if len(named) == 1 and self._has_anchor(named[0], link):
+            return retargeted(link, named[0])
+        name = link.note.removesuffix(".md") + ".md"
+        paths = (name, f"{self._ws.layout.sessions}/{name}")
+        renamed = next(filter(None, (log_file(self._ws, path_key(path)) for path in paths)), None)
+        if renamed is None or named:
+            return None
+        return retargeted(link, find_links(log_link(self._ws.layout, renamed.path))[0].note)
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        paths = {path for path, _ in listing.walk(self._ws.layout, "")}
+        for path in paths | {path.rpartition("/")[0] for path in paths}:
+            names.setdefault(fold(path.rpartition("/")[2]), []).append(path)
+        return names
+
+    def _parsed(self, path: str) -> tuple[Block, ...] | None:
+        if path not in self._blocks:
+            text = self._text(path)
+            self._blocks[path] = None if text is None else parse(text).blocks
+        return self._blocks[path]
+
+    def _text(self, path: str) -> str | None:
+        try:
+            note = read_note(self._ws.layout.locate(path), path, self._ws.size_limit)
+        except FileError:
+            return None
+        return note.text if note else None

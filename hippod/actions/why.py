@@ -1,0 +1,66 @@
+"""An entry's sources and its whole history."""
+
+import datetime as dt
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from hippod.actions.core.notes import change_records
+from hippod.actions.core.refresh import refresh
+from hippod.actions.core.revising import entry_id, unknown_entry
+from hippod.actions.core.workspace import Workspace, action
+from hippod.actions.entries import Listed, cached_entries, listed
+from hippod.markdown.blocks import parse
+from hippod.markdown.entries import Entry, read_entry
+from hippod.vault.receipts import Event, Happened
+
+
+class Step(Struct, frozen=True):
+    date: dt.date
+    what: str
+    detail: str | None = None  # the reason or the new level
+    other: str | None = None  # the entry that it replaced, or that replaced it
+    other_text: str | None = None
+
+
+class Why(Struct, frozen=True):
+    id: str
+    present: bool
+    entry: Listed | None  # None if its text is gone for good
+    sources: list[str]
+    history: list[Step]
+
+
+@action
+def why(ws: Workspace, typed_id: str) -> Why:
+    refresh(ws)
+    wanted = entry_id(typed_id)
+    current = {entry.id: entry for entry in cached_entries(ws)}
+    events = [e for e in ws.ledger.history_with_mentions(wanted) if e.what is not Happened.WRITTEN]
+    if wanted not in current and not events:
+        raise unknown_entry()
+
+    def find(key: str) -> Entry | None:
+        return current.get(key) or _retired(ws, key)
+
+    def step(event: Event) -> Step:
+        theirs = event.entry != wanted
+        other = event.entry if theirs else event.other
+        text = found.text if other and (found := find(other)) else None
+        what = "took_over_from" if theirs else event.what
+        return Step(event.day, what, event.detail or None, other or None, text)
+
+    entry = listed(ws, found) if (found := find(wanted)) else None
+    return Why(
+        wanted, wanted in current, entry, entry.sources if entry else [], [*map(step, events)]
+    )
+
+
+def _retired(ws: Workspace, key: str) -> Entry | None:
+    event = ws.ledger.latest(key, Happened.RETIRED)
+    record = change_records(ws, event.day).get(key) if event else None
+    blocks = parse(record.raw.lstrip()).blocks if record else ()
+    if record is None or not blocks:
+        return None
+    path = ws.layout.places[record.target.place]
+    return replace(read_entry(blocks[-1].text, record.target), id=key, path=path)

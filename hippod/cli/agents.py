@@ -1,0 +1,122 @@
+"""`connect`, `import`, `mcp` and `hook`."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+from hippod.actions.core.workspace import Workspace
+from hippod.agents.connect.install import Change, advice, connect
+from hippod.agents.hook import EVERYWHERE
+from hippod.agents.hook_protocol import AGENTS
+from hippod.cli.call import Call, command, counted, safe, tell_problems
+from hippod.cli.launcher import hippod_command
+from hippod.config.editing import store_settings
+from hippod.errors import FileError
+from hippod.model import Problem
+
+_FOLDER = click.Path(file_okay=False, path_type=Path)
+
+
+@command("connect", "connect claude-code --folder ~/code/atlas --capture")
+@click.argument("agent", type=click.Choice(AGENTS))
+@click.option("--folder", "folders", multiple=True, type=_FOLDER, help="Let hooks act here too.")
+@click.option("--everywhere", is_flag=True, help="Let hooks act in every folder.")
+@click.option("--capture/--no-capture", default=None, help="Make logs from transcripts.")
+@click.option("--remove", is_flag=True, help="Take out what `connect` added.")
+@click.option("--dry-run", is_flag=True, help="Write nothing; show the changes.")
+def connect_command(
+    call: Call,
+    agent: str,
+    folders: tuple[Path, ...],
+    everywhere: bool,
+    capture: bool | None,
+    remove: bool,
+    dry_run: bool,
+) -> None:
+    """Install hooks, MCP server and skill for an agent."""
+    if remove:  # works without the vault, which may be gone
+        changes = connect(agent, ["hippod"], remove=True, dry_run=dry_run)
+        call.show({"changes": changes}, _change_lines(changes, dry_run))
+        return
+    ws = call.open()
+    named = [str(folder.expanduser().resolve()) for folder in folders] + [EVERYWHERE] * everywhere
+    allowed = list(dict.fromkeys([*ws.settings.agents.folders, *named]))
+    settings: dict[str, object] = {"agents.folders": allowed} if named else {}
+    settings |= {} if capture is None else {"agents.capture": capture}
+    changes = connect(agent, hippod_command(call.options, ws.layout.root), dry_run=dry_run)
+    if not dry_run:
+        store_settings(call.options.config_file, settings)
+    capturing = ws.settings.agents.capture if capture is None else capture
+    notes = [*_scope(ws, allowed, capturing), *advice(agent)]
+    result = {"changes": changes, "folders": allowed, "capture": capturing, "notes": notes}
+    call.show(result, [*_change_lines(changes, dry_run), "", *map(safe, notes)])
+
+
+@command("import", "import ~/.claude/projects/atlas/*.jsonl")
+@click.argument("transcripts", metavar="TRANSCRIPT...", nargs=-1, required=True, type=Path)
+def import_command(call: Call, transcripts: tuple[Path, ...]) -> int:
+    """Turn agents' transcripts into session logs, and file them."""
+    from hippod.actions.sync import reconcile
+    from hippod.agents.capture import import_transcript
+
+    ws = call.open()
+    imported, problems = [], []
+    for transcript in ws.progress("Importing", transcripts):
+        try:
+            imported.append(import_transcript(ws, transcript))
+        except FileError as error:
+            problems.append(Problem(ws.gate.censor(error.path), error.message))
+    changed, lines = reconcile(ws).changed, []
+    for one in imported:
+        outcome = one.skipped or f"{counted(one.prompts, 'prompt')} → {', '.join(one.logs)}"
+        lines.append(safe(f"{one.transcript}: {outcome}"))
+        if one.secrets:
+            lines.append(
+                safe(f"  It holds {counted(one.secrets, 'secret')}, not copied. Rotate!", "red")
+            )
+    call.show({"imported": imported, "changed": changed, "problems": problems}, lines)
+    tell_problems(problems)
+    return int(not imported)
+
+
+@command("mcp", "mcp")
+def mcp_command(call: Call) -> None:
+    """Serve memory to an agent over MCP, on standard input and output."""
+    from hippod.agents.mcp_server import build_server
+
+    build_server(call.options).run()
+
+
+@command("hook", "hook claude-code < event.json")
+@click.argument("agent", type=click.Choice(AGENTS))
+def hook_command(call: Call, agent: str) -> None:
+    """Answer an agent's hook; `connect` sets this up.
+
+    It reads the event on standard input, and always exits with 0.
+    """
+    from hippod.cli.hook import run_hook
+
+    run_hook({}, [agent])
+
+
+def _change_lines(changes: Sequence[Change], dry_run: bool) -> Iterator[str]:
+    for change in changes:
+        yield f"{safe(change.path)}: {'would ' * dry_run}{change.what}"
+        yield from (f"    {safe(line)}" for line in change.diff.splitlines() if dry_run)
+    if not changes:
+        yield "Nothing to change."
+
+
+def _scope(ws: Workspace, folders: Sequence[str], capturing: bool) -> Iterator[str]:
+    if EVERYWHERE in folders:
+        yield "Hooks act in every folder, so your memory also reaches work repositories."
+    else:
+        yield "Hooks act only in the vault and in the folders that you name:"
+        yield from (f"  {folder}" for folder in (ws.layout.root, *folders))
+        yield "Add more with `--folder PATH` or `--everywhere`."
+    yield "The MCP tools answer in any folder, but only when the agent calls them."
+    if capturing:
+        yield "Capture is on: when the agent writes no log, the daemon makes one from your prompts."
+    else:
+        yield "Capture is off. With `--capture`, logs are made from what you type."

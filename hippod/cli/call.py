@@ -1,0 +1,115 @@
+"""What every command shares: the global options, and how it prints."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+import click
+import msgspec
+
+from hippod.actions.core.opening import Options
+from hippod.actions.core.workspace import Workspace
+from hippod.model import Problem
+from hippod.text import printable
+
+DATE = click.DateTime(["%Y-%m-%d"])
+_WORTH_A_BAR = 200  # files
+Handler = Callable[..., int | None]
+
+
+@dataclass
+class Call:
+    options: Options = field(default_factory=Options)
+    as_json: bool = False
+
+    def open(self) -> Workspace:
+        return self.options.open(progress_bar)
+
+    def show(self, result: object, lines: Iterable[str]) -> None:
+        """`result` as JSON, or else `lines` as text."""
+        if self.as_json:
+            print_json(result)
+        else:
+            for line in lines:
+                click.echo(line)
+
+    def confirm(self, question: str, *, yes: bool) -> bool:
+        return yes or (is_interactive() and click.confirm(question, err=True))
+
+
+def is_interactive() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty() and sys.stderr.isatty()
+
+
+def print_json(result: object) -> None:
+    text = msgspec.json.encode(result).decode()
+    if not text.isprintable():  # JSON leaves some characters raw that steer a terminal
+        text = "".join(c if printable(c) == c else f"\\u{ord(c):04x}" for c in text)
+    print(text, flush=True)
+
+
+def safe(text: object, colour: str | None = None, *, dim: bool = False) -> str:
+    """Text from a note or a file name, on one line, unable to steer the terminal."""
+    line = printable(str(text)).replace("\n", " ")
+    return click.style(line, fg=colour, dim=dim or None) if colour or dim else line
+
+
+def tell(message: str) -> None:
+    click.echo(message, err=True)
+
+
+def tell_problems(problems: Iterable[Problem]) -> None:
+    for problem in problems:
+        tell(f"{safe(problem.path, 'yellow')}: {safe(problem.message)}")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count} {noun}{'' if count == 1 else 's'}"
+
+
+def progress_bar(label: str, items: Sequence[Any]) -> Iterator[Any]:
+    if len(items) < _WORTH_A_BAR or not sys.stderr.isatty():
+        yield from items
+        return
+    with click.progressbar(items, label=label, file=sys.stderr, update_min_steps=20) as bar:
+        yield from bar
+
+
+def global_options(*, hidden: bool) -> list[click.Option]:
+    """They may stand before or after the command."""
+    shared: dict[str, Any] = {"expose_value": False, "callback": _remember, "hidden": hidden}
+    return [
+        click.Option(["--vault"], metavar="PATH", help="The vault to work on.", **shared),
+        click.Option(["--config"], metavar="FILE", help="Another settings file.", **shared),
+        click.Option(
+            ["--today"], type=DATE, metavar="YYYY-MM-DD", help="Act as of this date.", **shared
+        ),
+        click.Option(
+            ["--json"], is_flag=True, help="Print one JSON object.", **shared | {"hidden": False}
+        ),
+    ]
+
+
+def command(name: str, example: str) -> Callable[[Handler], click.Command]:
+    """The handler takes the Call first, and may return an exit status."""
+
+    def decorate(handler: Handler) -> click.Command:
+        epilog = f"\b\nExample:\n  hippod {example}"
+        made = click.command(name, epilog=epilog)(click.pass_obj(handler))
+        made.params += global_options(hidden=True)
+        return made
+
+    return decorate
+
+
+def _remember(context: click.Context, option: click.Parameter, value: object) -> None:
+    call = context.ensure_object(Call)
+    if option.name == "json":
+        call.as_json = call.as_json or bool(value)
+    elif value is not None:
+        if isinstance(value, datetime) and not 1971 <= value.year <= 9000:
+            raise click.BadParameter("the year is out of range")
+        value = value.date() if isinstance(value, datetime) else value
+        call.options = msgspec.structs.replace(call.options, **{str(option.name): value})

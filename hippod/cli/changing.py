@@ -1,0 +1,99 @@
+"""The commands on single entries: `remember`, `confirm`, `retire`, `restore`, `why`, `undo`."""
+
+from collections.abc import Iterator
+
+import click
+import msgspec
+
+from hippod.actions.confirm import confirm
+from hippod.actions.core.workspace import Workspace
+from hippod.actions.entries import as_listed, list_entries
+from hippod.actions.logs import remember
+from hippod.actions.restore import restore
+from hippod.actions.retire import retire
+from hippod.actions.undo import undo
+from hippod.actions.why import Why, why
+from hippod.cli.call import Call, command, safe
+from hippod.cli.reading import entry_line, place_name
+from hippod.cli.upkeep import decision_lines
+from hippod.markdown.entries import Entry
+
+
+@command("remember", 'remember --confirmed "Prefers metric units"')
+@click.argument("text", nargs=-1, required=True)
+@click.option("--confirmed", is_flag=True, help="The user said it. Without this it is a guess.")
+@click.option("--project", metavar="NAME", help="The project that it belongs to.")
+def remember_command(
+    call: Call, text: tuple[str, ...], confirmed: bool, project: str | None
+) -> int:
+    """Put one statement through the gate and into memory."""
+    ws = call.open()
+    logged = remember(ws, " ".join(text), confirmed=confirmed, project=project)
+    filed = {decision.entry for decision in logged.decisions}
+    entries = [entry for entry in list_entries(ws) if entry.id in filed]
+    result = {"log": logged.log, "entries": entries, "decisions": logged.decisions}
+    call.show(result, [*decision_lines(logged.decisions)] or [f"Noted in {safe(logged.log)}."])
+    return int(bool(logged.decisions) and not any(d.target for d in logged.decisions))
+
+
+@command("confirm", "confirm h-k3x9q2ab")
+@click.argument("entry", metavar="ID")
+def confirm_command(call: Call, entry: str) -> None:
+    """Raise an entry's trust: F0 to F1, or F1 to F2."""
+    ws = call.open()
+    _show(call, ws, "Confirmed, now in", confirm(ws, entry))
+
+
+@command("retire", "retire h-k3x9q2ab")
+@click.argument("entry", metavar="ID")
+def retire_command(call: Call, entry: str) -> None:
+    """Take an entry out of memory; the change log keeps it."""
+    ws = call.open()
+    _show(call, ws, "Retired from", retire(ws, entry))
+
+
+@command("restore", "restore h-k3x9q2ab")
+@click.argument("entry", metavar="ID")
+def restore_command(call: Call, entry: str) -> None:
+    """Bring back an entry that was retired or deleted."""
+    ws = call.open()
+    _show(call, ws, "Back in", restore(ws, entry))
+
+
+@command("why", "why h-k3x9q2ab")
+@click.argument("entry", metavar="ID")
+def why_command(call: Call, entry: str) -> None:
+    """Show an entry's sources and history."""
+    found = why(call.open(), entry)
+    fields = msgspec.structs.asdict(found)
+    listed = fields.pop("entry")
+    call.show((msgspec.structs.asdict(listed) if listed else {}) | fields, _history_lines(found))
+
+
+@command("undo", "undo")
+def undo_command(call: Call) -> None:
+    """Reverse hippod's last change to memory.
+
+    What others have written since is kept. Run it again to go further back.
+    """
+    result = undo(call.open())
+    lines = [f"Undid: {result.undone}.", *(f"  {safe(path)}" for path in result.changed)]
+    call.show(result, lines if result.undone else ["There is nothing to undo."])
+
+
+def _show(call: Call, ws: Workspace, verb: str, entry: Entry) -> None:
+    listed = as_listed(ws, entry)
+    call.show({"entry": listed}, [f"{verb} {safe(place_name(listed))}:", f"  {entry_line(listed)}"])
+
+
+def _history_lines(found: Why) -> Iterator[str]:
+    if found.entry:
+        yield entry_line(found.entry)
+        yield f"{'Stands' if found.present else 'Stood'} in {safe(place_name(found.entry))}."
+    yield "Sources:" if found.sources else "No log is its source."
+    yield from (f"  {safe(path)}" for path in found.sources)
+    yield "History:" if found.history else "It was written by hand; hippod has no history of it."
+    for step in found.history:
+        what = step.what.replace("_", " ") + (f" ({step.detail})" if step.detail else "")
+        other = f": {step.other} {safe(step.other_text or '')}" if step.other else ""
+        yield f"  {step.date}  {what}{other}"

@@ -1,0 +1,61 @@
+"""`run`, `service` and `claim`."""
+
+import signal
+
+import click
+import msgspec
+
+from hippod.cli.call import Call, command, safe
+from hippod.cli.launcher import folder_variables, hippod_command
+from hippod.daemon.service.files import Service
+from hippod.daemon.service.manager import PLATFORMS, current_platform, manager_for
+
+_VERBS = ("install", "uninstall", "start", "stop", "status", "show")
+
+
+@command("run", "run")
+def run_command(call: Call) -> None:
+    """Run the daemon in the foreground."""
+    from hippod.daemon.worker import Daemon
+
+    if call.options.today:
+        raise click.UsageError("--today is for one-shot commands; the daemon uses the real date.")
+    daemon = Daemon(call.options)
+    for number in (signal.SIGTERM, signal.SIGINT, signal.SIGHUP):
+        signal.signal(number, lambda *_: daemon.stop())
+    daemon.run()
+
+
+@command("service", "service install")
+@click.argument("verb", type=click.Choice(_VERBS))
+@click.option("--platform", type=click.Choice(PLATFORMS), help="By default, this system's.")
+def service_command(call: Call, verb: str, platform: str | None) -> None:
+    """Manage this vault's background service.
+
+    `install` also starts it. `show` prints the systemd unit or launchd plist.
+    """
+    ws = call.open()
+    run = (*hippod_command(call.options, ws.layout.root), "run")
+    service = Service(f"hippod-{ws.folders.name}", run, folder_variables(), ws.folders.logs)
+    manager = manager_for(platform or current_platform(), service)
+    about = {"name": service.name, "path": str(manager.path)}
+    if verb == "show":
+        call.show(about | {"content": manager.render()}, [manager.render().rstrip("\n")])
+    elif verb == "status":
+        now = manager.status()
+        state = "running" if now.active else "stopped" if now.installed else "not installed"
+        call.show(about | msgspec.structs.asdict(now), [f"{service.name}: {state}"])
+    else:
+        getattr(manager, verb)()
+        call.show(about | {"done": verb}, [f"{service.name}: {verb} done ({safe(manager.path)})"])
+
+
+@command("claim", "claim")
+def claim_command(call: Call) -> None:
+    """Make this device the one that writes memory."""
+    from hippod.actions.claim import claim
+
+    former = claim(call.open())
+    handover = f" `{safe(former.name)}` stops once the vault has synced to it." if former else ""
+    result = {"writer": True, "former": former.name if former else None}
+    call.show(result, [f"This device writes the memory.{handover}"])

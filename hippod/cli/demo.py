@@ -1,0 +1,169 @@
+"""`demo`: the real daemon on a sample vault, in a temporary home folder."""
+
+import json
+import os
+import secrets
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import date, timedelta
+from pathlib import Path
+from typing import Any
+
+import click
+import msgspec
+
+from hippod import languages
+from hippod.actions.entries import Listed
+from hippod.cli.call import Call, command, safe
+from hippod.cli.reading import level, place_name
+from hippod.errors import RefusedError
+
+_PATIENCE_SECONDS = 60
+_POLL_SECONDS = 0.05
+_SETTINGS = "[watch]\nsettle_seconds = 0.1\n[guard]\nnotify = false\n"
+_SESSIONS, _LIBRARY = ".AGENT/02-Memory/Sessions", ".AGENT/02-Memory"
+
+
+@command("demo", "demo --once")
+@click.option("--once", is_flag=True, help="Stop after the tour, even on a terminal.")
+def demo_command(call: Call, once: bool) -> None:
+    """Watch the real daemon work on a sample vault.
+
+    It touches none of your settings. On a terminal it then keeps running, for logs of your own.
+    """
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up
+    with tempfile.TemporaryDirectory(prefix="hippod-demo-") as home:
+        tour = _Tour(Path(home).resolve(), quiet=call.as_json)
+        with tour.daemon():
+            call.show(tour.show(), [])
+            if not once and not call.as_json and sys.stdout.isatty():
+                with suppress(KeyboardInterrupt):
+                    tour.follow()
+
+
+class _Tour:
+    def __init__(self, home: Path, quiet: bool) -> None:
+        self._home, self._vault, self._quiet = home, home / "Notes", quiet
+        self._today = date.today()
+        self._shown: dict[str, Listed] = {}
+        kept = {
+            k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "HIPPOD_", "NOTIFY"))
+        }
+        self._environment = kept | {"HOME": str(home), "PYTHONPATH": os.pathsep.join(sys.path)}
+        (home / "config.toml").write_text(_SETTINGS)
+
+    @contextmanager
+    def daemon(self) -> Iterator[None]:
+        self._ask("init", "--yes", "--language", "en")
+        process = subprocess.Popen(
+            self._command("run"),
+            env=self._environment,
+            stdin=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        try:
+            self._new_entries()
+            self._step(f"The daemon (pid {process.pid}) watches a sample vault.")
+            yield
+        finally:
+            process.terminate()
+            process.wait()
+
+    def show(self) -> dict[str, object]:
+        key = "AKIA" + "".join(secrets.choice("BCDFGHJKLMNPQRSTVWZ234567") for _ in range(16))
+        self._save("trip", "An agent saves its session log:", key)
+        self._save("booking", "It saves another, with a change of mind and a leaked key:", key)
+        leaks = self._ask("scan")["findings"]
+        for leak in leaks:
+            where = f"{leak['path'].rpartition('/')[2]}:{leak['line']}"
+            self._say(f"  {safe('!', 'red')}     {leak['kind']} at {where}: reported, never copied")
+        entries = list(self._shown.values())
+        later = self._today + timedelta(days=16)
+        self._step("Sixteen days later, the weekly review writes this note:")
+        report = self._ask("--today", str(later), "review")["report"]
+        text = (self._vault / report).read_text(encoding="utf-8")
+        for line in text.partition("```mermaid")[0].splitlines():
+            if line:
+                self._say(
+                    "  " + safe(line.partition(" ^q-")[0], "cyan" if line[0] == "#" else None)
+                )
+        self._step("For your own vault, run `hippod init`.")
+        return {"entries": entries, "findings": leaks, "report": text}
+
+    def follow(self) -> None:
+        self._step(f"Or save a log of your own in {self._vault / _SESSIONS}. Ctrl-C ends the demo.")
+        self._new_entries()
+        while True:
+            self._await_change(self._memory(), patience=None)
+            self._show_changes()
+
+    def _save(self, topic: str, title: str, key: str) -> None:
+        text = languages.template("en", f"demo-{topic}.md").format(key=key)
+        self._step(title)
+        for line in filter(None, text.replace(key, key[:4] + "…").splitlines()):
+            self._say("  " + safe(line, dim=True))
+        before = self._memory()
+        (self._vault / _SESSIONS / f"{self._today}-{topic}.md").write_text(text, encoding="utf-8")
+        self._await_change(before, _PATIENCE_SECONDS)
+        self._step("hippod files it:")
+        self._show_changes()
+
+    def _show_changes(self) -> None:
+        before = self._shown
+        for entry in self._new_entries():
+            due = f", due {entry.due}" if entry.due else ""
+            self._say_entry("+", entry, place_name(entry) + due)
+        for entry in before.values():
+            if entry.id not in self._shown:
+                self._say_entry("-", entry, "to the change log")
+
+    def _say_entry(self, sign: str, entry: Listed, where: str) -> None:
+        self._say(f"  {sign} {level(entry.trust)}  {safe(entry.text)}  {safe(where, 'cyan')}")
+
+    def _new_entries(self) -> list[Listed]:
+        entries = msgspec.convert(self._ask("list")["entries"], list[Listed])
+        before, self._shown = self._shown, {entry.id: entry for entry in entries}
+        return [entry for entry in entries if entry.id not in before]
+
+    def _memory(self) -> list[bytes]:
+        return [path.read_bytes() for path in sorted((self._vault / _LIBRARY).glob("*.md"))]
+
+    def _await_change(self, before: list[bytes], patience: float | None) -> None:
+        _wait_for(lambda: self._memory() != before, patience)
+        self._ask("sync")  # returns once the daemon has finished its write
+
+    def _command(self, *arguments: str) -> list[str]:
+        options = ["--vault", str(self._vault), "--config", str(self._home / "config.toml")]
+        return [sys.executable, "-m", "hippod", *options, *arguments]
+
+    def _ask(self, *arguments: str) -> dict[str, Any]:
+        command = self._command(*arguments, "--json")
+        done = subprocess.run(
+            command, env=self._environment, stdin=subprocess.DEVNULL, capture_output=True
+        )
+        result: dict[str, Any] = json.loads(done.stdout or b'{"error": "A command failed."}')
+        if "error" in result:
+            raise RefusedError(f"The demo stopped: {result['error']}", result.get("remedy", ""))
+        return result
+
+    def _step(self, title: str) -> None:
+        self._say(click.style(f"\n{title}", bold=True))
+
+    def _say(self, line: str) -> None:
+        if not self._quiet:
+            click.echo(line)
+
+
+def _wait_for(condition: Callable[[], bool], patience: float | None) -> None:
+    started = time.monotonic()
+    while not condition():
+        if patience and time.monotonic() - started > patience:
+            raise RefusedError(
+                "The demo's daemon filed nothing.", "Try `hippod doctor` on a vault."
+            )
+        time.sleep(_POLL_SECONDS)

@@ -1,0 +1,118 @@
+"""`recall`, `brief` and `list`."""
+
+import sys
+import time
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from itertools import groupby
+from pathlib import Path
+
+import click
+
+from hippod.actions.core.refresh import refresh
+from hippod.actions.core.workspace import Workspace
+from hippod.actions.entries import Listed, list_entries
+from hippod.actions.recall import Hit, recall
+from hippod.cli.call import DATE, Call, command, print_json, safe
+from hippod.model import Place, Trust
+from hippod.search.query import Filters
+
+TRUST = click.Choice([level.value for level in Trust], case_sensitive=False)
+_COLOURS = {Trust.F0: "yellow", Trust.F1: "green", Trust.F2: "cyan"}
+_REFRESH_SHARE = 40  # a stream of queries spends one part in this many on looking at the files
+
+
+def level(trust: Trust | None) -> str:
+    return safe(trust, _COLOURS[trust]) if trust else "  "
+
+
+def entry_line(entry: Listed) -> str:
+    notes = (entry.due and f"due {entry.due}", entry.disputed and "to confirm")
+    suffix = "".join(f" ({note})" for note in notes if note)
+    return f"{safe(entry.id, dim=True)}  {level(entry.trust)}  {safe(entry.text)}{suffix}"
+
+
+def place_name(entry: Listed) -> str:
+    return f"{entry.project or entry.place} › {entry.section}".replace("_", " ")
+
+
+@command("recall", 'recall "which port does the staging database use?"')
+@click.argument("query", nargs=-1, required=True)
+@click.option(
+    "--limit", type=click.IntRange(1, 10_000), default=10, metavar="N", help="At most N hits."
+)
+@click.option("--since", type=DATE, metavar="YYYY-MM-DD", help="Only from this date on.")
+@click.option("--until", type=DATE, metavar="YYYY-MM-DD", help="Only up to this date.")
+@click.option("--trust", type=TRUST, help="Only entries of this level.")
+@click.option("--project", metavar="NAME", help="Only what concerns this project.")
+def recall_command(
+    call: Call,
+    query: tuple[str, ...],
+    limit: int,
+    since: datetime | None,
+    until: datetime | None,
+    trust: str | None,
+    project: str | None,
+) -> None:
+    """Search memory and all logs.
+
+    With `-`, read one query a line and print one JSON object a line.
+    """
+    ws = call.open()
+    days = (since and since.date(), until and until.date())
+    filters = Filters(*days, Trust(trust) if trust else None, project)
+    if query == ("-",):
+        _answer_each_line(ws, limit, filters)
+    else:
+        hits = recall(ws, " ".join(query), limit, filters)
+        call.show({"hits": hits}, _hit_lines(hits))
+
+
+recall_command.context_settings["ignore_unknown_options"] = True  # a query may start with `-`
+
+
+@command("brief", "brief --folder ~/code/atlas")
+@click.option("--folder", type=Path, metavar="PATH", help="Favour this folder's project.")
+def brief_command(call: Call, folder: Path | None) -> None:
+    """Print what an agent should know at its start."""
+    from hippod.actions.brief import brief
+
+    text = brief(call.open(), (folder or Path()).absolute())
+    call.show({"brief": text}, [text])
+
+
+@command("list", "list --place long_term --trust F1")
+@click.option(
+    "--place", type=click.Choice([place.value for place in Place]), help="Only this file."
+)
+@click.option("--trust", type=TRUST, help="Only this level.")
+def list_command(call: Call, place: str | None, trust: str | None) -> None:
+    """Show the current entries."""
+    entries = list_entries(
+        call.open(), Place(place) if place else None, Trust(trust) if trust else None
+    )
+    call.show({"entries": entries}, entry_lines(entries) if entries else ["No entries."])
+
+
+def entry_lines(entries: Sequence[Listed]) -> Iterator[str]:
+    for name, group in groupby(entries, place_name):
+        yield click.style(safe(name), bold=True)
+        yield from (f"  {entry_line(entry)}" for entry in group)
+
+
+def _answer_each_line(ws: Workspace, limit: int, filters: Filters) -> None:
+    fresh_until = 0.0
+    for line in sys.stdin:
+        if (started := time.monotonic()) >= fresh_until:
+            ws.read(lambda: refresh(ws), lambda: None)
+            fresh_until = started + min((time.monotonic() - started) * _REFRESH_SHARE, 5)
+        print_json({"hits": recall(ws, line, limit, filters, fresh=True)})
+
+
+def _hit_lines(hits: Sequence[Hit]) -> Iterator[str]:
+    if not hits:
+        yield "Nothing in memory or in the logs fits that."
+    for hit in hits:
+        marks = "[outdated] " * hit.outdated + "[injected instruction] " * hit.injection
+        yield f"{level(hit.trust)}  {safe(marks, 'red')}{safe(hit.text)}"
+        yield "    " + safe(f"{hit.date or 'undated'}  {hit.path}:{hit.line}", dim=True)

@@ -1,0 +1,121 @@
+"""`scan`, `redact`, `purge` and `dismiss`."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import click
+
+from hippod.actions.scan import Scanned, scan_paths, scan_vault
+from hippod.cli.call import Call, command, counted, progress_bar, safe, tell, tell_problems
+from hippod.config.folders import folders_for
+from hippod.errors import HippodError
+from hippod.vault.state import Leak, load_state
+
+_NEEDS_YES = "Nothing was changed. To go ahead without being asked, add `--yes`."
+
+
+@command("scan", "scan notes/ README.md")
+@click.argument("paths", metavar="[PATH...]", nargs=-1, type=Path)
+def scan_command(call: Call, paths: tuple[Path, ...]) -> int:
+    """Look for secrets in the vault, or in any files and folders.
+
+    It changes nothing, and exits with 1 if it finds one.
+    """
+    scanned = _scan_paths(call, paths) if paths else scan_vault(call.open())
+    count = len(scanned.findings)
+    summary = (
+        f"Found {counted(count, 'secret')}. Rotate each one." if count else "No secrets found."
+    )
+    call.show(scanned, [*_leak_lines(scanned.findings), summary])
+    tell_problems(scanned.problems)
+    return int(count > 0)
+
+
+@command("redact", "redact --yes")
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+def redact_command(call: Call, yes: bool) -> int:
+    """Erase the secrets in the memory and briefs folders.
+
+    Only a secret's own characters are replaced. This cannot be undone.
+    """
+    from hippod.actions.redact import redact
+
+    ws = call.open()
+    result = redact(ws, dry_run=True)
+    for title, leaks in (
+        ("To be replaced by [REDACTED]:", result.findings),
+        ("Not hippod's to change; remove these by hand:", result.elsewhere),
+    ):
+        for line in [title, *_leak_lines(leaks)] if leaks else []:
+            click.echo(line, err=call.as_json)
+    tell_problems(result.problems)
+    if not result.findings:
+        call.show(result, ["There is nothing for hippod to redact."])
+        return 0
+    if not call.confirm("Replace them for good?", yes=yes):
+        call.show(result, [_NEEDS_YES])
+        return 1
+    result = redact(ws)
+    done = f"Redacted {counted(len(result.findings), 'secret')}."
+    call.show(result, [f"{done} Copies in git or in the cloud remain, so rotate each one."])
+    return 0
+
+
+@command("purge", 'purge "Project Falcon"')
+@click.argument("text", required=False)
+@click.option("--listed", is_flag=True, help="Erase all that the do-not-record list matches.")
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+def purge_command(call: Call, text: str | None, listed: bool, yes: bool) -> int:
+    """Erase a phrase from memory, logs, backups, journal and cache.
+
+    This cannot be undone.
+    """
+    from hippod.actions.purge import purge
+
+    if listed == (text is not None):
+        raise click.UsageError("Give either TEXT or --listed.")
+    ws = call.open()
+    found = purge(ws, text, dry_run=True)
+    preview = [f"  {safe(path)}: {counted(count, 'line')}" for path, count in found.files.items()]
+    preview += [f"  the backup {safe(archive)}" for archive in found.backups]
+    for line in ["It stands in:", *preview] if preview else ["No note of hippod's holds it."]:
+        click.echo(line, err=call.as_json)
+    if not call.confirm("Erase it for good?", yes=yes):
+        call.show(found, [_NEEDS_YES])
+        return 1
+    done = purge(ws, text)
+    beyond = [*(f"your own note {safe(path)}" for path in done.elsewhere), *done.out_of_reach]
+    call.show(done, ["Erased. hippod cannot reach:", *(f"  {place}" for place in beyond)])
+    tell_problems(done.problems)
+    return 0
+
+
+@command("dismiss", "dismiss 3f9a1c07be42")
+@click.argument("fingerprint")
+def dismiss_command(call: Call, fingerprint: str) -> None:
+    """Mark a finding as a false alarm."""
+    from hippod.actions.sync import dismiss, reconcile
+
+    if not re.fullmatch("[0-9a-f]{12}", fingerprint):
+        raise HippodError("That is no fingerprint.", "`hippod scan` prints one for each finding.")
+    ws = call.open()
+    dismiss(ws, [fingerprint])
+    reconcile(ws)
+    call.show({"dismissed": fingerprint}, [])
+    tell("Marked as a false alarm; it will not be reported again.")
+
+
+def _scan_paths(call: Call, paths: Sequence[Path]) -> Scanned:
+    """With a vault at hand, its false alarms count."""
+    try:
+        vault = call.options.root(call.options.settings())
+    except HippodError:
+        return scan_paths(paths, progress=progress_bar)
+    return scan_paths(paths, vault, load_state(folders_for(vault).state).dismissed, progress_bar)
+
+
+def _leak_lines(leaks: Sequence[Leak]) -> Iterator[str]:
+    for leak in leaks:
+        what = safe(f"{leak.kind} ({leak.certainty})", "red")
+        yield f"{safe(leak.path)}:{leak.line}: {what}  {safe(leak.fingerprint, dim=True)}"

@@ -1,0 +1,135 @@
+"""`init` with its interview, and `completion`."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import click
+from click.shell_completion import get_completion_class
+from msgspec.structs import replace
+
+from hippod import languages
+from hippod.actions.core.workspace import Workspace
+from hippod.actions.init import Answers, Initialised, init
+from hippod.actions.obsidian import known_vaults
+from hippod.cli.call import Call, command, is_interactive, safe, tell
+from hippod.config.editing import store_settings
+from hippod.config.loading import load_settings
+from hippod.config.settings import Schedule, Settings
+from hippod.config.zones import find_zone
+from hippod.errors import HippodError, RefusedError
+from hippod.vault.layout import detect_language, find_vault
+
+_REVIEWS = {"weekly": Schedule().review, "daily": "0 4 * * *", "monthly": "0 4 1 * *"}
+_DENIALS = ("", "no", "n", "none", "nein", "nichts", "没有", "否", "无")
+
+
+@command("init", "init ~/Notes --language en --yes --never salary")
+@click.argument("folder", metavar="[VAULT]", required=False)
+@click.option("--language", type=click.Choice(languages.codes()), help="Of a new vault.")
+@click.option("--yes", is_flag=True, help="Ask nothing.")
+@click.option("--name", default="", metavar="NAME", help="How agents should address you.")
+@click.option("--timezone", default="", metavar="ZONE", help="Such as Europe/Berlin.")
+@click.option("--never", multiple=True, metavar="TERM", help="Never record this; may be repeated.")
+def init_command(
+    call: Call,
+    folder: str | None,
+    language: str | None,
+    yes: bool,
+    name: str,
+    timezone: str,
+    never: tuple[str, ...],
+) -> None:
+    """Set up a vault, or adopt one. Safe to repeat."""
+    config_file, asking = call.options.config_file, is_interactive() and not yes
+    settings = load_settings(config_file)
+    root = _choose_vault(folder or call.options.vault, settings, config_file, asking)
+    answers, to_store = Answers(name, timezone, never), dict[str, object]()
+    if asking:
+        language = detect_language(root, settings) or language or _ask_language()
+        answers, to_store = _interview(root, settings, language, answers)
+    done = init(
+        root, settings, language, answers, partial(Workspace, root, today=call.options.today)
+    )
+    store_settings(config_file, to_store | ({} if settings.vault else {"vault": str(root)}))
+    call.show(done, _init_lines(done))
+
+
+@command("completion", "completion bash >> ~/.bashrc")
+@click.argument("shell", type=click.Choice(("bash", "zsh", "fish")))
+def completion_command(call: Call, shell: str) -> None:
+    """Print the completion script for a shell."""
+    group = click.get_current_context().find_root().command
+    completer = get_completion_class(shell)
+    script = completer(group, {}, "hippod", "_HIPPOD_COMPLETE").source() if completer else ""
+    call.show({"script": script}, [script])
+
+
+def _choose_vault(named: str | None, settings: Settings, config_file: Path, asking: bool) -> Path:
+    try:
+        usual = [find_vault(named, settings, config_file)]
+    except HippodError:
+        usual = []
+    if named or (usual and not asking):
+        return usual[0]
+    offered = list(dict.fromkeys([*usual, *known_vaults()]))
+    if not asking:
+        known = f" Obsidian knows: {', '.join(map(str, offered))}" if offered else ""
+        raise HippodError("No vault is named.", f"Run `hippod init VAULT`.{known}")
+    for number, path in enumerate(offered, 1):
+        tell(f"  {number}  {safe(path)}")
+    question = "Which vault? Give its number or a path" if offered else "The vault's path"
+    typed: str = click.prompt(question, "1" if offered else None, err=True).strip()
+    if typed.isdecimal() and 1 <= int(typed) <= len(offered):
+        return offered[int(typed) - 1].resolve()
+    return Path(os.path.expanduser(typed)).resolve()
+
+
+def _ask_language() -> str:
+    codes = languages.codes()
+    system = os.environ.get("LANG", "")[:2]
+    default = system if system in codes else languages.DEFAULT
+    return str(click.prompt("Language", default, type=click.Choice(codes), err=True))
+
+
+def _interview(
+    root: Path, settings: Settings, language: str, given: Answers
+) -> tuple[Answers, dict[str, object]]:
+    def words(key: str, **values: object) -> str:
+        return languages.say(language, f"interview.{key}", **values)
+
+    def ask(key: str) -> str:
+        answer = click.prompt(words(key), "", show_default=False, prompt_suffix=" ", err=True)
+        return "" if answer.strip().lower() in _DENIALS else str(answer).strip()
+
+    tell(safe(root))
+    names = settings.names
+    if not click.confirm(words("create", memory=names.memory, rules=names.rules), True, err=True):
+        raise RefusedError("Nothing was set up.", "Run `hippod init` again when you like.")
+    sync = ask("sync")
+    never = given.never or tuple(re.split("[,，、;；]", ask("never")))
+    tell(words("optional"))
+    name, zone = given.name or ask("name"), given.timezone or ask("time_zone")
+    while zone and not find_zone(zone):
+        zone = ask("time_zone")
+    answers = replace(given, name=name, timezone=zone, never=never, sync=sync)
+    answers = replace(answers, matter=ask("matter"), communication=ask("preferences"))
+    rhythms = {words(key): schedule for key, schedule in _REVIEWS.items()}
+    rhythm = click.prompt(
+        words("review"), words("weekly"), type=click.Choice(list(rhythms)), err=True
+    )
+    changed = rhythms[rhythm] != settings.schedule.review
+    return answers, {"schedule.review": rhythms[rhythm]} if changed else {}
+
+
+def _init_lines(done: Initialised) -> Iterator[str]:
+    if not done.changed:
+        yield f"{safe(done.vault)} is set up already; nothing changed."
+        return
+    yield f"{'Adopted' if done.adopted else 'Set up'} {safe(done.vault)} ({done.language}):"
+    yield from (f"  {safe(path)}" for path in done.changed)
+    yield "\nNext:"
+    yield "  hippod service install       run the daemon in the background"
+    yield "  hippod connect claude-code   or codex, cursor, dsh"

@@ -1,0 +1,103 @@
+"""`sync`, `review` and `backup`."""
+
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from pathlib import Path
+
+import click
+
+from hippod.actions.answer import answer, questions
+from hippod.actions.core.workspace import Workspace
+from hippod.actions.filing.consolidation import Decision
+from hippod.actions.review.run import Review, review
+from hippod.actions.sync import reconcile
+from hippod.cli.call import Call, command, counted, is_interactive, safe, tell, tell_problems
+from hippod.errors import RefusedError
+from hippod.text import shorten
+
+_TEXT_CHARS = 110
+_ITEMS_OF_A_KIND = 8
+_ACTIONS = {"done": "Done", "proposed": "Proposed", "noted": "Noticed"}
+
+
+@command("sync", "sync --dry-run")
+@click.option(
+    "--dry-run", is_flag=True, help="Write nothing; say where each item would go and why."
+)
+def sync_command(call: Call, dry_run: bool) -> None:
+    """Do now, once, what the daemon does on a save."""
+    synced = reconcile(call.open(), dry_run=dry_run)
+    verb = "Would change" if dry_run else "Changed"
+    lines = [f"{verb} {safe(path)}" for path in synced.changed] or ["Nothing to change."]
+    result: dict[str, object] = {"changed": synced.changed, "problems": synced.problems}
+    if dry_run:
+        result["items"] = synced.decisions
+        lines = [*decision_lines(synced.decisions), *lines]
+    call.show(result, lines)
+    tell_problems(() if call.as_json else synced.problems)
+
+
+def decision_lines(decisions: Sequence[Decision]) -> Iterator[str]:
+    for path, group in groupby(decisions, lambda decision: decision.path):
+        yield click.style(safe(path), bold=True)
+        for decision in group:
+            where = safe("stays in the log", dim=True)
+            if target := decision.target:
+                name = f"{target.project or target.place} › {target.section}".replace("_", " ")
+                where = safe(f"→ {name} {decision.trust or ''}".strip(), "green")
+            yield f"{decision.line:5}  {safe(shorten(decision.text, _TEXT_CHARS))}"
+            yield f"       {where}: {safe(decision.reason)}"
+
+
+@command("review", "--today 2027-01-31 review --dry-run")
+@click.option("--dry-run", is_flag=True, help="Write nothing; show the changes as a diff.")
+@click.option("--ask/--no-ask", default=True, help="On a terminal, offer to ask the questions.")
+def review_command(call: Call, dry_run: bool, ask: bool) -> None:
+    """Run the forgetting pass now, and write the report."""
+    ws = call.open()
+    done = review(ws, dry_run=dry_run)
+    call.show(done, _review_lines(done))
+    asking = ask and not dry_run and not call.as_json and is_interactive()
+    if asking and questions(ws) and click.confirm("Answer the questions now?", err=True):
+        _ask_each(ws)
+
+
+@command("backup", "backup ~/Backups")
+@click.argument("destination", metavar="[DEST]", required=False, type=Path)
+def backup_command(call: Call, destination: Path | None) -> None:
+    """Archive the memory folder outside the vault."""
+    from hippod.actions.backup import backup
+
+    made = backup(call.open(), destination)
+    lines = [f"Wrote {counted(made.files, 'file')} to {safe(made.archive)}"]
+    call.show(made, lines + [f"Left out, as it cannot be read: {safe(p)}" for p in made.skipped])
+
+
+def _review_lines(done: Review) -> Iterator[str]:
+    for action, title in _ACTIONS.items():
+        items = [item for item in done.items if item.action == action]
+        if items:
+            yield click.style(title, bold=True)
+        for kind in dict.fromkeys(item.kind for item in items):
+            alike = [item for item in items if item.kind == kind]
+            for item in alike[:_ITEMS_OF_A_KIND]:
+                note = safe(item.reason or item.path or "", dim=True)
+                yield f"  {kind:14} {safe(shorten(item.text, 2 * _TEXT_CHARS))}  {note}"
+            if len(alike) > _ITEMS_OF_A_KIND:
+                yield f"  {kind:14} and {len(alike) - _ITEMS_OF_A_KIND} more"
+    for line in (done.diff or "").splitlines():
+        yield safe(line, {"+": "green", "-": "red"}.get(line[:1]))
+    yield f"Report: {safe(done.report)}" if done.report else "Dry run: nothing was written."
+
+
+def _ask_each(ws: Workspace) -> None:
+    for question in questions(ws)[: ws.settings.review.questions]:
+        tell(click.style(f"\n{safe(question.question)}", bold=True))
+        for number, label in enumerate(question.choices.values(), 1):
+            tell(f"  {number}  {safe(label)}")
+        choices = click.IntRange(0, len(question.choices))
+        if picked := click.prompt("Your choice, or 0 for later", 0, type=choices, err=True):
+            try:
+                answer(ws, question.id, list(question.choices)[picked - 1])
+            except RefusedError as error:
+                tell(error.cause)

@@ -1,0 +1,103 @@
+"""File events, as hints. The handler only passes paths on; the worker compares the files."""
+
+import errno
+import os
+from collections.abc import Callable
+from contextlib import suppress
+
+from watchdog import events
+from watchdog.observers import Observer
+from watchdog.observers.api import BaseObserver
+
+from hippod.model import Problem
+from hippod.vault import listing
+from hippod.vault.devices import marker_path
+from hippod.vault.layout import Layout, inside
+
+# Without a filter, reading a file would raise events too, and the daemon would chase itself.
+_WANTED: list[type[events.FileSystemEvent]] = [
+    events.FileCreatedEvent,
+    events.FileModifiedEvent,
+    events.FileMovedEvent,
+    events.FileDeletedEvent,
+    events.DirCreatedEvent,
+    events.DirMovedEvent,
+    events.DirDeletedEvent,
+    events.EventsLostEvent,
+]
+_STOP_SECONDS = 2.0
+
+
+class Watcher(events.FileSystemEventHandler):
+    """`changed` gets a path, or None when anything may have changed."""
+
+    def __init__(self, layout: Layout, changed: Callable[[str | None], None]) -> None:
+        self._layout = layout
+        self._changed = changed
+        self._observer: BaseObserver | None = None
+        self._roots: dict[str, tuple[int, int]] = {}
+        self._names: dict[str, str] = {}  # of the resolved folders
+        self.problem: Problem | None = None
+
+    def start(self) -> None:
+        self.stop()
+        self._roots, self.problem = self._current_roots(), None
+        self._names = {os.path.realpath(self._layout.locate(f)): f for f in self._roots}
+        self._observer = Observer()
+        try:
+            for folder in self._names:
+                self._observer.schedule(self, folder, recursive=True, event_filter=_WANTED)
+            self._observer.start()
+        except OSError as error:
+            self.stop()
+            self.problem = Problem(self._layout.memory, _cannot_watch(error))
+
+    def stop(self) -> None:
+        observer, self._observer = self._observer, None
+        if observer:
+            with suppress(RuntimeError, OSError):  # it never started, or its folder is gone
+                observer.stop()
+                observer.join(_STOP_SECONDS)
+
+    def has_died(self) -> bool:
+        """An emitter dies with its folder, while the observer lives on."""
+        threads = (self._observer, *self._observer.emitters) if self._observer else ()
+        return not all(thread.is_alive() for thread in threads)
+
+    def has_moved(self) -> bool:
+        """Whether a watched folder has appeared, gone, or been swapped for another."""
+        return self._current_roots() != self._roots
+
+    def dispatch(self, event: events.FileSystemEvent) -> None:
+        if event.is_directory or isinstance(event, events.EventsLostEvent):
+            self._changed(None)  # a folder that moves reports none of its files
+            return
+        for raw in filter(None, (event.src_path, event.dest_path)):
+            path = self._name_of(os.fsdecode(raw))
+            if path == marker_path(self._layout):
+                self._changed(None)
+            elif not inside(path, self._layout.own) and not path.endswith(listing.TEMPORARY_SUFFIX):
+                self._changed(path)
+
+    def _name_of(self, real: str) -> str:
+        for folder, name in self._names.items():
+            if inside(real, folder):
+                return self._layout.name_of(name + real[len(folder) :])
+        return self._layout.name_of(real)
+
+    def _current_roots(self) -> dict[str, tuple[int, int]]:
+        roots = {}
+        for folder in listing.watched_folders(self._layout):
+            with suppress(OSError):
+                status = os.stat(self._layout.locate(folder))
+                roots[folder] = (status.st_dev, status.st_ino)
+        return roots
+
+
+def _cannot_watch(error: OSError) -> str:
+    limit = error.errno in (errno.ENOSPC, errno.EMFILE)
+    cause = "the system's limit on watches is reached" if limit else error.strerror
+    remedy = "Raise `fs.inotify.max_user_watches` or `max_user_instances`." if limit else ""
+    return (
+        f"It cannot be watched ({cause}), so saves are noticed by rescans alone. {remedy}".strip()
+    )

@@ -1,0 +1,37 @@
+"""The tick boxes of hippod's notes. A block ID at the end says what each one decides."""
+
+import re
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+_BOX = re.compile(r"[-*+]\s+\[(.)\]\s+(.*?)\s\^q-([a-z0-9]+)-([a-z]+)(\s+✅.*)?\s*")
+
+
+class Box(Struct, frozen=True):
+    index: int
+    ticked: bool
+    label: str
+    question: str
+    choice: str
+
+
+def box_line(label: str, question: str, choice: str) -> str:
+    return f"- [ ] {label} ^q-{question}-{choice}"
+
+
+def read_boxes(lines: Sequence[str]) -> list[Box]:
+    matches = ((n, _BOX.fullmatch(line)) for n, line in enumerate(lines) if "^q-" in line)
+    return [Box(n, m[1] in "xX", m[2], m[3], m[4]) for n, m in matches if m]
+
+
+def with_result(
+    lines: Sequence[str], question: str, choices: Sequence[str], result: str
+) -> list[str]:
+    """The chosen boxes stay, ticked and followed by the result; the question's others go."""
+    boxes = {box.index: box for box in read_boxes(lines) if box.question == question}
+    return [
+        f"- [x] {boxes[n].label} — **{result}**" if n in boxes else line
+        for n, line in enumerate(lines)
+        if n not in boxes or boxes[n].choice in choices
+    ]

@@ -1,0 +1,44 @@
+"""Whether an agent has already put a log into short-term memory by hand."""
+
+from collections.abc import Sequence
+
+from hippod.markdown.entries import Entry, first_date
+from hippod.markdown.links import find_links
+from hippod.model import Section
+from hippod.rules.forgetting import is_users
+from hippod.rules.matching.tasks import shared_content
+from hippod.text import bare, fold
+
+# Shares of content words. In a section that the agent updated itself, little overlap is enough:
+# a paraphrase beside its line is worse than a miss.
+_ALIKE_IN_SECTION = 0.2
+_ALIKE = 0.5
+
+
+def on_timeline(entry: Entry, by_others: Sequence[Entry]) -> bool:
+    return any(o.target.section is Section.TIMELINE and _covers(o, entry) for o in by_others)
+
+
+def paraphrases(entry: Entry, by_others: Sequence[Entry]) -> bool:
+    if not any(_covers(other, entry) for other in by_others):
+        return False
+    for other in by_others:
+        if other.target.section is Section.TIMELINE or (other.day and not _covers(other, entry)):
+            continue
+        shared = shared_content(other.text, entry.text)
+        beside = other.target.section is entry.target.section and not is_users(entry)
+        if shared >= (_ALIKE_IN_SECTION if beside else _ALIKE):
+            return bare(other.text) != bare(entry.text)  # the same words gain a source instead
+    return False
+
+
+def _covers(other: Entry, entry: Entry) -> bool:
+    """By its link; or by its date, unless it links another log of that day."""
+    theirs, ours = _linked_names(other), _linked_names(entry)
+    dated_links = any(first_date(name) for name in theirs)
+    return bool(theirs & ours) or (other.day == entry.day and not dated_links)
+
+
+def _linked_names(entry: Entry) -> set[str]:
+    links = find_links(" ".join(entry.links))
+    return {fold(link.note).rpartition("/")[2].removesuffix(".md") for link in links}
