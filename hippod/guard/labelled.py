@@ -37,6 +37,13 @@ def find(view: View) -> Iterator[Hit]:
             yield from _Reading(view, label, span).hits(first, last)
 
 
+def _could_be_told(words: str, gap: str, after: str) -> bool:
+    """Plain words must end the statement; unless they follow `is`, a capital means a name."""
+    return links.ends_statement(after) and (
+        links.is_direct(gap) or (words.islower() and links.forward(gap, after) is Link.TOLD)
+    )
+
+
 class _Reading:
     """The text around one cue word."""
 
@@ -46,7 +53,10 @@ class _Reading:
         self._start, self._end = span
 
     def hits(self, first: int, last: int) -> list[Hit]:
-        found = list(self._following(last)) or [*self._preceding(first), *self._below()]
+        if self._label.sign.search(self._view.plain, first, last + _CONTEXT) or self._label.pairs:
+            found = list(self._following(last)) or [*self._preceding(first), *self._below()]
+        else:
+            found = list(self._below())
         return [] if found and self._is_disowned() else found
 
     def _is_disowned(self) -> bool:
@@ -71,7 +81,7 @@ class _Reading:
         if self._label.pairs and (hit := self._second_of_pair(value, gap)):
             return hit
         after = self._after(value.end)
-        if self._is_words(value) and not (links.ends_statement(after) and links.is_direct(gap)):
+        if self._is_words(value) and not _could_be_told(text, gap, after):
             return None
         strength = self._rate(value)
         first_of_pair = self._label.pairs and re.match(r"""[`*"']* / \S""", after)
@@ -96,10 +106,12 @@ class _Reading:
         view = self._view
         for value in candidates.between(view.plain, first, self._start - 1, self._label.sign):
             cut_short = value.start == first > 0 and view.plain[first - 1] != "\n"
-            if cut_short or value.end > self._start or self._is_words(value):
+            gap = view.lower[value.end : self._start]
+            if cut_short or value.end > self._start:
+                continue
+            if self._is_words(value) and not links.is_used_as(gap):
                 continue
             if strength := self._rate(value):
-                gap = view.lower[value.end : self._start]
                 link = links.backward(self._before(value.start), gap, self._after(self._end))
                 if hit := self._hit(value, strength, link):
                     yield hit
@@ -120,7 +132,11 @@ class _Reading:
     def _is_used(self, value: Candidate, strength: Strength) -> bool:
         """Whether the line tells of getting in with the value, instead of naming it."""
         needed = self._label.typed
-        if needed is None or strength < needed or links.is_topic(self._after(self._end)):
+        if (
+            needed is None
+            or strength + value.quoted < needed
+            or links.is_topic(self._after(self._end))
+        ):
             return False
         before, after = self._before(value.start), self._after(value.end)
         if self._label.opens and strength >= Strength.GOOD:

@@ -42,26 +42,29 @@ _, _WORD, _WEAK, _FAIR, _GOOD, _PLAIN = Strength
 
 # By the name of their list under `[cues]` in `guard.toml`.
 LABELS = {
-    "pin": Label("pin", values.as_pin, _DIGITS, (_WEAK, _WEAK, _GOOD), _WEAK, ambiguous=True),
+    "pin": Label(
+        "pin", values.as_pin, _DIGITS, (_WEAK, _WEAK, _WEAK, _GOOD), _WEAK, ambiguous=True
+    ),
     "password": Label(
         "password",
         values.as_password,
         _ANY,
-        (_WORD, _WORD, _FAIR, _GOOD, _PLAIN),
+        (_WORD, _WORD, _WEAK, _FAIR, _PLAIN),
         _FAIR,
         pairs=True,
     ),
     "phrase": Label("password", values.as_sentence, _ANY, (_GOOD,) * 5, sentences=True),
-    "lock": Label("pin", values.as_code, _DIGITS, (_GOOD,) * 2, _WEAK, opens=True, ambiguous=True),
+    "lock": Label("pin", values.as_code, _DIGITS, (_GOOD,) * 3, _WEAK, opens=True, ambiguous=True),
     "token": Label(
         "token", values.as_token, _GENERATED, (_WEAK, _WEAK, _FAIR, _PLAIN), ambiguous=True
     ),
     "key": Label("token", values.as_token, _GENERATED, (_FAIR, _FAIR, _PLAIN), ambiguous=True),
     "secret": Label(
-        "password", values.as_password, _MIXED, (_FAIR, _FAIR, _GOOD, _PLAIN), _FAIR, ambiguous=True
+        "password", values.as_made_up, _MIXED, (_FAIR, _FAIR, _GOOD, _PLAIN), _FAIR, ambiguous=True
     ),
-    "login": Label("password", values.as_password, _MIXED, (_PLAIN,) * 4, _FAIR, pairs=True),
-    "entry": Label("password", values.as_password, _MIXED, (), _PLAIN),
+    "login": Label("password", values.as_made_up, _MIXED, (_PLAIN,) * 4, _FAIR, pairs=True),
+    "code": Label("pin", values.as_code, _DIGITS, (_GOOD,) * 2, _GOOD, ambiguous=True),
+    "entry": Label("password", values.as_made_up, _MIXED, (), _PLAIN),
     "account": Label("bank-account", values.as_number, _DIGITS, (_GOOD,) * 3),
     "identity": Label("id-number", values.as_number, _DIGITS, (_GOOD,) * 3),
     "recovery": Label("recovery-phrase", values.as_seed, _ANY, (_PLAIN,) * 4, sentences=True),

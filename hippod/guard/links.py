@@ -43,10 +43,10 @@ def _in_sentence(words: str) -> Link:
     about_cue = len(clauses) == 1 and _says_whose(subject)
     if _names_other(clauses[-1], told, own_subject=not about_cue):
         return Link.NONE
-    if len(clauses) == 1 and is_topic(words):
+    if (len(clauses) == 1 and is_topic(words)) or (not told and _is_place(clauses[-1])):
         return Link.FAINT
     # "Password in Bitwarden: X" names the entry there.
-    if told and not (words.endswith(":") and _has_pointer(clauses[-1])):
+    if told and not (words.endswith(":") and _has_manager(clauses[-1])):
         firm = about_cue or (len(clauses) > 1 and _refers_back(clauses[-1]))
         return Link.TOLD if firm else Link.BESIDE
     return Link.BESIDE if len(words.strip("(（,， ")) <= 1 else _nearness(words)
@@ -62,7 +62,8 @@ def backward(before: str, gap: str, after_cue: str) -> Link:
     subject, told = _without_joint(_words(before))
     if _names_other(subject, told, own_subject=True) or _is_measure(gap):
         return Link.NONE
-    if is_topic(after_cue) or cues.pattern("links.owners").fullmatch(words):
+    owner = cues.pattern("links.owners").fullmatch(words)
+    if owner or is_topic(after_cue) or (not told and _is_place(subject)):
         return Link.FAINT
     return _nearness(gap + after_cue)
 
@@ -85,6 +86,11 @@ def tells_of_opening(line: str, before: str, after: str) -> bool:
 def is_direct(gap: str) -> bool:
     """Whether the gap ends in a plain `is` or colon: after `to`, a word is no password."""
     return bool(cues.pattern("links.direct", "{}$").search(_words(gap[-_TAIL:])))
+
+
+def is_used_as(gap: str) -> bool:
+    """Whether even a plain word before this gap and its cue is a value: `X as the password`."""
+    return len(gap) < _TAIL and bool(cues.pattern("links.used_as").fullmatch(gap))
 
 
 def is_topic(after_cue: str) -> bool:
@@ -133,7 +139,11 @@ def _nearness(words: str) -> Link:
 
 
 def _has_pointer(words: str) -> bool:
-    return bool(cues.pattern("links.pointers").search(words))
+    return _has_manager(words) or bool(cues.pattern("links.pointers").search(words))
+
+
+def _has_manager(words: str) -> bool:
+    return bool(cues.pattern("links.managers").search(words))
 
 
 def _is_measure(after: str) -> bool:
@@ -149,9 +159,11 @@ def _refers_back(clause: str) -> bool:
     return not clause.strip() or bool(cues.pattern("links.pronouns").search(clause))
 
 
+def _is_place(clause: str) -> bool:
+    return bool(cues.pattern("links.places", "{}$").search(clause[-_TAIL:]))
+
+
 def _names_other(clause: str, told: bool, own_subject: bool) -> bool:
-    """`ticket X`, `in X`, and `…, the host is X`; but not `the password of the host is X`."""
+    """`ticket X` and `…, the host is X`; but not `the password of the host is X`."""
     last = clause.rstrip(" #")[-_TAIL:]
-    if not told and cues.pattern("links.places", "{}$").search(last):
-        return True
     return (own_subject or not told) and bool(cues.pattern("links.others", "{}$").search(last))

@@ -18,7 +18,7 @@ _MIXED = r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[A-Za-z\d][\w!#$%&@*?^+-]{6,31}"
 # Exclamations, issue and line references, spreadsheet cells, pinned versions, escapes, templates,
 # and two names joined by an ampersand.
 _HARMLESS = (
-    r"[A-Za-z_-]+\d{0,2}[A-Za-z]*[!?]+|[\w-]+%|[A-Za-z][A-Za-z_-]*\d?#[A-Za-z_-]*\d*(?:-L?\d+)?|\w+![A-Z$]{1,4}\d+"
+    r"[A-Za-z_-]+\d{0,2}[A-Za-z]?[!?]+|[\w-]+%|[A-Za-z][A-Za-z_-]*\d?#[A-Za-z_-]*\d*(?:-L?\d+)?|\w+![A-Z$]{1,4}\d+"
     r"|[\w-]+@(?:[vk]?\d{1,3}x?|[a-z][a-z\d-]{2,}|[\da-f]{7,})|.*%[\dA-F]{2}.*|[\w-]+\$[A-Z_]+\d?"
     r"|.*[A-Z]&[A-Z].*|[A-Za-z]+\$\d|.*[CF]#.*|[\w-]+#[a-z\d]+(?:-[a-z\d]+)+"
 )

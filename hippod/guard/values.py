@@ -34,7 +34,7 @@ _OTHER_THINGS = {
     "constant": r"[A-Z]+\d?(?:_[A-Z]+\d?|_\d+)+|0x[\dA-Fa-f]{2,16}",
     "tag or reference": r"![a-z]+|\^[\w-]+|[#!]\d+|#[a-z][\w/-]*",
     "date or time": r"\d{4}-\d\d(?:-\d\d.*)?|\d\d?[./]\d\d?[./](?:\d{2,4})?|\d\d?:\d\d.*",
-    "version": r"(?:[\w@/-]+[@=:_-]=?|[A-Za-z]+)?[~^v]?\d+(?:\.[\dx]+)+(?:[-+:/][\w.]+)?",
+    "version": r"(?:[\w@/-]+[@=:_-]=?|[A-Za-z]+)?[~^v]?\d+(?:\.[\dx]+)+(?:[-+:/p][\w.]+)?",
     "hash": r"\$(?:2[aby]|argon2\w*|[156y]|pbkdf2[\w-]*|scrypt)\$.*|(?i:sha\d+|md5)[:-].*",
 }
 _OTHER_THING = "|".join(_OTHER_THINGS.values())
@@ -50,9 +50,16 @@ _NAMES = {
     "mobile number": r"1[3-9]\d{9}",
 }
 _NAME = "|".join(_NAMES.values())
-_CODE = r"[#*]?\d{3,10}[#*]?|\d{2,4}(?:[ -]\d{2,4}){1,3}|\d(?:-\d){2,7}"
+_CODE = r"[#*]\d{3,10}[#*]|\d{3,10}[#*]?|\d{2,4}(?:[ -]\d{2,4}){1,3}|\d(?:-\d){2,7}"
 _SYMBOL = r"[!#$%&*?@^§€£~+]"
 _LEET = r"[A-Za-z][013457@$]{1,2}[a-z]"
+# Summer2024, blue-fox-42, Welc0me, four-plain-words-joined, and a word with a symbol in it.
+_MADE_UP = (
+    r"(?:[A-ZÄÖÜ][a-zß-ÿ]{2,}+[-_.]?){1,4}\d{2,6}[-_.]?[A-Za-z]{0,8}"
+    r"|(?:[A-Za-zß-ÿ]{3,}+[-_.]){2,4}(?!20)\d{2,4}|[a-zß-ÿ]{7,}\d{3,4}"
+    r"|(?![\da-f-]+$).*[A-Za-z][a-z][013][a-z]{2}.*"
+    r"|[a-zß-ÿ]{3,}(?:-[a-zß-ÿ]{3,}){3,}|.*\w[!#$%&*@]\w.*"
+)
 _SHORTEST = 4
 _SHORTEST_TOKEN = 16
 
@@ -95,16 +102,26 @@ def as_password(value: str) -> Strength:
     return strength
 
 
+def as_made_up(value: str) -> Strength:
+    """Like `as_password`, but the ways in which people make passwords up count as plain.
+
+    Near a word like `login`, that is what tells a password from a user name or a product.
+    """
+    strength = as_password(value)
+    made_up = strength >= Strength.FAIR and len(value) >= 8 and re.fullmatch(_MADE_UP, value)
+    return Strength.PLAIN if made_up else strength
+
+
 def as_pin(value: str) -> Strength:
     strength = as_password(value)
     return as_code(value) or (strength if strength >= Strength.FAIR else Strength.NONE)
 
 
 def as_code(value: str) -> Strength:
-    """Digits for a keypad or a lock. Years and three digits are more often something else."""
+    """Digits for a keypad or a lock. Years, round numbers and three digits are more often something else."""
     if not re.fullmatch(_CODE, value) or re.fullmatch(r"\d{4}-\d\d-\d\d", value):
         return Strength.NONE
-    return Strength.WEAK if re.fullmatch(r"(?:19|20)\d\d|\d{3}", value) else Strength.GOOD
+    return Strength.WEAK if re.fullmatch(r"(?:19|20)\d\d|\d{3}|\d+00", value) else Strength.GOOD
 
 
 def as_token(value: str) -> Strength:
@@ -138,7 +155,7 @@ def as_number(value: str) -> Strength:
 def as_sentence(value: str) -> Strength:
     """A passphrase in lower case that is not a remark about one."""
     words = value.split()
-    if len(words) < 4 or not value.islower() or cues.pattern("links.pointers").search(value):
+    if len(words) < 4 or not value.islower() or cues.pattern("links.managers").search(value):
         return Strength.NONE
     telling = [not is_ordinary(word) for word in words]
     return (
@@ -198,12 +215,18 @@ def _by_characters(value: str) -> Strength:
     if symbol and (digits or re.search(_LEET, value)):
         return Strength.PLAIN
     if not digits:
-        words = len(re.findall(r"[^\W_]{2,}", value))
-        return Strength.GOOD if symbol else Strength.FAIR if words >= 3 else Strength.WEAK
+        return Strength.GOOD if symbol else _as_joined_words(value)
     mixed = value not in (value.lower(), value.upper())
     if len(value) >= 8 and mixed and (is_random(value) or len(re.findall(_LEET, value)) >= 2):
         return Strength.PLAIN
     return Strength.GOOD if len(value) >= 8 else Strength.FAIR
+
+
+def _as_joined_words(value: str) -> Strength:
+    """A slug has small words in it; a passphrase is made of unrelated ones."""
+    words = re.findall(r"[^\W_]{2,}", value)
+    unrelated = len(words) - sum(map(is_ordinary, words))
+    return Strength.FAIR if unrelated >= 3 else Strength.WEAK
 
 
 def _as_digits(value: str) -> Strength:
