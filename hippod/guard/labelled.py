@@ -117,6 +117,8 @@ class _Reading:
                     yield hit
 
     def _below(self) -> Iterator[Hit]:
+        if not self._label.needs:
+            return
         for value, link in layout.below(self._view, self._start, self._end):
             if hit := self._hit(value, self._rate(value), link):
                 yield hit

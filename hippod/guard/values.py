@@ -118,7 +118,7 @@ def as_pin(value: str) -> Strength:
 
 
 def as_code(value: str) -> Strength:
-    """Digits for a keypad or a lock. Years, round numbers and three digits are more often something else."""
+    """Digits for a keypad or a lock. Years, round numbers and three digits count for less."""
     if not re.fullmatch(_CODE, value) or re.fullmatch(r"\d{4}-\d\d-\d\d", value):
         return Strength.NONE
     return Strength.WEAK if re.fullmatch(r"(?:19|20)\d\d|\d{3}|\d+00", value) else Strength.GOOD
