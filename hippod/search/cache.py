@@ -45,14 +45,6 @@ def delete(path: Path) -> None:
         Path(f"{path}{suffix}").unlink(missing_ok=True)
 
 
-def scrub(db: sqlite3.Connection) -> None:
-    """Drop the words of deleted rows from the full-text index and the write-ahead log."""
-    query = "SELECT name FROM sqlite_master WHERE sql LIKE '%USING fts5(%'"
-    for (table,) in db.execute(query).fetchall():
-        db.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
-    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
 def is_corruption(error: sqlite3.Error) -> bool:
     """Whether a new cache would mend it, as it would not a full disk or a busy database."""
     damaged = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_IOERR)

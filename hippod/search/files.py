@@ -16,6 +16,7 @@ SCHEMA = (
     "CREATE INDEX files_by_day ON files (kind, day, path)",
     "CREATE INDEX files_waiting ON files (day, path) WHERE waiting",
     "CREATE INDEX files_with_problem ON files (path) WHERE problem IS NOT NULL",
+    "CREATE INDEX files_flagged ON files (path) WHERE injections || forbidden != ''",
     "CREATE TABLE contents (path PRIMARY KEY, content)",
     "CREATE TABLE stale_months (month PRIMARY KEY) WITHOUT ROWID",
     "CREATE TABLE scanned (path PRIMARY KEY, stamp) WITHOUT ROWID",
@@ -89,7 +90,7 @@ class Files:
         return self._select("waiting ORDER BY day, path")
 
     def flagged(self) -> list[CachedFile]:
-        return self._select("injections != '' OR forbidden != '' ORDER BY path")
+        return self._select("injections || forbidden != '' ORDER BY path")
 
     def problems(self) -> list[Problem]:
         query = "SELECT path, problem FROM files WHERE problem IS NOT NULL ORDER BY path"

@@ -62,6 +62,11 @@ def replace_passages(
     db.executemany("INSERT INTO passage_terms (rowid, terms) VALUES (?, ?)", [r[:2] for r in rows])
 
 
+def passage_texts(db: sqlite3.Connection, path: str) -> set[str]:
+    query = "SELECT text FROM passages JOIN passage_files ON file = number WHERE path = ?"
+    return {text for (text,) in db.execute(query, (path,))}
+
+
 def remove_passages(db: sqlite3.Connection, path: str) -> None:
     number = db.execute("SELECT number FROM passage_files WHERE path = ?", (path,)).fetchone()
     if number is None:

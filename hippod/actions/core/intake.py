@@ -19,7 +19,7 @@ from hippod.rules.reading.log_date import log_day
 from hippod.rules.reading.title import log_topic
 from hippod.search.files import CachedFile, path_key
 from hippod.search.keywords import keywords
-from hippod.search.passages import Passage, remove_passages, replace_passages
+from hippod.search.passages import Passage, passage_texts, remove_passages, replace_passages
 from hippod.text import printable, short_hash
 from hippod.vault import listing, reader
 from hippod.vault.layout import inside
@@ -53,7 +53,7 @@ class Intake:
         self._ws = ws
         self._leaks: dict[str, list[Leak]] = {}
         self._added_bytes = 0
-        self.hid_cached_text = False
+        self.hid_cached_text = False  # a line that was cached may now be one that is barred
 
     def remove(self, path: str) -> None:
         self._ws.files.remove(path)
@@ -64,6 +64,7 @@ class Intake:
         ws = self._ws
         shown = printable(ws.gate.censor(path))
         before = ws.files.get(shown)
+        cached = passage_texts(ws.db, shown) if before else set()
         file = CachedFile(shown, listing.kind_of(ws.layout, path), "")
         try:
             data, status = self._read(path, status, before)
@@ -71,7 +72,8 @@ class Intake:
             file, content = self._take(file, path, data, status)
         except FileError as error:
             file, content = self._unreadable(file, error, misnamed=shown != path), None
-        self.hid_cached_text |= before is not None and file.hidden > before.hidden
+        if before and file.hidden > before.hidden and cached - passage_texts(ws.db, shown):
+            self.hid_cached_text = True
         ws.files.put(file, content)
 
     def finish(self, everything: set[str] | None) -> None:
@@ -128,7 +130,7 @@ class Intake:
             problem=screened.document.problem,
             injections=" ".join(map(str, screened.injections)),
             forbidden=" ".join(map(str, screened.forbidden)),
-            hidden=sum(block.barred in _HIDDEN for block in screened.document.blocks),
+            hidden=sum(block.barred is not None for block in screened.document.blocks),
         )
         if file.kind is FileKind.LOG:
             return self._take_log(file, screened.document, status)
@@ -157,6 +159,7 @@ class Intake:
             Passage(
                 entry.text,
                 entry.line,
+                context=entry.target.project or memory.heading_above(entry),
                 day=entry.day,
                 trust=entry.trust,
                 project=entry.target.project,
@@ -205,8 +208,14 @@ def _log_passages(document: Document, day: date) -> Iterator[Passage]:
     for block in document.blocks:
         is_heading = block.kind is Kind.HEADING
         if block.kind in _SEARCHED and block.text and not block.text.startswith(("```", "~~~")):
-            flagged = block.barred is Barred.INJECTION
-            context = "" if is_heading else heading
-            yield Passage(block.text, block.line, context, day, project=project, flagged=flagged)
+            yield Passage(
+                block.text,
+                block.line,
+                context="" if is_heading else heading,
+                day=day,
+                project=project,
+                flagged=block.barred is Barred.INJECTION,
+                heading=is_heading,
+            )
         if is_heading:
             heading = block.text

@@ -31,7 +31,9 @@ def refresh(ws: Workspace, scope: Scope = None) -> None:
         intake.finish(everything=seen if scope is None else None)
         ws.files.mark_complete()
     if intake.hid_cached_text:
-        cache.scrub(ws.db)
+        ws.drop_cache()
+        ws.prepare()
+        refresh(ws)
 
 
 def _compare(ws: Workspace, scope: Scope) -> tuple[list[Listed], list[str], set[str]]:

@@ -8,7 +8,8 @@ from msgspec.structs import replace
 
 from hippod.actions.core.draft import Draft
 from hippod.actions.filing import recognition, room
-from hippod.actions.filing.placing import Outcome, place, retire_with_twin
+from hippod.actions.filing.closing import close_finished
+from hippod.actions.filing.placing import Outcome, place
 from hippod.actions.filing.revision import follow_edits
 from hippod.actions.filing.statement import TIMELINE_ITEM, ReadLog, Statement
 from hippod.markdown.blocks import Document
@@ -19,7 +20,7 @@ from hippod.rules.forgetting import is_task, is_users
 from hippod.rules.matching.tasks import completes
 from hippod.rules.routing.route import Route, may_be_durable
 from hippod.search.files import CachedFile, path_key
-from hippod.vault.receipts import Happened, LogReceipt, Reason
+from hippod.vault.receipts import Happened, LogReceipt
 
 REMEMBER_TOPIC = "remember"
 
@@ -71,6 +72,7 @@ class _Filing:
         self._explain = explain
         self._is_old = (draft.today - self._log.day).days > draft.ws.settings.short_term.days
         self._by_request = file.path.rpartition("/")[2][11:].startswith(f"{REMEMBER_TOPIC}.")
+        self._reports: dict[int, str] = {}  # of finished work, by line
         self._postponed: set[str] = set()
         self.decisions: list[Decision] = []
 
@@ -98,8 +100,8 @@ class _Filing:
         before = set(self._known.items.split())
         new = [item for item in log.items if item not in before]
         routes = {item: log.route(log.items[item]) for item in new if self._worth_routing(item)}
-        for routed in routes.values():
-            self._close_tasks(routed)
+        self._reports = {log.items[i].line: r.text for i, r in routes.items() if r.reports_done}
+        close_finished(draft, list(self._reports.values()), log.day)
         gone = before - log.items.keys()
         reworded = follow_edits(draft, log, new, gone) if gone else set()
         self._update_timeline()
@@ -117,18 +119,6 @@ class _Filing:
             or bool(log.project)
             or may_be_durable(log.items[item])
         )
-
-    def _close_tasks(self, routed: Route) -> None:
-        draft, day = self._draft, self._log.day
-        if not routed.reports_done:
-            return
-        for task in draft.near(routed.text):
-            is_open = is_task(task) and draft.get(task.id) and (task.day or day) <= day
-            if is_open and completes(routed.text, task.text):
-                if draft.owns(task):
-                    retire_with_twin(draft, task, Reason.DONE)
-                else:
-                    draft.record(Happened.REPORTED_DONE, task.id)
 
     def _update_timeline(self) -> None:
         draft, log = self._draft, self._log
@@ -193,6 +183,8 @@ class _Filing:
             return "the guard refuses it"
         if self._by_request:
             return None
+        if is_task(entry) and self._is_ticked_further_down(statement):
+            return "the log reports it as done further down"
         if (
             limit is not None
             and _counts_towards_limit(entry)
@@ -202,6 +194,10 @@ class _Filing:
         if short_lived and coverage.paraphrases(entry, self._lines_by_others()):
             return "a hand-written line covers it"
         return None
+
+    def _is_ticked_further_down(self, task: Statement) -> bool:
+        line = self._log.items[task.receipt.item].line
+        return any(n > line and completes(r, task.entry.text) for n, r in self._reports.items())
 
     def _limits(self) -> dict[Section, int]:
         limits = self._draft.ws.settings.short_term

@@ -55,9 +55,7 @@ def filed_before_receipts_were_lost(draft: Draft, logs: list[CachedFile]) -> set
         saved_since = os.path.getmtime(ws.layout.locate(file.path)) * 1e9 > last_pass
         if not saved_since or log_link(ws.layout, file.path) in linked:
             return False
-        return (
-            not (newest and file.day) or file.day > newest or bool(last_pass and file.day == newest)
-        )
+        return newest is None or (file.day or newest) >= newest
 
     return {file.path for file in logs if not is_new(file)}
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from hippod.actions.core.draft import Draft
 from hippod.actions.core.sources import sources_of
 from hippod.actions.filing.statement import reread
-from hippod.actions.review.links import DeadLink, Resolver
+from hippod.actions.review.links import DeadLink
 from hippod.actions.review.pairs import related_pairs
 from hippod.actions.review.question import Question
 from hippod.actions.review.sides import conflicted_files
@@ -24,8 +24,12 @@ _PER_FULL_FILE = 3  # questions, so that one full file cannot take all ten
 _EVIDENCE_DAYS = 4  # shown with a promotion
 
 
-def open_questions(draft: Draft, today: date, dead: list[DeadLink] | None = None) -> list[Question]:
-    """Most important first, without those that were answered."""
+def open_questions(draft: Draft, reviewed: date, dead_links: list[DeadLink]) -> list[Question]:
+    """Most important first, without those that were answered.
+
+    `reviewed` is the latest review's day, which `--today` may have put ahead.
+    """
+    today = max(reviewed, draft.today)
     entries = [entry for entry in draft.entries() if not entry.barred]
     found = [
         *_pairs(draft),
@@ -34,8 +38,8 @@ def open_questions(draft: Draft, today: date, dead: list[DeadLink] | None = None
         *_spot_checks(draft),
         *(question for entry in entries if (question := _about(draft, entry, today))),
         *_over_budget(draft),
-        *_repairs(draft, list(Resolver(draft.ws).dead_links()) if dead is None else dead),
-        *_vanished(draft),
+        *_repairs(draft, dead_links),
+        *_vanished(draft, reviewed),
     ]
     unique = {q.id: q for q in found if is_open(draft, q)}
     return sorted(unique.values(), key=lambda question: question.rank)
@@ -153,12 +157,10 @@ def _repairs(draft: Draft, dead_links: list[DeadLink]) -> Iterator[Question]:
             yield Question("dead_link", (link,), where, salt=dead.raw, correction=correction)
 
 
-def _vanished(draft: Draft) -> Iterator[Question]:
-    """Asked in one review only."""
-    reviews = draft.ledger.events(Happened.REVIEWED)
-    for event in draft.ledger.since_review(before=reviews[-1].day if reviews else None):
-        is_news = not reviews or event.day >= reviews[-1].day
-        if event.detail == Reason.VANISHED and is_news and not draft.get(event.entry):
+def _vanished(draft: Draft, reviewed: date) -> Iterator[Question]:
+    """Asked only by the review that noticed it."""
+    for event in draft.ledger.since_review(before=reviewed):
+        if event.detail == Reason.VANISHED and not draft.get(event.entry):
             statements = (reread(draft, item) for item in draft.ledger.items_behind(event.entry))
             if statement := next(filter(None, statements), None):
                 path = draft.ws.layout.places[statement.entry.target.place]

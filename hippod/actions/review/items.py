@@ -44,8 +44,9 @@ class Item(Struct, frozen=True):
     text: str
     path: str | None = None
     line: int | None = None
-    id: str | None = None  # of the entry, or of the question
+    id: str | None = None  # of the entry; for a secret, its fingerprint
     reason: str | None = None  # why it was done, or the question
+    question: str | None = None  # the ID by which a proposal is answered
 
 
 def done_items(draft: Draft, events: Iterable[Event]) -> Iterator[Item]:
@@ -72,10 +73,9 @@ def done_items(draft: Draft, events: Iterable[Event]) -> Iterator[Item]:
 def proposed_item(draft: Draft, question: Question) -> Item:
     text = " ↔ ".join(entry.text for entry in question.entries)
     subject = draft.get(question.entries[-1].id) or question.entries[-1]
+    place = (subject.path, subject.line or None)
     title = question.title(draft.ws)
-    return Item(
-        question.kind, "proposed", text, subject.path, subject.line or None, question.id, title
-    )
+    return Item(question.kind, "proposed", text, *place, subject.id or None, title, question.id)
 
 
 def noted_items(draft: Draft, dead_links: Sequence[DeadLink]) -> list[Item]:

@@ -6,6 +6,7 @@ from functools import cached_property
 from hippod.actions.core.draft import Draft
 from hippod.actions.review.answers import carry_out
 from hippod.actions.review.asking import open_questions
+from hippod.actions.review.links import Resolver
 from hippod.actions.review.question import Question
 from hippod.actions.review.tidying import update_dispute_marks
 from hippod.errors import FileError, HippodError
@@ -60,10 +61,11 @@ class Ticks:
 
     @cached_property
     def questions(self) -> dict[str, Question]:
-        """As of the newest report, which `--today` may have dated ahead."""
-        days = (first_date(path.rpartition("/")[2]) for path in self._notes)
-        today = max([self._draft.today, *filter(None, days)])
-        return {question.id: question for question in open_questions(self._draft, today)}
+        draft = self._draft
+        reviews = draft.ledger.events(Happened.REVIEWED)
+        dead_links = list(Resolver(draft.ws).dead_links())
+        found = open_questions(draft, reviews[-1].day if reviews else draft.today, dead_links)
+        return {question.id: question for question in found}
 
     def _show(self, question: str, choices: list[str], result: str) -> None:
         draft = self._draft
