@@ -1,0 +1,1 @@
+"""A simulated year of daily logs: what hippod keeps, forgets and lets through."""
