@@ -7,7 +7,7 @@ from itertools import pairwise
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hippod.rules.matching.lexicon import Lexicon, Mark, lexicon_for
+from hippod.rules.matching.lexicon import Lexicon, Mark, kinds_that_are, lexicon_for
 from hippod.rules.matching.terms import CHANGES, SWITCHES, VERBS, Part, Term, is_predicate, terms_of
 from hippod.rules.matching.tokens import Token, plain, tokens_of
 from hippod.rules.matching.wording import CACHED_TEXTS
@@ -19,7 +19,7 @@ HAVE = "<have>"
 # Nothing that long is one fact, and the cuts bound the cost of a comparison.
 LONGEST_TEXT = 600
 MOST_CLAUSES = 6
-_LONGEST_PLACE = 2  # words
+_SLOT = frozenset({Mark.HABIT, Mark.SINGLE})
 
 
 class Claim(Struct, frozen=True):
@@ -43,6 +43,10 @@ class Claim(Struct, frozen=True):
     @property
     def changed(self) -> bool:
         return not self.marks.isdisjoint(CHANGES)
+
+    @property
+    def is_ending(self) -> bool:
+        return self.negated and self.changed
 
     @property
     def is_event(self) -> bool:
@@ -94,19 +98,59 @@ def _clauses(runs: list[Sequence[Token]], lexicon: Lexicon) -> tuple[Claim, ...]
         if last.changed:
             clause = replace(clause, marks=clause.marks | {Mark.CHANGE})
         clauses.append(clause)
+    ended = next((clause for clause in clauses if clause.is_ending), None)
+    if ended and len(clauses) == 2:
+        clauses = [clause if clause.negated else _in_place_of(ended, clause) for clause in clauses]
     return tuple(clause for clause in clauses if clause.terms or clause.rejected)
+
+
+def _in_place_of(ended: Claim, claim: Claim) -> Claim:
+    """Read "no longer lives in A, now in B" as "now lives in B instead of A"."""
+    lost = [term for term in ended.terms if term.stem not in claim.stems]
+    verbs = [term for term in lost if term.is_verb]
+    if any(term.part is Part.SUBJECT for term in lost) or len(verbs) == len(lost):
+        return claim
+    is_elliptic = all(
+        term.is_value or term.weight < 1 for term in claim.terms if term not in ended.terms
+    )
+    given_up = [replace(term, part=Part.REJECTED) for term in lost if not term.is_verb]
+    terms = _with_shared_words([*(verbs if is_elliptic else ()), *claim.terms, *given_up])
+    return replace(claim, terms=_kept(terms), rejected=claim.rejected + _rejected(terms))
+
+
+def _with_shared_words(terms: list[Term]) -> list[Term]:
+    """In "from port 80 to 81" and "long instead of short answers", only the value is given up."""
+    said = [term for term in _kept(terms) if term.is_specific and not term.is_verb][-2:]
+    said = [term for term in said if term.part is not Part.SUBJECT]
+    kinds = {term.kind for term in said[-1:]} & {term.kind for term in _rejected(terms)}
+    kinds -= {"", *kinds_that_are("models")}
+    if not kinds or any(term.is_value and term.kind not in kinds for term in said):
+        return terms
+    return [
+        replace(term, part=Part.BODY)
+        if term.part is Part.REJECTED and term.kind not in kinds
+        else term
+        for term in terms
+    ]
+
+
+def _kept(terms: Sequence[Term]) -> tuple[Term, ...]:
+    return tuple(term for term in terms if term.part is not Part.REJECTED)
+
+
+def _rejected(terms: Sequence[Term]) -> tuple[Term, ...]:
+    return tuple(term for term in terms if term.part is Part.REJECTED)
 
 
 def claim_of(tokens: Sequence[Token], lexicon: Lexicon) -> Claim:
     marks = frozenset[Mark]().union(*(token.marks for token in tokens))
     past = _is_past(tokens, lexicon)
     terms = [term for term in terms_of(tokens, marks, lexicon) if not (past and term.stem == HAVE)]
-    if slot := _implied_slot(terms, marks, lexicon):
-        terms.append(Term(slot, Part.BODY, frozenset({Mark.HABIT, Mark.SINGLE})))
+    terms = [*_with_shared_words(terms), *_implied_slot(terms, marks, lexicon)]
     denials = sum(not token.marks.isdisjoint((Mark.NEGATION, Mark.ENDING)) for token in tokens)
     return Claim(
-        terms=tuple(term for term in terms if term.part is not Part.REJECTED),
-        rejected=tuple(term for term in terms if term.part is Part.REJECTED),
+        terms=_kept(terms),
+        rejected=_rejected(terms),
         marks=marks,
         negated=denials % 2 == 1,
         past=past,
@@ -124,16 +168,24 @@ def _is_list(tokens: Sequence[Token]) -> bool:
     )
 
 
-def _implied_slot(terms: Sequence[Term], marks: frozenset[Mark], lexicon: Lexicon) -> str:
-    """Moving to a place changes the home, and switching to a company the employer."""
+def _implied_slot(terms: Sequence[Term], marks: frozenset[Mark], lexicon: Lexicon) -> list[Term]:
+    """Moving to a town changes the home, and joining a company the employer.
+
+    A name that is not listed may as well be a team's or a club's, so its slot is hedged.
+    """
     said = (term for term in terms if term.part is Part.BODY)
     goals = [term for term in said if term.is_specific and not term.is_verb]
     if not goals or any(term.part is Part.SUBJECT and term.kind for term in terms):
-        return ""
-    if goals[0].kind == "company" and marks & SWITCHES and not lexicon.unspaced:
-        return EMPLOYER
-    is_name = len(goals) <= _LONGEST_PLACE and all(Mark.NAME in term.marks for term in goals)
-    return HOME if Mark.MOVE in marks and (goals[0].kind == "place" or is_name) else ""
+        return []
+    is_company = goals[0].kind == "company" or goals[-1].names_kind == "company"
+    if is_company and marks & {*SWITCHES, Mark.JOIN} and not lexicon.unspaced:
+        return [Term(EMPLOYER, Part.BODY, _SLOT)]
+    if goals[0].kind == "place" and Mark.MOVE in marks:
+        return [Term(HOME, Part.BODY, _SLOT)]
+    if Mark.FILLER in marks or not all(Mark.NAME in term.marks for term in goals):
+        return []
+    slots = ((Mark.MOVE, HOME), (Mark.JOIN, EMPLOYER))
+    return [Term(slot, Part.BODY, _SLOT | {Mark.HEDGE}) for mark, slot in slots if mark in marks]
 
 
 def _is_past(tokens: Sequence[Token], lexicon: Lexicon) -> bool:

@@ -24,11 +24,13 @@ _USE = "<use>"
 
 def clash(old: Statement, new: Statement) -> Clash:
     """CERTAIN needs a plain word of change, and that replacing `old` loses nothing else."""
-    standing = [clause for clause in old.clauses if not (clause.negated and clause.changed)]
+    standing = [clause for clause in old.clauses if not clause.is_ending]
     olds = standing or old.clauses
     if Mark.ALSO in new.whole.marks and not new.whole.negated:
         return Clash.NONE
     found = max(_clash(difference(before, after)) for before in olds for after in new.clauses)
+    if found and opposites.are_two_aspects(old, new):
+        return Clash.NONE
     if not found and opposites.are_opposed(old, new):
         return Clash.LIKELY
     if len(olds) > 1 or not _is_plain(new.whole, old.whole):
@@ -78,13 +80,18 @@ def _settled(pair: Difference) -> Clash:
 
 
 def _only_names_a_slot(pair: Difference) -> bool:
-    """Whether the old subject is a mere label, as in "the phone carrier is X"."""
-    subject = pair.old.subject
+    """Whether the subjects differ by a mere label, as in "the phone carrier is X"."""
+    old, new = (
+        [t for t in side if t.part is Part.SUBJECT] for side in (pair.old_only, pair.new_only)
+    )
+    if new:
+        return not pair.old.subject and all(term.names_kind for term in new)
     return (
-        not pair.new.subject
-        and not has_value(subject)
-        and not has_mark(subject, Mark.PERSON)
-        and not any(term.is_verb or term.is_measure for term in pair.old.terms)
+        not has_value(old)
+        and not has_mark(old, Mark.PERSON)
+        and not any(
+            term.is_verb or term.kind in kinds_that_are("calendar") for term in pair.old.terms
+        )
     )
 
 
@@ -177,15 +184,15 @@ def _are_circumstances(rest: Sequence[Term], pair: Difference) -> bool:
 def _abandoned(pair: Difference) -> Clash:
     """The new claim names the old value as the one that it gives up."""
     given_up = {term.stem for term in specific(pair.new.rejected)} - pair.new.stems
-    named = [term for term in pair.old_only if term.stem in given_up]
-    if not named or not telling(pair.new_only):
+    named = [term for term in pair.old.terms if term.stem in given_up]
+    if not named or not telling(pair.new_only) or _names(pair.new.rejected) > _names(named):
         return Clash.NONE
-    rest = [term for term in pair.old_only if term.stem not in given_up]
-    rest = [term for term in rest if term.part is not Part.SUBJECT]
+    rest = [term for term in pair.old_only if term.stem not in given_up and not term.names_kind]
+    rest = [term for term in rest if term.part is not Part.SUBJECT and term.kind != "colour"]
     is_narrowed = any(term.is_circumstance for term in telling(pair.new_only))
     if (is_narrowed and telling(rest)) or has_mark(specific(rest), Mark.MANY):
         return Clash.NONE
-    if rest and any(term.stem == HOME for term in pair.new_only):
+    if rest and any(t.stem == HOME and Mark.HEDGE not in t.marks for t in pair.new_only):
         return Clash.NONE  # who moves away may still work in the town, or like it
     if pair.differs_in(Mark.PERIOD) or len(given_up) > 2 * len(named):
         return Clash.LIKELY
@@ -194,10 +201,14 @@ def _abandoned(pair: Difference) -> Clash:
     return Clash.LIKELY if weight(telling(rest)) <= 1 else Clash.NONE
 
 
+def _names(terms: Sequence[Term]) -> bool:
+    return any(term.is_value and not term.is_measure for term in terms)
+
+
 def _is_instrument(named: Sequence[Term], old: Claim) -> bool:
     """Whether the old claim only says what the value is used for."""
     if old.is_list:
         return False
-    if all(term.is_circumstance for term in named):
+    if old.rejected or all(term.is_circumstance for term in named):
         return has_value(named)
     return (_USE, named[0].stem) in pairwise(term.stem for term in old.terms)

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hippod.rules.matching.claims import Claim
-from hippod.rules.matching.lexicon import Mark
+from hippod.rules.matching.lexicon import Mark, kinds_that_are
 from hippod.rules.matching.terms import Part, Term
 from hippod.rules.matching.tokens import NO_YEAR
 
@@ -103,7 +103,26 @@ def difference(old: Claim, new: Claim) -> Difference:
         return tuple(_as_kind(term, kind) for term in terms if term.names_kind not in kinds)
 
     shared = tuple(term for stem, term in olds.items() if stem in news)
-    return Difference(old, new, shared, alone(olds, news), alone(news, olds))
+    sides = alone(olds, news), alone(news, olds)
+    if all(any(map(_is_product, side)) for side in sides):
+        return Difference(old, new, shared, *map(_without_models, sides))
+    return Difference(old, new, shared, *sides)
+
+
+def _is_product(term: Term) -> bool:
+    return term.kind in kinds_that_are("models") or (
+        Mark.NAME in term.marks and not term.is_circumstance
+    )
+
+
+def _without_models(terms: Sequence[Term]) -> tuple[Term, ...]:
+    """Beside another make, "Pixel 8" and "Tesla Model 3" are one value each."""
+    kept: list[Term] = []
+    for term in terms:
+        make = kept[-1] if kept and kept[-1].part is term.part and _is_product(kept[-1]) else None
+        if not (make and (term.kind == "number" or (make.kind and Mark.NAME in term.marks))):
+            kept.append(term)
+    return tuple(kept)
 
 
 def _announced_kind(terms: Iterable[Term], kinds: set[str]) -> str:

@@ -42,6 +42,7 @@ class Mark(StrEnum):
     RESUME = auto()
     SWITCH = auto()
     MOVE = auto()
+    JOIN = auto()
     OVER = auto()
     ALSO = auto()
     LIMIT = auto()
@@ -233,7 +234,8 @@ def lexicon_for(text: str) -> Lexicon:
         spelled = len(lexicon.pattern("spelling").findall(lowered))
         if lexicon.unspaced:
             return 2 * spelled
-        return spelled + 2 * sum(word in lexicon.common for word in words)
+        uninflected = lexicon.rewrite("listed_form", lowered)
+        return spelled + 2 * len(lexicon.common.intersection(words + _WORD.findall(uninflected)))
 
     return max(_lexicons(), key=evidence)
 

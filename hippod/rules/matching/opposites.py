@@ -1,12 +1,9 @@
 """Statements that contradict each other through the meaning of one word each."""
 
-from functools import cache
-
 from hippod.rules.matching.claims import Statement
 from hippod.rules.matching.difference import difference, has_value, specific, weight
-from hippod.rules.matching.lexicon import Lexicon, listed
 from hippod.rules.matching.terms import Part
-from hippod.rules.matching.tokens import tokens_of
+from hippod.rules.matching.tokens import stem_table
 
 _Stems = frozenset[str]
 
@@ -18,13 +15,22 @@ def are_opposed(old: Statement, new: Statement) -> bool:
     if old.whole.negated:
         before, after = after, before
     # With one denial, `after` is now the denying side, and so takes the group's name.
-    for first, second in _table(old.lexicon, "opposites" if agree else "groups"):
+    for first, second in stem_table(old.lexicon, "opposites" if agree else "groups"):
         is_hit = (first & after and second & before) or (
             agree and first & before and second & after
         )
         if is_hit and _agree_otherwise(old, new, first | second, needs_frame=agree):
             return True
     return False
+
+
+def are_two_aspects(old: Statement, new: Statement) -> bool:
+    """Whether one is about the start and the other about the end, or the like."""
+    before, after = _stems(old) - _stems(new), _stems(new) - _stems(old)
+    return any(term.is_measure and term.stem in before for term in old.whole.terms) and any(
+        (first & before and second & after) or (first & after and second & before)
+        for first, second in stem_table(old.lexicon, "aspects")
+    )
 
 
 def _stems(statement: Statement) -> _Stems:
@@ -44,14 +50,3 @@ def _agree_otherwise(old: Statement, new: Statement, poles: _Stems, *, needs_fra
     if any(term.part is Part.SUBJECT for term in words):
         return False
     return weight(words) <= max(shared, 1)
-
-
-@cache
-def _table(lexicon: Lexicon, key: str) -> list[tuple[_Stems, _Stems]]:
-    """Read rows of the form `a/b : c/d`."""
-
-    def stems(side: str) -> _Stems:
-        return frozenset(tokens_of(word.strip(), lexicon)[-1].stem for word in side.split("/"))
-
-    rows = (row.split(":") for row in listed(lexicon.data[key]))
-    return [(stems(first), stems(second)) for first, second in rows]

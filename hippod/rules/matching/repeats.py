@@ -39,12 +39,17 @@ def is_likely(old: Statement, new: Statement) -> bool:
 
 def _unrelated(terms: list[Term], others: tuple[Term, ...]) -> list[Term]:
     """The terms that have no root in common with one of the others."""
-    roots = {other.stem[:_COMMON_ROOT] for other in others if not other.kind}
-    return [
-        term
-        for term in terms
-        if term.kind or len(term.stem) < _COMMON_ROOT or term.stem[:_COMMON_ROOT] not in roots
-    ]
+    return [term for term in terms if not any(_are_akin(term, other) for other in others)]
+
+
+def _are_akin(a: Term, b: Term) -> bool:
+    """One root, or one word within the other, down to a single Chinese character."""
+    if (a.kind and b.kind) or a.is_measure or b.is_measure:
+        return False
+    short, long = sorted((a.stem, b.stem), key=len)
+    if min(a.weight, b.weight) < 1:
+        return short in long
+    return len(short) >= _COMMON_ROOT - 1 and short[:_COMMON_ROOT] in long
 
 
 def _is_substitution(old: Statement, new: Statement, stems: set[str], pair: Difference) -> bool:

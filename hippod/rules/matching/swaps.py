@@ -24,7 +24,10 @@ _CALENDAR = "calendar"
 
 def swapped(pair: Difference) -> Clash:
     """CERTAIN means that the values share a slot; the caller still needs a word of change."""
-    return max(_slot_refilled(pair), _value_swapped(pair))
+    found = max(_slot_refilled(pair), _value_swapped(pair))
+    return (
+        min(found, Clash.LIKELY) if has_mark(pair.old.terms + pair.new.terms, Mark.HEDGE) else found
+    )
 
 
 def _slot_refilled(pair: Difference) -> Clash:
@@ -122,6 +125,8 @@ def _is_incidental(term: Term, pair: Difference, kind: str) -> bool:
     """The version of the old value, or a verb for which "switched" now stands."""
     if term.kind == "number":
         return kind not in kinds_that_are("measures")
+    if term.kind == "colour":
+        return kind in kinds_that_are("models")
     return term.is_verb and _is_switch(pair)
 
 
@@ -164,10 +169,12 @@ def _loses_detail(pair: Difference, kind: str) -> bool:
 
 def _name_swapped(pair: Difference, old: Sequence[Term], new: Sequence[Term]) -> Clash:
     """Values of no known kind: only the rest of the sentence can show that they share a slot."""
-    if not pair.frame or max(weight(old), weight(new)) > _LONGEST_VALUE:
+    if max(weight(old), weight(new)) > _LONGEST_VALUE:
         return Clash.NONE
     if Mark.MANY in pair.old.marks | pair.new.marks or pair.differs_in(Mark.HABIT):
         return Clash.NONE
+    if not pair.frame:
+        return Clash.CERTAIN if _is_routine_changed(pair, [*old, *new]) else Clash.NONE
     if (_kinds(old) and _kinds(new)) or any(term.is_measure for term in (*old, *new)):
         is_close = weight(pair.frame) >= max(weight(old), weight(new))
         return Clash.LIKELY if _is_switch(pair) and is_close else Clash.NONE
@@ -176,13 +183,19 @@ def _name_swapped(pair: Difference, old: Sequence[Term], new: Sequence[Term]) ->
     return _slot_shared(pair, [*old, *new])
 
 
+def _is_routine_changed(pair: Difference, differing: Sequence[Term]) -> bool:
+    """From "drinks A in the morning" to "now drinks B in the morning"."""
+    is_routine = has_mark(pair.shared, Mark.HABIT) and has_mark(pair.shared, Mark.PERIOD)
+    is_object = all(term.part is Part.BODY for term in differing) and len(_kinds(differing)) < 2
+    return is_routine and is_object and _is_replacing(pair) and not pair.old.is_list
+
+
 def _differ_in_scope(pair: Difference, differing: Sequence[Term]) -> bool:
     """The value is the same, and what differs is what it applies to."""
     if any(term.part is Part.PURPOSE for term in differing):
         return True
-    return any(
-        term.stem in _SLOTS or (term.is_value and term.part is Part.BODY) for term in pair.frame
-    )
+    frame = [term for term in pair.frame if term.kind not in kinds_that_are("models")]
+    return any(term.stem in _SLOTS or (term.is_value and term.part is Part.BODY) for term in frame)
 
 
 def _slot_shared(pair: Difference, differing: Sequence[Term]) -> Clash:
@@ -205,13 +218,20 @@ def _is_one_slot(pair: Difference, differing: Sequence[Term]) -> bool:
         return False
     if all(term.is_value and term.kind not in kinds_that_are("adjectives") for term in differing):
         has_role = any(term.part is Part.PURPOSE or term.names_kind for term in pair.frame)
-        return is_single or has_role or _are_definitions(pair)
+        return is_single or has_role or _are_definitions(pair) or _is_relocated(pair, differing)
     if pair.old.stems & pair.new.stems & _NOUN_SLOTS:
         return all(term.part is Part.BODY for term in differing)
     if not _are_definitions(pair) or any(term.part is not Part.BODY for term in differing):
         return is_single and _is_switch(pair)
     may_be_names = Mark.COPULA in pair.new.marks and _may_be_nouns(differing)
     return _is_switch(pair) or (is_single and may_be_names)
+
+
+def _is_relocated(pair: Difference, differing: Sequence[Term]) -> bool:
+    """From "is hosted on A" to "is now hosted on B", or "moved to B"."""
+    if Mark.MOVE in pair.new.marks:
+        return Mark.MOVE in pair.old.marks or any(term.is_circumstance for term in differing)
+    return has_mark(pair.shared, Mark.HABIT) and all(term.is_circumstance for term in differing)
 
 
 def _are_alike_in_form(pair: Difference, differing: Sequence[Term]) -> bool:

@@ -10,9 +10,9 @@ from hippod.rules.matching.tokens import Token
 
 VERBS = frozenset({Mark.LIGHT, Mark.HABIT, Mark.ACTION})
 SWITCHES = frozenset({Mark.SWITCH, Mark.MOVE})
-CHANGES = SWITCHES | {Mark.CHANGE, Mark.ENDING, Mark.RESUME}
+CHANGES = SWITCHES | {Mark.CHANGE, Mark.ENDING, Mark.RESUME, Mark.JOIN}
 _PREDICATES = VERBS | CHANGES | {Mark.COPULA, Mark.NEGATION, Mark.HEDGE, Mark.PLAN, Mark.DONE}
-_LINKS = frozenset({Mark.LINK, Mark.PURPOSE, Mark.FROM, Mark.TO})
+LINKS = frozenset({Mark.LINK, Mark.PURPOSE, Mark.FROM, Mark.TO})
 
 
 class Part(Enum):
@@ -46,7 +46,7 @@ class Term(Struct, frozen=True):
 
     @property
     def is_measure(self) -> bool:
-        return self.kind == "number" or self.kind in kinds_that_are("calendar")
+        return self.kind in ("number", "duration") or self.kind in kinds_that_are("calendar")
 
     @property
     def is_circumstance(self) -> bool:
@@ -81,8 +81,11 @@ def _subject_end(tokens: Sequence[Token], lexicon: Lexicon) -> int:
             return at
     if tokens and Mark.USER in tokens[0].marks:
         return 0
-    second = 1 + next((at for at, token in enumerate(tokens) if token.is_content), 0)
-    ends = (at for at, token in enumerate(tokens) if token.kind or token.marks & _LINKS)
+    content = [at for at, token in enumerate(tokens) if token.is_content]
+    if len(content) < 2:
+        return 0
+    second = content[0] + 1
+    ends = (at for at, token in enumerate(tokens) if token.kind or token.marks & LINKS)
     return next((at for at in ends if at >= second), second)
 
 
@@ -97,7 +100,7 @@ def _part_after(token: Token, part: Part, *, leaves: bool, switches: bool) -> Pa
         return Part.BODY
     if Mark.PURPOSE in token.marks:
         return Part.PURPOSE
-    if not token.marks.isdisjoint(_LINKS):
+    if not token.marks.isdisjoint(LINKS):
         return Part.PHRASE
     if Mark.JOINER in token.marks or is_predicate(token):
         return Part.BODY

@@ -17,12 +17,23 @@ _WIKILINK = re.compile(r"\[\[(?:[^\[\]|]{1,200}\|)?([^\[\]|]{1,200})\]\]")
 _EMPHASIS = re.compile(r"\*\*|`|(?<!\w)_|_(?!\w)")
 _UNIT = re.compile(rf"(?<![^\W{HAN}])(\d++(?:[.,]\d++)?+)(?=[a-zA-Z]{{1,4}}(?![^\W{HAN}]))")
 _SHAPES = re.compile(
-    r"(?P<date>\d{4}-\d\d-\d\d)|(?P<time>\d\d?:\d\d)|(?P<number>v?-?\d[\d.,:/-]*[\dx]?)"
+    r"(?P<date>\d{4}-\d\d-\d\d)|(?P<time>\d\d?:\d\d)|(?P<duration>\d+_s)"
+    r"|(?P<number>v?-?\d[\d.,:/-]*[\dx]?)"
 )
 _HAN = re.compile(f"[{HAN}]")
 _NUMERAL = re.compile(rf"(?<!\d)[{numerals.CHARACTERS}]{{1,12}}")
 NO_YEAR = "0000"
 _HALF_DAY = 12
+_DAY = 86_400
+_SECONDS = {
+    "second": 1,
+    "minute": 60,
+    "hour": 3600,
+    "day": _DAY,
+    "week": 7 * _DAY,
+    "month": 30 * _DAY,
+    "year": 360 * _DAY,
+}  # twelve months make a year
 
 
 class Token(Struct, frozen=True):
@@ -96,8 +107,32 @@ def _number_words(code: str) -> dict[str, str]:
 def tokens_of(text: str, lexicon: Lexicon) -> list[Token]:
     """The tokens of a `plain` text, once the language's paraphrases are evened out."""
     words = words_of(lexicon.rewrite("paraphrases", text), lexicon)
+    words = _with_durations(" ".join(words), lexicon).split()
     tokens = list(_tokens(words, lexicon))
     return [_as_noun(token) if _is_noun(tokens, at) else token for at, token in enumerate(tokens)]
+
+
+def _with_durations(words: str, lexicon: Lexicon) -> str:
+    """Spans of time in seconds, so that two weeks are 14 days."""
+
+    def in_seconds(span: re.Match[str]) -> str:
+        unit = next(unit for unit in _SECONDS if span[unit])
+        count = float(span["count"].replace(",", ".")) + 0.5 * bool(span.groupdict().get("half"))
+        return f"{count * _SECONDS[unit]:.0f}_s"
+
+    return lexicon.pattern("duration").sub(in_seconds, words)
+
+
+@cache
+def stem_table(lexicon: Lexicon, key: str) -> list[tuple[frozenset[str], frozenset[str]]]:
+    """The rows of the form `a/b : c/d` under `key`, as stems."""
+
+    def stems(side: str) -> frozenset[str]:
+        phrases = (PIECE.findall(phrase) for phrase in side.split("/"))
+        return frozenset(list(_tokens(words, lexicon))[-1].stem for words in phrases)
+
+    rows = (row.split(":") for row in listed(lexicon.data[key]))
+    return [(stems(first), stems(second)) for first, second in rows]
 
 
 def _is_noun(tokens: list[Token], at: int) -> bool:
