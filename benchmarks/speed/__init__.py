@@ -1,0 +1,1 @@
+"""Time, memory and size of whole processes, beside basic-memory. It reads `/proc`: Linux only."""
