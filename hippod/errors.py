@@ -1,5 +1,7 @@
 """Errors that a user can cause, each with its cause and its remedy."""
 
+_FRAMES_NAMED = 3
+
 
 class HippodError(Exception):
     """Something is wrong with the call or the set-up. The command exits with status 2."""
@@ -25,3 +27,12 @@ class FileError(RefusedError):
         super().__init__(f"{path}: {cause}", remedy)
         self.path = path
         self.message = f"{cause} {remedy}"
+
+
+def internal_error(error: BaseException) -> str:
+    """Names the kind and the place of a fault, and not its message, which could quote a note."""
+    import traceback
+
+    frames = reversed(traceback.extract_tb(error.__traceback__)[-_FRAMES_NAMED:])
+    places = " < ".join(f"{frame.filename.rpartition('/')[2]}:{frame.lineno}" for frame in frames)
+    return f"Internal error: {type(error).__name__} at {places}. Please report it."

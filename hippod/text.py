@@ -3,11 +3,27 @@
 import hashlib
 import re
 import unicodedata
+from typing import cast
+
+
+class _LazyPattern:
+    def __init__(self, source: str, flags: int) -> None:
+        self._arguments = source, flags
+
+    def __getattr__(self, name: str) -> object:
+        value = self.__dict__[name] = getattr(re.compile(*self._arguments), name)
+        return value
+
+
+def regex(source: str, flags: int = 0) -> re.Pattern[str]:
+    """Compiled on first use. Compiling them all at import would be a fifth of a `recall`."""
+    return cast(re.Pattern[str], _LazyPattern(source, flags))
+
 
 _ID_ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
-_NOT_A_WORD = re.compile(r"(?:[^\w+#]|_)+")  # C, C++ and C# are three words
+_NOT_A_WORD = regex(r"(?:[^\w+#]|_)+")  # C, C++ and C# are three words
 # Control characters, direction overrides, and the surrogates of undecodable file names.
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_UNPRINTABLE = regex("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def nfc(text: str) -> str:

@@ -7,7 +7,7 @@ import tempfile
 from datetime import date, timedelta
 from pathlib import Path
 
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
@@ -25,7 +25,7 @@ STATEMENTS = {
     "Hamburg": ("findings", "The user now lives in Hamburg."),
     "vegetarian": ("to_confirm", "The user might be vegetarian."),
     "greenhouse": ("leftovers", "Order new seed trays for the greenhouse"),
-    "passport": ("requests", "The user must renew the passport in two weeks."),
+    "passport": ("requests", "The user must renew the passport by 2027-06-01."),
     KEY: ("findings", f"[F1] The deploy key is {KEY}"),
 }
 ROLES = ("profile", "long_term", "short_term")
@@ -182,6 +182,7 @@ def test_the_promises_hold(no_linger):
         derandomize=True,
         deadline=None,
         database=None,
+        phases=[Phase.generate],  # shrinking on real files takes minutes
         suppress_health_check=list(HealthCheck),
     )
     run_state_machine_as_test(Memory, settings=quick)

@@ -7,6 +7,7 @@ from hippod.errors import FileError
 from hippod.markdown.blocks import split_lines
 from hippod.markdown.boxes import read_boxes
 from hippod.model import FileKind
+from hippod.vault.listing import conflict_original
 from hippod.vault.reader import read_note
 
 _NAME = re.compile(r"(\d{4}-\d\d-\d\d)-(review|leaks)(?:-(\d{1,4}))?\.md")
@@ -15,6 +16,12 @@ _NAME = re.compile(r"(\d{4}-\d\d-\d\d)-(review|leaks)(?:-(\d{1,4}))?\.md")
 def note_path(ws: Workspace, topic: str, number: int = 1) -> str:
     suffix = f"-{number}" if number > 1 else ""
     return f"{ws.layout.briefs}/{ws.today()}-{topic}{suffix}.md"
+
+
+def is_ours(ws: Workspace, path: str) -> bool:
+    """Also true for a sync tool's conflict copy of such a note."""
+    original = conflict_original(ws.layout, path) or path
+    return _NAME.fullmatch(original.removeprefix(ws.layout.briefs + "/")) is not None
 
 
 def notes_on(ws: Workspace, topic: str) -> list[str]:

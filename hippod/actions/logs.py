@@ -7,7 +7,8 @@ from msgspec import Struct
 
 from hippod.actions.core.workspace import Workspace, action
 from hippod.actions.core.writing import other_writer
-from hippod.actions.filing.consolidation import REMEMBER_TOPIC, Decision
+from hippod.actions.filing.admission import Decision
+from hippod.actions.filing.statement import REMEMBER_TOPIC
 from hippod.actions.sync import reconcile
 from hippod.errors import HippodError, RefusedError
 from hippod.markdown.blocks import Barred

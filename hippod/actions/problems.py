@@ -7,7 +7,8 @@ from hippod.model import FileKind, Place, Problem
 
 
 def file_problems(ws: Workspace) -> list[Problem]:
-    return [*_leaks(ws), *ws.files.problems(), *_injections(ws), *_folders(ws)]
+    unread = [Problem(file.path, file.problem or "") for file in ws.files.with_problems()]
+    return [*_leaks(ws), *unread, *_injections(ws), *_folders(ws)]
 
 
 def _leaks(ws: Workspace) -> Iterator[Problem]:

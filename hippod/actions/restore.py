@@ -4,15 +4,13 @@ from msgspec.structs import replace
 
 from hippod.actions.core.draft import Draft, drafting
 from hippod.actions.core.index import update_index
-from hippod.actions.core.notes import change_records
 from hippod.actions.core.revising import entry_id, unknown_entry
 from hippod.actions.core.workspace import Workspace, action
 from hippod.actions.filing.placing import dispute
 from hippod.actions.filing.statement import reread
 from hippod.errors import RefusedError
-from hippod.markdown.blocks import parse
-from hippod.markdown.entries import Entry, read_entry
-from hippod.vault.receipts import Event, Happened, Reason
+from hippod.markdown.entries import Entry
+from hippod.vault.receipts import Happened, Reason
 
 
 @action
@@ -30,7 +28,8 @@ def bring_back(draft: Draft, wanted: str) -> Entry:
     if not draft.ledger.history(wanted):
         raise unknown_entry()
     retired = draft.ledger.latest(wanted, Happened.RETIRED)
-    entry = (retired and _from_change_log(draft, retired)) or _from_its_log(draft, wanted)
+    kept = draft.retired.get(wanted)
+    entry = draft.insert(kept) if kept else _from_its_log(draft, wanted)
     if entry is None:
         cause = "Neither the change log nor a session log still holds that entry."
         raise RefusedError(cause, "State it again with `hippod remember`.")
@@ -41,16 +40,6 @@ def bring_back(draft: Draft, wanted: str) -> Entry:
         dispute(draft, successor)
         dispute(draft, entry)
     return draft.get(wanted) or entry
-
-
-def _from_change_log(draft: Draft, retired: Event) -> Entry | None:
-    record = change_records(draft.ws, retired.day).get(retired.entry)
-    blocks = parse(record.raw.lstrip()).blocks if record else ()
-    if record is None or not blocks:
-        return None
-    block = blocks[-1] if blocks[-1].text else blocks[0]
-    entry = read_entry(block.text, record.target)
-    return draft.insert(replace(entry, id=record.id, raw=record.raw, done=block.checked))
 
 
 def _from_its_log(draft: Draft, wanted: str) -> Entry | None:

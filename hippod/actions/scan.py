@@ -51,7 +51,7 @@ def scan_vault(ws: Workspace) -> Scanned:
         state.leaks = {path: found for path, found in (kept | leaks).items() if found}
         state.last_scan = ws.now()
     ws.files.set_scan_stamps(stamps)
-    unread = [problem for problem in ws.files.problems() if "not loaded" in problem.message]
+    unread = [Problem(f.path, f.problem or "") for f in ws.files.with_problems() if not f.stamp]
     return Scanned([x for x in state.open_leaks() if x.line], sorted(problems + unread))
 
 

@@ -8,7 +8,8 @@ from hippod.actions.core.index import update_index
 from hippod.actions.core.refresh import Scope, refresh
 from hippod.actions.core.workspace import Workspace, action
 from hippod.actions.core.writing import NotTheWriterError, other_writer
-from hippod.actions.filing.consolidation import Decision, consolidate
+from hippod.actions.filing.admission import Decision
+from hippod.actions.filing.consolidation import consolidate
 from hippod.actions.problems import file_problems
 from hippod.actions.review.ticks import Ticks
 from hippod.errors import FileError

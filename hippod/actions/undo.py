@@ -46,6 +46,6 @@ def _record(draft: Draft, before: dict[str, Entry]) -> None:
 def _take_back_sources(draft: Draft, reversal: Reversal) -> None:
     """The receipt of a line that has now gone stays, so that it is not filed again."""
     for earlier in reversed(reversal.items):
-        now = next((r for r in draft.ledger.items_of(earlier.log) if r.item == earlier.item), None)
+        now = draft.ledger.item(earlier.log, earlier.item)
         if now and (draft.get(now.entry) or draft.get(earlier.entry)):
             draft.ledger.record(earlier)

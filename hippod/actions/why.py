@@ -3,15 +3,13 @@
 import datetime as dt
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from hippod.actions.core.notes import change_records
 from hippod.actions.core.refresh import refresh
+from hippod.actions.core.retired import Retired
 from hippod.actions.core.revising import entry_id, unknown_entry
 from hippod.actions.core.workspace import Workspace, action
 from hippod.actions.entries import Listed, cached_entries, listed
-from hippod.markdown.blocks import parse
-from hippod.markdown.entries import Entry, read_entry
+from hippod.markdown.entries import Entry
 from hippod.vault.receipts import Event, Happened
 
 
@@ -34,14 +32,14 @@ class Why(Struct, frozen=True):
 @action
 def why(ws: Workspace, typed_id: str) -> Why:
     refresh(ws)
-    wanted = entry_id(typed_id)
+    wanted, retired = entry_id(typed_id), Retired(ws)
     current = {entry.id: entry for entry in cached_entries(ws)}
     events = [e for e in ws.ledger.history_with_mentions(wanted) if e.what is not Happened.WRITTEN]
     if wanted not in current and not events:
         raise unknown_entry()
 
     def find(key: str) -> Entry | None:
-        return current.get(key) or _retired(ws, key)
+        return current.get(key) or retired.get(key)
 
     def step(event: Event) -> Step:
         theirs = event.entry != wanted
@@ -54,13 +52,3 @@ def why(ws: Workspace, typed_id: str) -> Why:
     return Why(
         wanted, wanted in current, entry, entry.sources if entry else [], [*map(step, events)]
     )
-
-
-def _retired(ws: Workspace, key: str) -> Entry | None:
-    event = ws.ledger.latest(key, Happened.RETIRED)
-    record = change_records(ws, event.day).get(key) if event else None
-    blocks = parse(record.raw.lstrip()).blocks if record else ()
-    if record is None or not blocks:
-        return None
-    path = ws.layout.places[record.target.place]
-    return replace(read_entry(blocks[-1].text, record.target), id=key, path=path)

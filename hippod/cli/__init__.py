@@ -1,10 +1,12 @@
 """Arguments, text and JSON output, exit codes."""
 
+import gc
 import io
 import os
 import sys
 
 _OPTIONS_WITH_VALUE = ("--vault", "--config", "--today")
+_ALLOCATIONS_PER_COLLECTION = 20_000  # with the default of 700, imports are a tenth slower
 
 
 def main() -> None:
@@ -13,6 +15,7 @@ def main() -> None:
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     options, words = _split(sys.argv[1:])
     if words[:1] == ["hook"] and "--help" not in words:
         # Not through click: a usage error exits with 2, which would block the agent.
@@ -22,7 +25,9 @@ def main() -> None:
     else:
         from hippod.cli.app import run
 
-        sys.exit(run(sys.argv[1:]))
+        status = run(sys.argv[1:])
+        gc.freeze()  # spares a last collection over every imported module
+        sys.exit(status)
 
 
 def _split(arguments: list[str]) -> tuple[dict[str, str], list[str]]:

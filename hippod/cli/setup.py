@@ -20,6 +20,7 @@ from hippod.config.loading import load_settings
 from hippod.config.settings import Schedule, Settings
 from hippod.config.zones import find_zone
 from hippod.errors import HippodError, RefusedError
+from hippod.guard import vendor
 from hippod.vault.layout import detect_language, find_vault
 
 _REVIEWS = {"weekly": Schedule().review, "daily": "0 4 * * *", "monthly": "0 4 1 * *"}
@@ -55,6 +56,9 @@ def init_command(
     )
     store_settings(config_file, to_store | ({} if settings.vault else {"vault": str(root)}))
     call.show(done, _init_lines(done))
+    if asking:
+        tell("\nPreparing the leak scanner's rules, once…")
+        vendor.warm()
 
 
 @command("completion", "completion bash >> ~/.bashrc")
@@ -71,7 +75,7 @@ def _choose_vault(named: str | None, settings: Settings, config_file: Path, aski
     try:
         usual = [find_vault(named, settings, config_file)]
     except HippodError:
-        usual = []
+        usual = [Path.cwd()] if Path(".obsidian").is_dir() else []
     if named or (usual and not asking):
         return usual[0]
     offered = list(dict.fromkeys([*usual, *known_vaults()]))

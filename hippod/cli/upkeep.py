@@ -8,7 +8,7 @@ import click
 
 from hippod.actions.answer import answer, questions
 from hippod.actions.core.workspace import Workspace
-from hippod.actions.filing.consolidation import Decision
+from hippod.actions.filing.admission import Decision
 from hippod.actions.review.run import Review, review
 from hippod.actions.sync import reconcile
 from hippod.cli.call import Call, command, counted, is_interactive, safe, tell, tell_problems

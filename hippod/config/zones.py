@@ -6,10 +6,10 @@ import time
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 
 from hippod import languages
-from hippod.text import fold
+from hippod.text import fold, regex
 
-_IANA_NAME = re.compile(r"\b[A-Z][A-Za-z]+(?:/[A-Z][\w+-]*){1,2}", re.ASCII)
-_OFFSET = re.compile(r"(?:UTC|GMT)\s?(?:([+−-])\s?(1[0-4]|0?\d)(?::?([0-5]\d))?(?!\d))?")
+_IANA_NAME = regex(r"\b[A-Z][A-Za-z]+(?:/[A-Z][\w+-]*){1,2}", re.ASCII)
+_OFFSET = regex(r"(?:UTC|GMT)\s?(?:([+−-])\s?(1[0-4]|0?\d)(?::?([0-5]\d))?(?!\d))?")
 
 
 def find_zone(text: str) -> tzinfo | None:

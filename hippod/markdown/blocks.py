@@ -12,25 +12,23 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hippod.markdown import front_matter
-from hippod.text import nfc
+from hippod.text import nfc, regex
 
 MAX_DEPTH = 32  # deeper list items count as this deep
 _WRAPPED_LINE_CHARS = 60  # a shorter line was ended on purpose
 _MAX_JOINED_CHARS = 4_000
 
 _SPACES = str.maketrans({"\xa0": " ", "\u202f": " ", "\u2007": " ", "\u3000": "  ", "\ufeff": None})
-_LINE_END = re.compile(r"\r\n|\r|\n")
-_HEADING = re.compile(r"(#{1,6})(?:[ \t]+|$)|(#{2,6})(?=[^\s#])")
-_BULLET = re.compile(
-    r"(?:[-*+•](?:\s+|$)|(\d{1,3})(?:[.)](?:\s+|$)|[、）]\s*))(?:\[(.)\](?:\s+|$))?"
-)
-_FENCE = re.compile(r"(`{3,})[^`]*$|(~{3,})")
-_RULE = re.compile(r"(?:-\s*){3,}$|(?:\*\s*){3,}$|(?:_\s*){3,}$|={3,}$")
-_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[\s|:-]+$")
-_CELL_BORDER = re.compile(r"\[\[[^\[\]]*\]\]|`[^`]*`|\\\||(\|)")
-_CODE_OR_COMMENT = re.compile(r"`[^`]*`|(<!--|%%)")
+_LINE_END = regex(r"\r\n|\r|\n")
+_HEADING = regex(r"(#{1,6})(?:[ \t]+|$)|(#{2,6})(?=[^\s#])")
+_BULLET = regex(r"(?:[-*+•](?:\s+|$)|(\d{1,3})(?:[.)](?:\s+|$)|[、）]\s*))(?:\[(.)\](?:\s+|$))?")
+_FENCE = regex(r"(`{3,})[^`]*$|(~{3,})")
+_RULE = regex(r"(?:-\s*){3,}$|(?:\*\s*){3,}$|(?:_\s*){3,}$|={3,}$")
+_TABLE_RULE = regex(r"(?=.*\|)(?=.*-)[\s|:-]+$")
+_CELL_BORDER = regex(r"\[\[[^\[\]]*\]\]|`[^`]*`|\\\||(\|)")
+_CODE_OR_COMMENT = regex(r"\\.|`[^`]*`|(<!--|%%)")
 _COMMENT_END = {"<!--": "-->", "%%": "%%"}
-_OWN_STATEMENT = re.compile(r"\*\*|__|[^\w\s(\[`\"'“„]|[^\s:：]{1,20}[:：]")
+_OWN_STATEMENT = regex(r"\*\*|__|[^\w\s(\[`\"'“„]|[^\s:：]{1,20}[:：]")
 
 
 class Kind(StrEnum):
@@ -151,7 +149,8 @@ class _Scanner:
                 start, after, self._comment_end = _next_comment(line, position)
                 shown.append(line[position:start])
                 position = after
-        self._add(Kind.COMMENT, " ".join(hidden).strip(), number)
+        if hidden:
+            self._add(Kind.COMMENT, " ".join(hidden).strip(), number)
         return "".join(shown)
 
     def _text(self, line: str, number: int) -> None:

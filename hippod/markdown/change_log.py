@@ -1,45 +1,52 @@
 """The change log's lines: a sentence for people, and a comment from which `restore` works."""
 
-import re
-
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
-from hippod.markdown.entries import Entry
+from hippod.markdown.blocks import Kind, parse
+from hippod.markdown.entries import Entry, read_entry
 from hippod.markdown.inline import inert
-from hippod.model import Target
+from hippod.model import Place, Section, Target
+from hippod.text import regex
 
 FORMAT_VERSION = 1
-_RECORD = re.compile(rf"<!-- hippod:{FORMAT_VERSION} (\{{.*\}}) -->\s*$", re.MULTILINE)
+_RECORD = regex(rf"(?m)(?<!\\)<!-- hippod:{FORMAT_VERSION} (\{{.*\}}) -->\s*$")
 
 
-class Retired(Struct, frozen=True):
+class _Record(Struct, frozen=True, omit_defaults=True):
     id: str
-    target: Target
-    text: str
-    raw: str
-
-
-def describe(entry: Entry) -> str:
-    """`text (source, date)`."""
-    origin = ", ".join(str(part) for part in (" ".join(entry.links), entry.day) if part)
-    return f"{inert(entry.text)} ({origin})" if origin else inert(entry.text)
+    place: Place
+    section: Section
+    line: str
+    project: str | None = None
 
 
 def change_line(decision: str, old: Entry, new: Entry | None = None) -> str:
-    sides = describe(old) + (f" → {describe(new)}" if new else "")
-    record = msgspec.json.encode(Retired(old.id, old.target, old.text, old.raw)).decode()
-    record = record.replace("-->", "--\\u003e")
-    return f"- {decision}: {sides} <!-- hippod:{FORMAT_VERSION} {record} -->"
+    sides = " → ".join(_describe(entry) for entry in (old, new) if entry)
+    record = _Record(old.id, old.target.place, old.target.section, old.raw, old.target.project)
+    hidden = msgspec.json.encode(record).decode().replace("-->", "--\\u003e")
+    return f"- {decision}: {sides} <!-- hippod:{FORMAT_VERSION} {hidden} -->"
 
 
-def read_changes(text: str) -> dict[str, Retired]:
-    """The last record of each entry. One that somebody has damaged is passed over."""
-    records = {}
+def read_changes(text: str) -> dict[str, Entry]:
+    """Each entry as its last record has it. One that somebody has damaged is passed over."""
+    entries = {}
     for match in _RECORD.finditer(text):
         try:
-            record = msgspec.json.decode(match[1], type=Retired)
+            record = msgspec.json.decode(match[1], type=_Record)
         except msgspec.DecodeError:
             continue
-        records[record.id] = record
-    return records
+        for block in parse(record.line.lstrip()).blocks:
+            if block.kind is Kind.ITEM:
+                entry = read_entry(block.text, Target(record.place, record.section, record.project))
+                entries[record.id] = replace(
+                    entry, id=record.id, raw=record.line, done=block.checked
+                )
+    return entries
+
+
+def _describe(entry: Entry) -> str:
+    """`text (source, date)`."""
+    origin = ", ".join(str(part) for part in (" ".join(entry.links), entry.day) if part)
+    return f"{inert(entry.text)} ({origin})" if origin else inert(entry.text)

@@ -10,30 +10,30 @@ from hippod import languages
 from hippod.markdown.blocks import Barred
 from hippod.markdown.links import MARKDOWN_LINK, WIKILINK, find_links
 from hippod.model import Target, Trust
-from hippod.text import bare, short_hash
+from hippod.text import bare, regex, short_hash
 
 SEPARATOR = " · "
 _MAX_FIELD_CHARS = 1_000  # longer text is no level, date or source
 
-_BLOCK_ID = re.compile(r"\s\^([A-Za-z0-9-]+)\s*$")
-_OWN_ID = re.compile(r"h-[a-z0-9]{8}")
-_MARKER = re.compile(r"^\s*(?:[-*+•]|\d+[.)、])\s*(?:\[.\]\s)?")
-_LEVEL = re.compile(r"(?<![A-Za-z0-9])F[012](?![A-Za-z0-9])")
+_BLOCK_ID = regex(r"\s\^([A-Za-z0-9-]+)\s*$")
+_OWN_ID = regex(r"h-[a-z0-9]{8}")
+_MARKER = regex(r"^\s*(?:[-*+•]|\d+[.)、])\s*(?:\[.\]\s)?")
+_LEVEL = regex(r"(?<![A-Za-z0-9])F[012](?![A-Za-z0-9])")
 _DATE_PATTERN = (
     r"(?<!\d)(?:(\d{4})[-/._年](\d\d?)[-/._月](\d\d?)日?|(\d\d?)\.(\d\d?)\.(\d{4}))(?!\d)"
 )
-_DATE = re.compile(_DATE_PATTERN)
-_ANY_LINK = re.compile(f"{WIKILINK}|{MARKDOWN_LINK}")
+_DATE = regex(_DATE_PATTERN)
+_ANY_LINK = regex(f"{WIKILINK}|{MARKDOWN_LINK}")
 _MARKED_LEVEL = r"[*`]{0,2}[\[(（【]F[012][\])）】][*`]{0,2}|[*`]{1,2}F[012][*`]{1,2}"
-_HEAD = re.compile(
+_HEAD = regex(
     rf"(?:{_MARKED_LEVEL}|F[012](?=\s?[:：·|—–-]|\s[^a-z])|[*\[(]{{0,2}}{_DATE_PATTERN}[*\])]{{0,2}})"
     r"[\s:：·|—–-]*"
 )
 _TAILS = (
-    re.compile(r"[*_]?[(（\[【][^()（）\[\]【】]{1,200}[)）\]】][*_]?$"),
-    re.compile(r"[*_]?[(（][^()（）]{1,200}[)）][*_]?$"),
-    re.compile(r"(?:·|\s[|—–→-]\s|→)(?:(?!\s[|—–-]\s)[^·→]){0,500}$"),
-    re.compile(rf"(?:{_MARKED_LEVEL}|(?<![A-Za-z0-9])F[012])$"),
+    regex(r"[*_]?[(（\[【][^()（）\[\]【】]{1,200}[)）\]】][*_]?[.。]?$"),
+    regex(r"[*_]?[(（][^()（）]{1,200}[)）][*_]?[.。]?$"),
+    regex(r"(?:·|\s[|—–→-]\s|→)(?:(?!\s[|—–-]\s)[^·→]){0,500}$"),
+    regex(rf"(?:{_MARKED_LEVEL}|(?<![A-Za-z0-9])F[012])$"),
 )
 
 
@@ -96,15 +96,15 @@ def read_entry(item: str, target: Target) -> Entry:
     text, fields = _split_own(body) if own_id and SEPARATOR in body else _split_by_hand(body)
     notes = SEPARATOR.join(fields)
     due = _due_pattern().search(notes) or (None if own_id else _due_pattern().search(text))
-    undated = _due_pattern().sub("", notes)
+    plain = _ANY_LINK.sub("", _due_pattern().sub("", notes))
     links = tuple(link.markup for link in find_links(notes if own_id else body))
-    level = _LEVEL.search(_ANY_LINK.sub("", notes))
+    level = _LEVEL.search(plain)
     return Entry(
         id=own_id or "m-" + short_hash(bare(text)),
         text=text,
         target=target,
-        trust=Trust(level[0]) if level else None,
-        day=first_date(_ANY_LINK.sub("", undated)) or first_date(" ".join(links)),
+        trust=Trust(level[0]) if level else _level_by_source(plain),
+        day=first_date(plain) or first_date(" ".join(links)),
         due=first_date(due[0]) if due else None,
         disputed=any(bare(field) in _words("to_confirm") for field in fields),
         links=links,
@@ -128,6 +128,14 @@ def is_placeholder(text: str) -> bool:
     """True for `None.`, `[待填写]` and `Time zone: To confirm`."""
     value = bare(re.split("[:：]", text)[-1])
     return value in _words("placeholders") or not bare(text)
+
+
+def _level_by_source(notes: str) -> Trust | None:
+    """A line with no level that names the user as its source is F1; an inference is F0."""
+    words = {bare(_DATE.sub("", part)) for part in re.split("[·,，;；:：]", notes)}
+    return (
+        Trust.F1 if words & _words("by_user") else Trust.F0 if words & _words("inferred") else None
+    )
 
 
 def _split_own(body: str) -> tuple[str, list[str]]:
@@ -162,11 +170,17 @@ def _is_field(text: str) -> bool:
     rest = _LEVEL.sub(" ", _DATE.sub(" ", _ANY_LINK.sub(" ", text)))
     if _source_pattern().match(rest.lstrip(" ·|—–-(（[*_")):
         return True
-    words = bare(rest)
+    words = [bare(part) for part in re.split("[·,，;；]", rest)]
     # Beside a level, a few other words name the source: `(F1, phone call, 2026-10-08)`.
     beside_level = _LEVEL.search(text) and re.search(r"F[012]\s?[,，;/]|[,，;/]\s?F[012]", text)
-    known = _words("source") | _words("due") | _words("to_confirm")
-    return not words or words in known or bool(beside_level and len(words) < 40)
+    known = (
+        _words("by_user")
+        | _words("inferred")
+        | _words("source")
+        | _words("due")
+        | _words("to_confirm")
+    )
+    return known.issuperset(filter(None, words)) or bool(beside_level and len("".join(words)) < 40)
 
 
 @cache
@@ -183,4 +197,4 @@ def _due_pattern() -> re.Pattern[str]:
 @cache
 def _source_pattern() -> re.Pattern[str]:
     words = "|".join(languages.merged("vault", "entries.source_labels"))
-    return re.compile(rf"(?<![a-z])(?:{words})\s?[:：][^·]{{0,200}}$", re.IGNORECASE)
+    return re.compile(rf"(?<![a-z])(?:{words})\s?[:：].{{0,200}}$", re.IGNORECASE)

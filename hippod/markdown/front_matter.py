@@ -2,11 +2,13 @@
 
 import re
 
+from hippod.text import regex
+
 MAX_CHARS = 64_000
 _MAX_BRACKETS = 500
-_KEY_LINE = re.compile(r"""["']?[^\s:#>|*\[`-][^:]{0,80}:(\s|$)""")
-_ALIAS = re.compile(r"(?:^|[:\-\[,{][ \t]*)&[\w-]+(?:\s|$)", re.MULTILINE)
-_PLAIN_FIELD = re.compile(r"^([\w-]+):[ \t]+(\S.*)$", re.MULTILINE)
+_KEY_LINE = regex(r"""["']?[^\s:#>|*\[`-][^:]{0,80}:(\s|$)""")
+_ALIAS = regex(r"(?:^|[:\-\[,{][ \t]*)&[\w-]+(?:\s|$)", re.MULTILINE)
+_PLAIN_FIELD = regex(r"^([\w-]+):[ \t]+(\S.*)$", re.MULTILINE)
 _REMEDY = "Correct the lines between the two `---`; the rest of the note is read as usual."
 
 

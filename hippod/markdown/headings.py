@@ -6,7 +6,7 @@ from functools import cache
 from hippod import languages
 from hippod.markdown.links import without_links
 from hippod.model import Place, Section
-from hippod.text import bare
+from hippod.text import bare, regex
 
 S = Section
 SECTIONS = {
@@ -16,12 +16,12 @@ SECTIONS = {
     Place.PROJECT: (S.GOAL, S.STATUS, S.DECISIONS, S.TODOS),
 }
 _MAX_HEADING_CHARS = 200
-_DECORATION = re.compile(
+_DECORATION = regex(
     r"^[\W_]*(?:(?:\d{1,2}(?:\.\d)*\ufe0f?\u20e3?|[IVX]{1,4}(?=[.)])|[一二三四五六七八九十]{1,2}(?=[、.）)]))"
     r"[\W_]+)?"
 )
-_REMARK = re.compile(r"\s[—–-]\s|——|[(（:：]")
-_JOINER = re.compile(r"[/&,，、·|]|\s(?:and|und)\s|与|和")
+_REMARK = regex(r"\s[—–-]\s|——|[(（:：]")
+_JOINER = regex(r"[/&,，、·|]|\s(?:and|und)\s|与|和")
 
 
 def section_of(heading: str, place: Place) -> Section | None:

@@ -3,13 +3,13 @@
 import re
 
 from hippod.markdown.links import without_links
-from hippod.text import printable
+from hippod.text import printable, regex
 
-_CODE_SPAN = re.compile(r"(`[^`]+`)")
-_ACTIVE_IN_ENTRY = re.compile(r"<(?=[!/?\w])|%(?=%)|\[(?=\[)|\](?=\()|`")
-_OPENS_A_BLOCK = re.compile(r"^(?:[-*+>#|•]+\s+|\[.\]\s+|\d{1,3}[.)]\s+)+")
-_ACTIVE_ANYWHERE = re.compile(r"[\\\[\]<>`*|^$~]|(?<!\w)[#_]|_(?!\w)|%(?=%)|=(?==)")
-_AUTOLINK = re.compile(r":(?=//)|(?<=\bwww)\.")
+_CODE_SPAN = regex(r"(`[^`]+`)")
+_ACTIVE_IN_ENTRY = regex(r"<(?=[!/?\w])|%(?=%)|\[(?=\[)|\](?=\()|`")
+_OPENS_A_BLOCK = regex(r"^(?:[-*+>#|•]+\s+|\[.\]\s+|\d{1,3}[.)]\s+)+")
+_ACTIVE_ANYWHERE = regex(r"[\\\[\]<>`*|^$~]|(?<!\w)[#_]|_(?!\w)|%(?=%)|=(?==)")
+_AUTOLINK = regex(r":(?=//)|(?<=\bwww)\.")
 
 
 def as_entry_text(text: str) -> str:

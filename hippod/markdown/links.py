@@ -5,7 +5,7 @@ from urllib.parse import quote, unquote
 
 from msgspec import Struct
 
-from hippod.text import nfc
+from hippod.text import nfc, regex
 
 WIKILINK = r"!?\[\[[^\[\]\n]{1,500}\]\]"
 MARKDOWN_LINK = (
@@ -16,11 +16,9 @@ _URL = r"\b[a-z]{2,10}://\S+"
 # Bare links count only where they cannot be `C#`, `issue#12` or a tag.
 _BARE = r"(?<![\w./-])[\w./-]{1,200}\.md#[^\s,;，；。|·)）]{1,200}"
 _BARE_AFTER_ARROW = r"(?<=→ )[\w./-]{2,200}#[^\s\d,;，；。|·)）][^\s,;，；。|·)）]{0,200}"
-_LINK = re.compile(
-    f"{_CODE_SPAN}|({WIKILINK})|({MARKDOWN_LINK})|{_URL}|({_BARE}|{_BARE_AFTER_ARROW})"
-)
-_SCHEME = re.compile(r"[a-z][a-z0-9+.-]{1,20}:", re.IGNORECASE)
-_BREAKS_WIKILINK = re.compile(r"[\[\]|#^`%<>]|\s·\s")
+_LINK = regex(f"{_CODE_SPAN}|({WIKILINK})|({MARKDOWN_LINK})|{_URL}|({_BARE}|{_BARE_AFTER_ARROW})")
+_SCHEME = regex(r"[a-z][a-z0-9+.-]{1,20}:", re.IGNORECASE)
+_BREAKS_WIKILINK = regex(r"[\[\]|#^`%<>]|\s·\s")
 
 
 class Link(Struct, frozen=True):

@@ -1,6 +1,5 @@
 """Which section, and which project, each block of a memory file stands in."""
 
-import re
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
@@ -8,11 +7,12 @@ from msgspec import Struct
 from hippod.markdown.blocks import Block, Kind, cells
 from hippod.markdown.headings import project_name, section_of
 from hippod.model import Place, Section, Target
+from hippod.text import regex
 
 # A bold line or `- Goal:` item that names a section works as a heading below all real ones.
 LABEL_LINE = 7
 LABEL_ITEM = 8
-_LABEL = re.compile(r"[*_]{0,2}([^:：*]{1,60})(?:[*_]{0,2}[:：][*_]{0,2}|[*_]{2}$)\s*(.*)")
+_LABEL = regex(r"[*_]{0,2}([^:：*]{1,60})(?:[*_]{0,2}[:：][*_]{0,2}|[*_]{2}$)\s*(.*)")
 
 
 class Placed(Struct, frozen=True):

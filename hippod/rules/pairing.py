@@ -19,7 +19,8 @@ def comparable(first: Entry, second: Entry) -> bool:
 def can_conflict(first: Entry, second: Entry) -> bool:
     """Guesses, moods and the agent's working notes may differ without being a contradiction."""
     if is_task(first) and is_task(second):
-        return bool(first.due and second.due)
+        # Once the first date has passed, the same task with a later one is its next round.
+        return bool(first.due and second.due and first.due >= (second.day or first.due))
     return _is_claim(first) and _is_claim(second)
 
 

@@ -5,7 +5,7 @@ from datetime import date
 
 from msgspec import Struct, structs
 
-from hippod.model import FileKind, Problem
+from hippod.model import FileKind
 from hippod.search.cache import get_meta, set_meta
 from hippod.text import short_hash
 
@@ -92,9 +92,8 @@ class Files:
     def flagged(self) -> list[CachedFile]:
         return self._select("injections || forbidden != '' ORDER BY path")
 
-    def problems(self) -> list[Problem]:
-        query = "SELECT path, problem FROM files WHERE problem IS NOT NULL ORDER BY path"
-        return [Problem(*row) for row in self._db.execute(query)]
+    def with_problems(self) -> list[CachedFile]:
+        return self._select("problem IS NOT NULL ORDER BY path")
 
     def content(self, path: str) -> bytes | None:
         """A waiting log's blocks, or a memory file's entries, as the guard passed them."""
@@ -109,14 +108,15 @@ class Files:
         ]
         row += [path_key(file.path), waiting]
         self._db.execute(f"INSERT INTO files VALUES ({','.join('?' * len(row))})", row)
-        self._mark_month(file.path)
+        self._mark_month(file.day)
         if content is not None:
             self._db.execute("INSERT INTO contents VALUES (?, ?)", (file.path, content))
 
     def remove(self, path: str) -> None:
-        self._mark_month(path)
-        self._db.execute("DELETE FROM files WHERE path = ?", (path,))
-        self._db.execute("DELETE FROM contents WHERE path = ?", (path,))
+        if known := self.get(path):
+            self._mark_month(known.day)
+            self._db.execute("DELETE FROM files WHERE path = ?", (path,))
+            self._db.execute("DELETE FROM contents WHERE path = ?", (path,))
 
     def mark_consolidated(self, path: str) -> None:
         self._db.execute("UPDATE files SET waiting = 0 WHERE path = ?", (path,))
@@ -149,12 +149,9 @@ class Files:
         self._db.execute("DELETE FROM scanned")
         self._db.executemany("INSERT INTO scanned VALUES (?, ?)", stamps.items())
 
-    def _mark_month(self, path: str) -> None:
-        self._db.execute(
-            "INSERT OR IGNORE INTO stale_months "
-            "SELECT substr(day, 1, 7) FROM files WHERE path = ? AND day IS NOT NULL",
-            (path,),
-        )
+    def _mark_month(self, day: date | None) -> None:
+        if day:
+            self._db.execute("INSERT OR IGNORE INTO stale_months VALUES (?)", (str(day)[:7],))
 
     def _select(self, where: str, *values: object) -> list[CachedFile]:
         rows = self._db.execute(f"SELECT * FROM files WHERE {where}", values)

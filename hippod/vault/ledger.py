@@ -23,6 +23,7 @@ SCHEMA = (
     "CREATE INDEX items_by_digest ON items (digest)",
     "CREATE TABLE events (day, what, entry, detail, other)",
     "CREATE INDEX events_by_entry ON events (entry, what)",
+    "CREATE INDEX events_replacing ON events (detail) WHERE detail = 'replaced'",
     "CREATE INDEX events_by_kind ON events (what)",
 )
 _TAIL_BYTES = 200  # compared to notice that git or a sync tool has swapped the file
@@ -76,6 +77,9 @@ class Ledger:
     def copies_of(self, log: str) -> list[LogReceipt]:
         return self._logs("copy_of = ? AND copy_of != ''", log)
 
+    def item(self, log: str, item: str) -> ItemReceipt | None:
+        return next(iter(self._items("log = ? AND item = ?", log, item)), None)
+
     def items_of(self, log: str) -> list[ItemReceipt]:
         return self._items("log = ?", log)
 
@@ -97,6 +101,11 @@ class Ledger:
 
     def events(self, what: Happened) -> list[Event]:
         return self._events("what = ?", what)
+
+    def replacements(self, count: int) -> list[Event]:
+        """The latest ones, newest first."""
+        recent = "SELECT rowid FROM events WHERE detail = 'replaced' ORDER BY rowid DESC LIMIT ?"
+        return self._events(f"rowid IN ({recent})", count)[::-1]
 
     def latest(self, entry: str, *kinds: Happened) -> Event | None:
         marks = ", ".join("?" * len(kinds))

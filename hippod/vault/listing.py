@@ -7,21 +7,22 @@ import time
 from collections.abc import Callable, Iterator
 
 from hippod.model import FileKind
+from hippod.text import regex
 from hippod.vault.layout import Layout, inside
 
 TEMPORARY_SUFFIX = ".hippod-tmp"
-_CHANGE_LOG_NAME = re.compile(r"\d{4}-\d\d-\d\d-hippod\.md")
-_NOISE = re.compile(
+_CHANGE_LOG_NAME = regex(r"\d{4}-\d\d-\d\d-hippod\.md")
+_NOISE = regex(
     r"\.(?:sw[a-p]|swx|tmp|hippod-tmp|crswap|part)$|~$|^(?:\.#|#.*#$|\.~|~\$|\._|4913$|\.DS_Store$)"
 )
-_CONFLICT_MARK = re.compile(
+_CONFLICT_MARK = regex(
     r"\.sync-conflict-\d{8}-\d{6}(?:-\w+)?"  # Syncthing
     r"| ?\([^()]*(?:conflicted copy|in Konflikt stehende Kopie|冲突副本|Case Conflict)[^()]*\)"
     r"|_conflict-\d{8}-\d{6}"  # ownCloud
     r"|[._](?:BACKUP|BASE|LOCAL|REMOTE)_\d+",  # git mergetool
     re.IGNORECASE,
 )
-_NUMBERED_COPY = re.compile(r"(?: [2-9]| \([1-9]\))(?=\.\w+$)")  # iCloud, Google Drive
+_NUMBERED_COPY = regex(r"(?: [2-9]| \([1-9]\))(?=\.\w+$)")  # iCloud, Google Drive
 SKIPPED_FOLDERS = frozenset({".git", ".stversions", ".stfolder", "node_modules"})
 _CLOCK_TICK_NS = 10_000_000  # file times advance in steps of up to this
 _COARSE_TICK_NS = 2_000_000_000  # or this, on file systems that store whole seconds

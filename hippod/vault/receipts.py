@@ -90,7 +90,9 @@ Receipt = LogReceipt | ItemReceipt | Event
 
 
 def encode(receipts: Iterable[Receipt]) -> str:
-    return msgspec.json.Encoder().encode_lines(receipts).decode()
+    """Of several receipts for one log, only the last counts, so only that is written."""
+    kept = {r.log if isinstance(r, LogReceipt) else n: r for n, r in enumerate(receipts)}
+    return msgspec.json.Encoder().encode_lines(kept.values()).decode()
 
 
 def decode(lines: Iterable[bytes]) -> Iterator[Receipt]:

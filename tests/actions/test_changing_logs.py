@@ -151,3 +151,10 @@ def test_receipts_hold_no_text(vault, log):
     receipts = (vault.file("own") / "receipts.jsonl").read_text()
     assert receipts.startswith('{"is":"format","version":1}\n')
     assert not any(word in receipts.lower() for word in ("peanut", "garden", "trays"))
+
+
+def test_a_guess_that_its_log_later_marks_as_the_users_word_moves_up(vault):
+    log = vault.save("boat", findings="[F0] The user owns a boat.")
+    guess = vault.entry("boat", section="to_confirm")
+    edit(vault, log, "[F0]", "[F1]")
+    assert vault.entry("boat", id=guess["id"], place="long_term", trust="F1")

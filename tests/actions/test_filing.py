@@ -208,3 +208,34 @@ def test_confirming_a_hand_written_line_keeps_its_wording(vault):
     vault.add_by_hand("long_term", "Tools", "* [F0] Uses *Helix* (2026-01-02)")
     vault.json("confirm", vault.entry("Helix")["id"])
     assert "* [F1] Uses *Helix* (2026-01-02)\n" in vault.text("long_term")
+
+
+def test_a_remembered_guess_is_confirmed_by_remembering_it_as_the_users_word(vault):
+    vault.json("remember", "Owns a boat")
+    vault.json("remember", "--confirmed", "Owns a boat")
+    assert vault.entry("boat", place="long_term", trust="F1")
+
+
+def test_the_profiles_name_stands_for_the_user(vault):
+    vault.init("--name", "Mira")
+    vault.save("names", findings=["Mira prefers metric units.", "Miranda lives in Leipzig."])
+    assert vault.entry("metric", place="profile", trust="F1")
+    assert vault.entries("Leipzig", trust="F1") == []
+
+
+def test_a_third_value_replaces_a_second_that_no_longer_names_its_purpose(vault):
+    vault.save("2026-10-01-a", findings="The user uses Thunderbird as their mail client.")
+    vault.save("2026-10-02-b", findings="The user switched from Thunderbird to Evolution.")
+    vault.save("2026-10-03-c", findings="The user now uses Zimbrella as their mail client.")
+    assert ["Zimbrella" in entry["text"] for entry in vault.entries(place="long_term")] == [True]
+
+
+def test_a_deadline_with_a_new_date(vault):
+    for day in ("07", "08"):
+        vault.save(
+            f"2026-10-{day}-a", leftovers=["Renew the certificate by tomorrow", f"Plan {day}"]
+        )
+    assert vault.entry("certificate")["due"] == "2026-10-09"
+    vault.save("2026-10-08-b", requests="The user must hand in the report by 2026-10-14.")
+    vault.save("2026-10-09-c", requests="The user must hand in the report by 2026-10-21.")
+    assert [entry["disputed"] for entry in vault.entries("report", trust="F1")] == [True, True]

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from hippod.actions.core.intake import guarded_memory_file
 from hippod.actions.core.notes import Notes
 from hippod.actions.core.refresh import Scope, refresh
+from hippod.actions.core.retired import Retired
 from hippod.actions.core.sources import log_link, sources_of
 from hippod.actions.core.workspace import Workspace
 from hippod.actions.core.writing import commit, require_writer
@@ -48,12 +49,11 @@ class Draft:
         self.notes = Notes(ws)
         self.problems: list[Problem] = []
         self.files: dict[str, MemoryFile] = {}
-        self.left: dict[str, Entry] = {}  # retired in this draft, after having been in a file
+        self.retired = Retired(ws)
         self.unread: set[str] = set()  # their content is unknown, not empty
         self._read: dict[str, list[str] | None] = {}
         self._locked: set[str] = set()
         self._owned: dict[str, bool] = {}
-        self._new: set[str] = set()
         self._superseded: list[ItemReceipt] = []
         for path in ws.layout.memory_files():
             self._load(path)
@@ -63,6 +63,11 @@ class Draft:
 
     def can_write(self, place: Place) -> bool:
         return self.ws.layout.places[place] not in self._locked
+
+    def may_write(self, entry: Entry) -> bool:
+        """Whether the guard passes its line, which joins texts that it saw apart."""
+        texts = (self._rendered(entry).raw, entry.target.project)
+        return all(self.ws.gate.allows(text) for text in texts if text)
 
     def is_whole(self) -> bool:
         """Whether every file could be read, so that a line not found is really gone."""
@@ -92,13 +97,12 @@ class Draft:
 
     def receipt(self, item: ItemReceipt) -> None:
         """Record what an item supports now, remembering for `undo` what it supported before."""
-        earlier = (old for old in self.ledger.items_of(item.log) if old.item == item.item)
-        self._superseded.append(next(earlier, ItemReceipt(item.log, item.item)))
+        earlier = self.ledger.item(item.log, item.item)
+        self._superseded.append(earlier or ItemReceipt(item.log, item.item))
         self.ledger.record(item)
 
     def add(self, entry: Entry) -> Entry:
         """Write a line of hippod's own."""
-        self._new.add(entry.id)
         self._owned[entry.id] = True
         return self.insert(self._rendered(entry))
 
@@ -134,9 +138,8 @@ class Draft:
         self.record(Happened.RETIRED, entry.id, reason, successor.id if successor else "")
         if "_candidates" in self.__dict__:
             self._candidates.discard(entry.id)
-        if entry.id not in self._new or reason is Reason.REPLACED:
-            self.left[entry.id] = entry
-            self.log_change(self.ws.say(f"reason.{reason}"), entry, successor)
+        self.retired.add(entry)
+        self.log_change(self.ws.say(f"reason.{reason}"), entry, successor)
 
     def log_change(self, decision: str, old: Entry, new: Entry | None = None) -> None:
         """What the guard bars is named by its ID alone."""

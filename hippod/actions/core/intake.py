@@ -65,10 +65,11 @@ class Intake:
         shown = printable(ws.gate.censor(path))
         before = ws.files.get(shown)
         cached = passage_texts(ws.db, shown) if before else set()
-        file = CachedFile(shown, listing.kind_of(ws.layout, path), "")
+        size = 0 if isinstance(status, OSError) else status.st_size
+        file = CachedFile(shown, listing.kind_of(ws.layout, path), "", size)
         try:
             data, status = self._read(path, status, before)
-            file = replace(file, stamp=listing.lasting_stamp(status), size=status.st_size)
+            file = replace(file, stamp=listing.lasting_stamp(status))
             file, content = self._take(file, path, data, status)
         except FileError as error:
             file, content = self._unreadable(file, error, misnamed=shown != path), None
@@ -150,6 +151,7 @@ class Intake:
         texts = [b.text for b in document.blocks if b.kind in _TELLING and not b.barred]
         replace_passages(self._ws.db, file.path, topic, list(_log_passages(document, day)))
         words = ", ".join(keywords(topic, texts))
+        words = words if self._ws.gate.allows(words) else ""  # side by side, they may read anew
         file = replace(file, day=day, digest=_digest(document), topic=topic, keywords=words)
         return file, msgspec.msgpack.encode(document)
 
@@ -184,7 +186,7 @@ class Intake:
     def _unreadable(self, file: CachedFile, error: FileError, misnamed: bool) -> CachedFile:
         """It has no stamp, so it is tried again; a log stays in the index under its name."""
         remove_passages(self._ws.db, file.path)
-        file = CachedFile(file.path, FileKind.OTHER if misnamed else file.kind, "")
+        file = CachedFile(file.path, FileKind.OTHER if misnamed else file.kind, "", file.size)
         if file.kind is FileKind.LOG:
             name, empty = file.path.rpartition("/")[2], Document(())
             words = ", ".join(keywords(log_topic(name, empty), ()))

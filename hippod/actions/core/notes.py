@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from datetime import date
 
 from hippod.actions.core.workspace import Workspace
-from hippod.errors import FileError
-from hippod.markdown import change_log
 from hippod.markdown.blocks import split_lines
 from hippod.vault.reader import read_note
 from hippod.vault.writer import Edit
@@ -13,15 +11,6 @@ from hippod.vault.writer import Edit
 
 def change_log_path(ws: Workspace, day: date) -> str:
     return f"{ws.layout.sessions}/{day}-hippod.md"
-
-
-def change_records(ws: Workspace, day: date) -> dict[str, change_log.Retired]:
-    """What that day's change log keeps of retired entries, less what the guard now bars."""
-    try:
-        records = change_log.read_changes(Notes(ws).text(change_log_path(ws, day)) or "")
-    except FileError:
-        return {}
-    return {key: record for key, record in records.items() if ws.gate.allows(record.raw)}
 
 
 class Notes:

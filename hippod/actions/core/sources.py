@@ -1,16 +1,16 @@
 """Which logs an entry comes from, and how a link to one is written."""
 
-import re
 from datetime import date
 
 from hippod.actions.core.workspace import Workspace
 from hippod.markdown.entries import Entry
 from hippod.markdown.links import Link, find_links, link_to
 from hippod.search.files import CachedFile
+from hippod.text import regex
 from hippod.vault.layout import Layout
 
-# A date and a topic make a name that no daily note or other file of the vault is likely to have.
-_TELLING_NAME = re.compile(r"(?=.*\d{4}[-_]?\d\d[-_]?\d\d)(?=.*[^\W\d_])")
+# Long enough, and more than a date: no daily note or other file is likely to have that name.
+_TELLING_NAME = regex(r"(?![\d._-]{0,10}$).{12}|.*[\u4e00-\u9fff]{5}|[\d_-]{10}.")
 
 
 def log_link(layout: Layout, path: str) -> str:

@@ -5,13 +5,14 @@ from enum import StrEnum
 from msgspec.structs import replace
 
 from hippod.actions.core.draft import Draft
+from hippod.actions.filing.replacing import contradicted, has_superseded
 from hippod.actions.filing.statement import Statement, twin_id
 from hippod.markdown.entries import Entry
-from hippod.model import Place, Section, Trust
-from hippod.rules.forgetting import is_durable, is_guess, is_task, is_users, last_seen
+from hippod.model import Trust
+from hippod.rules.forgetting import is_durable, is_guess, is_task, is_users
 from hippod.rules.matching.compare import Relation, compare, confirms
 from hippod.rules.matching.tasks import same_task
-from hippod.rules.pairing import can_conflict, comparable
+from hippod.rules.pairing import comparable
 from hippod.vault.receipts import Happened, Reason
 
 _FATES = (Happened.FILED, Happened.WRITTEN, Happened.RETIRED, Happened.RESTORED, Happened.DECLINED)
@@ -132,11 +133,11 @@ def _promote(draft: Draft, guess: Entry, statement: Statement) -> Outcome:
 
 def _file(draft: Draft, statement: Statement, related: list[Entry]) -> Outcome:
     new = statement.entry
-    if later := next((old for old in related if _has_superseded(old, new)), None):
+    if later := next((old for old in related if has_superseded(old, new)), None):
         draft.receipt(statement.receipt)
         draft.record(Happened.RETIRED, new.id, Reason.REPLACED, later.id)
         return Outcome.OUTDATED
-    replaced, disputed = _contradicted(draft, new, related)
+    replaced, disputed = contradicted(draft, new, related)
     if replaced and is_durable(replaced[0].target.place) and is_durable(new.target.place):
         new = replace(new, target=replaced[0].target)
     draft.receipt(statement.receipt)
@@ -147,52 +148,3 @@ def _file(draft: Draft, statement: Statement, related: list[Entry]) -> Outcome:
     for old in disputed:
         dispute(draft, old)
     return Outcome.DISPUTED if disputed else Outcome.REPLACED if replaced else Outcome.FILED
-
-
-def _has_superseded(old: Entry, new: Entry) -> bool:
-    """A log can arrive after a later one has changed what it says."""
-    later = old.day is not None and new.day is not None and old.day > new.day
-    return later and is_users(old) and compare(new.text, old.text) is Relation.REPLACES
-
-
-def _contradicted(
-    draft: Draft, new: Entry, related: list[Entry]
-) -> tuple[list[Entry], list[Entry]]:
-    """The entries that the new one replaces, and those that only the user can weigh it against."""
-    if new.target.section is Section.STATUS:
-        return _former_status(draft, new), []
-    if is_guess(new) or new.target.section is Section.MOOD:
-        return [], []
-    relations = [(old, compare(old.text, new.text)) for old in related]
-    changed = [old for old, relation in relations if relation is Relation.REPLACES]
-    guesses = [old for old in changed if is_guess(old) and is_users(new) and draft.owns(old)]
-    facts = [old for old in changed if not is_guess(old)]
-    certain = facts if len(facts) == 1 and _may_replace(draft, facts[0], new) else []
-    doubted = [
-        old
-        for old, relation in relations
-        if relation in (Relation.REPLACES, Relation.CONFLICT) and can_conflict(old, new)
-    ]
-    return certain + guesses, [old for old in doubted if old not in certain]
-
-
-def _may_replace(draft: Draft, old: Entry, new: Entry) -> bool:
-    outranks = is_users(new) or not is_users(old)
-    lasts_as_long = new.target.place is not Place.SHORT_TERM or not is_durable(old.target.place)
-    return (
-        draft.owns(old)
-        and outranks
-        and _is_not_newer(old, new)
-        and (lasts_as_long or bool(new.due))
-    )
-
-
-def _is_not_newer(old: Entry, new: Entry) -> bool:
-    seen = last_seen(old)
-    return seen is None or new.day is None or seen <= new.day
-
-
-def _former_status(draft: Draft, new: Entry) -> list[Entry]:
-    """A project has one status: that of the latest log."""
-    peers = (old for old in draft.file(Place.PROJECT).entries() if old.target == new.target)
-    return [o for o in peers if draft.owns(o) and o.links != new.links and _is_not_newer(o, new)]

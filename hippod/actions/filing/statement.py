@@ -18,11 +18,14 @@ from hippod.model import MAX_ENTRY_CHARS, Place, Section, Target
 from hippod.rules import identity
 from hippod.rules.reading.log import Item, read_log
 from hippod.rules.routing.route import Route, route
+from hippod.rules.user_name import as_the_user, names_in
 from hippod.search.files import CachedFile
-from hippod.text import short_hash, shorten
-from hippod.vault.receipts import ItemReceipt
+from hippod.text import regex, short_hash, shorten
+from hippod.vault.receipts import ItemReceipt, LogReceipt
 
 TIMELINE_ITEM = "timeline"
+REMEMBER_TOPIC = "remember"
+_REMEMBER_LOG = regex(rf"[\d-]{{11}}{REMEMBER_TOPIC}(?:\.\w+)?\.md")
 _TWIN_SUFFIX = "+todo"
 _TASKS = (Section.NEXT_STEPS, Section.TODOS)
 
@@ -34,7 +37,6 @@ class Statement:
     entry: Entry  # as it would be written
     receipt: ItemReceipt
     project: str | None = None
-    about_user: bool = False
 
     def twin(self) -> "Statement | None":
         """A deadline in a named project also stands among that project's To-dos."""
@@ -59,21 +61,33 @@ def item_of(receipt: ItemReceipt) -> str:
 class ReadLog:
     """A log, as the guard passed it, with its items by ID."""
 
-    def __init__(self, draft: Draft, file: CachedFile, document: Document, minted: date) -> None:
-        self.id = ""  # set once the log's identity is known
-        self.file = file
-        self.day = file.day or minted
-        self.document = document
+    def __init__(
+        self, draft: Draft, file: CachedFile, document: Document, known: LogReceipt | None
+    ) -> None:
         self._draft = draft
         self._session = read_log(document)
+        self.file = file
+        self.document = document
+        self.day = file.day or draft.today
         self.project = as_entry_text(self._session.project or "") or None
-        self.items = self.items_by_id(minted)
+        self.is_old = (draft.today - self.day).days > draft.ws.settings.short_term.days
+        self.is_by_request = _REMEMBER_LOG.fullmatch(file.path.rpartition("/")[2]) is not None
+        self.id = known.log if known else ""
+        self.items = self._items_by_id(known.day if known else self.day)
 
-    def items_by_id(self, minted: date) -> dict[str, Item]:
-        items = (item for item in self._session.items if MASK not in item.text)
-        return {identity.item_id(minted, item.text, item.done): item for item in items}
+    @property
+    def timeline_id(self) -> str:
+        return "h-" + short_hash(self.id, TIMELINE_ITEM)
+
+    def identify(self, known: LogReceipt) -> None:
+        """A log that was renamed to another date keeps the IDs that its items had."""
+        self.id = known.log
+        if known.day != self.day:
+            self.items = self._items_by_id(known.day)
 
     def route(self, item: Item) -> Route:
+        if (text := as_the_user(item.text, self._user_names)) != item.text:
+            item = msgspec.structs.replace(item, text=text, topic="")
         return route(item, self.day, self._projects, self.project)
 
     def statement(self, item_id: str, routed: Route) -> Statement | None:
@@ -84,17 +98,20 @@ class ReadLog:
         entry = self._entry("h-" + item_id, text, routed.target)
         done = False if routed.target.section in _TASKS else None
         entry = msgspec.structs.replace(entry, trust=routed.trust, due=routed.due, done=done)
-        digests = (identity.statement_digest(text), identity.sketch(item.text))
+        digests = (
+            identity.statement_digest(f"{text} {routed.due or ''}"),
+            identity.sketch(item.text),
+        )
         block = identity.statement_digest(self._block_texts.get(item.line, ""))
         receipt = ItemReceipt(self.id, item_id, entry.id, *digests, block)
-        return Statement(entry, receipt, routed.project, routed.about_user)
+        return Statement(entry, receipt, routed.project)
 
     def timeline(self) -> Statement:
         result = "" if MASK in self._session.result else self._session.result
         parts = dict.fromkeys(part for part in (self.file.topic, result) if part)
         text = _entry_text(": ".join(parts)) or self._draft.ws.say("note.untitled")
         target = Target(Place.SHORT_TERM, Section.TIMELINE)
-        entry = self._entry("h-" + short_hash(self.id, TIMELINE_ITEM), text, target)
+        entry = self._entry(self.timeline_id, text, target)
         return Statement(entry, ItemReceipt(self.id, TIMELINE_ITEM, entry.id))
 
     @cached_property
@@ -102,8 +119,17 @@ class ReadLog:
         return tuple(self._draft.file(Place.PROJECT).projects())
 
     @cached_property
+    def _user_names(self) -> list[str]:
+        profile = self._draft.file(Place.PROFILE).entries()
+        return names_in(entry.text for entry in profile if entry.target.section is Section.NAME)
+
+    @cached_property
     def _block_texts(self) -> dict[int, str]:
         return {block.line: block.text for block in self.document.blocks}
+
+    def _items_by_id(self, minted: date) -> dict[str, Item]:
+        items = (item for item in self._session.items if MASK not in item.text)
+        return {identity.item_id(minted, item.text, item.done): item for item in items}
 
     def _entry(self, entry_id: str, text: str, target: Target) -> Entry:
         link = log_link(self._draft.ws.layout, self.file.path)
@@ -121,8 +147,7 @@ def reread(draft: Draft, receipt: ItemReceipt) -> Statement | None:
         return None
     if known is None or file is None or text is None:
         return None
-    log = ReadLog(draft, file, draft.ws.gate.screen(text).document, known.day)
-    log.id = known.log
+    log = ReadLog(draft, file, draft.ws.gate.screen(text).document, known)
     if receipt.item == TIMELINE_ITEM:
         return log.timeline()
     item = log.items.get(item_of(receipt))

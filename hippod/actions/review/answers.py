@@ -73,10 +73,9 @@ def _file(draft: Draft, question: Question, _entries: list[Entry]) -> None:
     if question.statement:
         waiting = draft.ledger.items_saying(question.statement.receipt.digest)
         place(draft, question.statement, approved=True)
-        mine = question.statement.receipt
-        filed = next(r for r in draft.ledger.items_of(mine.log) if r.item == mine.item)
+        filed = draft.ledger.item(question.statement.receipt.log, question.statement.receipt.item)
         for receipt in waiting:
-            if receipt.proposed:
+            if filed and receipt.proposed:
                 draft.receipt(replace(receipt, entry=filed.entry, proposed=False))
 
 

@@ -3,18 +3,17 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
-from functools import cache
 
 from msgspec import Struct
 
 from hippod.actions.core.draft import Draft
-from hippod.actions.core.notes import change_records
 from hippod.actions.gauges import gauges
 from hippod.actions.review.links import DeadLink
 from hippod.actions.review.question import Question
 from hippod.actions.review.sides import conflicted_files
 from hippod.markdown.entries import Entry, block_id
 from hippod.model import FileKind
+from hippod.search.files import CachedFile
 from hippod.text import shorten
 from hippod.vault import listing
 from hippod.vault.receipts import Event, Happened, Reason
@@ -50,24 +49,17 @@ class Item(Struct, frozen=True):
 
 
 def done_items(draft: Draft, events: Iterable[Event]) -> Iterator[Item]:
-    records = cache(lambda day: change_records(draft.ws, day))
-
-    def find(entry_id: str) -> tuple[str, str, int | None] | None:
-        if entry := draft.get(entry_id) or draft.left.get(entry_id):
-            line = entry.line if draft.get(entry_id) else None
-            return None if entry.barred else (entry.text, entry.path, line)
-        retired = draft.ledger.latest(entry_id, Happened.RETIRED)
-        record = records(retired.day).get(entry_id) if retired else None
-        return (record.text, draft.ws.layout.places[record.target.place], None) if record else None
+    def find(entry_id: str) -> Entry | None:
+        entry = draft.get(entry_id) or draft.retired.get(entry_id)
+        return None if entry is None or entry.barred else entry
 
     for event in events:
         what = event.detail if event.what is Happened.RETIRED else event.what
-        if what in _KINDS and (found := find(event.entry)):
-            text, path, line = found
-            successor = find(event.other) if event.other else None
-            text = f"{text} → {successor[0]}" if successor and successor[0] != text else text
+        if what in _KINDS and (entry := find(event.entry)):
+            sides = (entry, find(event.other) if event.other else None)
+            text = " → ".join(dict.fromkeys(side.text for side in sides if side))
             reason = draft.ws.say(f"reason.{what}")
-            yield Item(_KINDS[what], "done", text, path, line, event.entry, reason)
+            yield Item(_KINDS[what], "done", text, entry.path, entry.line or None, entry.id, reason)
 
 
 def proposed_item(draft: Draft, question: Question) -> Item:
@@ -106,15 +98,19 @@ def _guard_items(draft: Draft) -> Iterator[Item]:
     for file in ws.files.flagged():
         for line in file.forbidden.split():
             yield Item("do_not_record", "proposed", ws.say("noted.forbidden"), file.path, int(line))
-        is_recent = file.day is None or (draft.today - file.day).days <= ws.settings.short_term.days
-        for line in file.injections.split() if is_recent else ():
+        for line in file.injections.split() if _is_recent(draft, file) else ():
             yield Item("injection", "noted", ws.say("noted.injection"), file.path, int(line))
-    for problem in ws.files.problems():
-        kind = "oversized" if " MB, " in problem.message else "problem"
-        yield Item(kind, "noted", problem.message, problem.path)
+    for file in ws.files.with_problems():
+        kind = "oversized" if file.size > ws.size_limit else "problem"
+        if not file.digest or _is_recent(draft, file):  # an old log's front matter can rest
+            yield Item(kind, "noted", ws.say(f"noted.{kind}"), file.path, reason=file.problem)
     if state.large_batch_mb:
         text = ws.say("noted.large_batch", size=state.large_batch_mb)
         yield Item("oversized", "noted", text, ws.layout.memory)
+
+
+def _is_recent(draft: Draft, file: CachedFile) -> bool:
+    return file.day is None or (draft.today - file.day).days <= draft.ws.settings.short_term.days
 
 
 def _silence(draft: Draft) -> Iterator[Item]:

@@ -47,7 +47,9 @@ def _relation(old: Entry, new: Entry) -> Relation:
     if is_task(old) and is_task(new):
         if not same_task(old.text, new.text):
             return Relation.DISTINCT
-        return Relation.CONFLICT if old.due and new.due and old.due != new.due else Relation.SAME
+        if old.due and new.due and old.due != new.due:
+            return Relation.CONFLICT if can_conflict(old, new) else Relation.DISTINCT
+        return Relation.SAME
     relation = compare(old.text, new.text)
     if relation in (Relation.SAME, Relation.SIMILAR):
         return Relation.DISTINCT if is_task(old) or is_task(new) else relation

@@ -26,10 +26,11 @@ def report_lines(
 ) -> list[str]:
     ws = draft.ws
     groups = {
-        "filed": [item for item in done if item.kind == "filed"],
+        "filed": [item for item in done if item.kind == "filed" and item.line],
         "changed": [item for item in done if item.kind in _CHANGES],
         "forgotten": [item for item in done if item.kind not in (*_CHANGES, "filed")],
     }
+    groups = {name: list({i.text: i for i in items}.values()) for name, items in groups.items()}
     counts = {name: len(items) for name, items in groups.items()}
     parts = [
         [f"# {ws.say('report.title', day=draft.today)}"],
@@ -127,4 +128,6 @@ def _recap(draft: Draft) -> Iterator[list[str]]:
     chosen = sorted(by_topic.values(), key=lambda log: -log.size)[:_RECAP_TOPICS]
     yield [f"## {ws.say('report.recap', month=month)}"]
     yield [ws.say("report.recap_count", logs=len(logs), days=len({log.day for log in logs}))]
-    yield [f"- {log.day} {inert(log.topic)}" for log in sorted(chosen, key=lambda log: log.path)]
+    yield [
+        f"- {log.day} {inert(log.topic)}" for log in sorted(chosen, key=lambda log: str(log.day))
+    ]

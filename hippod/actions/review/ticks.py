@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from functools import cached_property
 
+from hippod.actions import briefs
 from hippod.actions.core.draft import Draft
 from hippod.actions.review.answers import carry_out
 from hippod.actions.review.asking import open_questions
@@ -11,9 +12,7 @@ from hippod.actions.review.question import Question
 from hippod.actions.review.tidying import update_dispute_marks
 from hippod.errors import FileError, HippodError
 from hippod.markdown.boxes import read_boxes, with_result
-from hippod.markdown.entries import first_date
 from hippod.model import FileKind, Problem
-from hippod.vault.layout import inside
 from hippod.vault.receipts import Happened
 
 DISMISS = "dismiss"  # the choice in a leak note, whose question is the finding's fingerprint
@@ -79,7 +78,7 @@ class Ticks:
         """A sync tool's conflict copy of a report may be where the tick is."""
         ws, notes = self._draft.ws, {}
         for file in ws.files.of_kind(FileKind.BRIEF) + ws.files.of_kind(FileKind.CONFLICT_COPY):
-            if inside(file.path, ws.layout.briefs) and first_date(file.path) and not file.problem:
+            if briefs.is_ours(ws, file.path) and not file.problem:
                 try:
                     notes[file.path] = self._draft.notes.lines(file.path) or []
                 except FileError as error:

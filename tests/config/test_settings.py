@@ -1,0 +1,99 @@
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from hippod.config.cron import parse_cron
+from hippod.config.editing import store_settings
+from hippod.config.loading import all_keys, load_settings
+from hippod.config.settings import Settings
+from hippod.config.zones import find_zone
+from hippod.errors import HippodError
+from tests.support import Vault
+
+EXAMPLE = Path(__file__).parents[2] / "config.example.toml"
+
+
+def test_the_example_has_every_key_with_its_default():
+    table = tomllib.loads(EXAMPLE.read_text())
+    keys = {f"{t}.{k}" for t, value in table.items() if isinstance(value, dict) for k in value}
+    keys |= {name for name, value in table.items() if not isinstance(value, dict)}
+    assert keys == set(all_keys())
+    assert load_settings(EXAMPLE) == Settings()
+
+
+@pytest.mark.parametrize(
+    ("toml", "words"),
+    [
+        ("[watch]\nsetle_seconds = 1", ["watch.setle_seconds", "`watch.settle_seconds`"]),
+        ("settle_seconds = 1", ["`watch.settle_seconds`"]),
+        ("[shedule]\nreview = 'x'", ["`schedule.review`"]),
+        ('[watch]\nsettle_seconds = "soon"', ["watch.settle_seconds", "a number"]),
+        ("[watch]\nsettle_seconds = nan", ["watch.settle_seconds"]),
+        ('promotion = "aks"', ["promotion", '"ask"']),
+        ('timezone = "Europe/Berlni"', ["timezone", "Europe/Berlin"]),
+        ('[schedule]\nreview = "0 4 31 2 *"', ["schedule.review"]),
+        ('[names]\nmemory = "../elsewhere"', ["names.memory"]),
+        ('vault = "unclosed', ["not valid TOML"]),
+    ],
+)
+def test_a_fault_names_file_key_and_remedy(tmp_path, toml, words):
+    path = tmp_path / "config.toml"
+    path.write_text(toml)
+    with pytest.raises(HippodError) as raised:
+        load_settings(path)
+    assert all(word in str(raised.value) for word in [str(path), *words])
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_settings_saved_on_windows_are_read(tmp_path, encoding):
+    path = tmp_path / "config.toml"
+    path.write_bytes('promotion = "ask"\r\n'.encode(encoding))
+    assert load_settings(path).promotion == "ask"
+
+
+def test_storing_a_setting_keeps_the_rest(tmp_path):
+    path = tmp_path / "config.toml"
+    path.write_text("# mine\n[watch]\nsettle_seconds = 1 # quick\n")
+    store_settings(path, {"vault": "/notes", "agents.capture": True})
+    settings = load_settings(path)
+    assert (settings.vault, settings.agents.capture, settings.watch.settle_seconds) == (
+        "/notes",
+        True,
+        1,
+    )
+    assert "# mine" in path.read_text() and "# quick" in path.read_text()
+
+
+def test_every_name_can_be_overridden(tmp_path, vault):
+    vault.configure('[names]\nmemory = "Agent"\nsessions = "Logs"\nlong_term = "Facts.md"')
+    other = Vault(tmp_path / "other").init()
+    other.json("remember", "--confirmed", "Lives in Leipzig")
+    entry = other.entry("Leipzig")
+    assert entry["path"] == "Agent/02-Memory/Facts.md"
+    assert entry["sources"] == ["Agent/02-Memory/Logs/2026-10-08-remember.md"]
+
+
+@pytest.mark.parametrize("weekday", ["0", "7", "SUN"])
+def test_sunday_has_crontabs_spellings(weekday):
+    assert parse_cron(f"0 4 * * {weekday}").weekdays == ("sun",)
+
+
+def test_cron_ranges_and_steps():
+    cron = parse_cron("*/20 1-5/2 1,15 jan-mar fri-sun")
+    assert (cron.minutes, cron.hours, cron.months) == ((0, 20, 40), (1, 3, 5), (1, 2, 3))
+    assert (cron.weekdays, cron.either_day) == (("fri", "sat", "sun"), True)
+
+
+@pytest.mark.parametrize(
+    ("text", "zone"),
+    [
+        ("Europe/Berlin · F1 · [[2026-10-08-setup]]", "Europe/Berlin"),
+        ("UTC+8，晚睡", "UTC+08:00"),
+        ("GMT-3:30", "UTC-03:30"),
+        ("北京时间", "Asia/Shanghai"),
+        ("works best late", "None"),
+    ],
+)
+def test_zones_as_people_name_them(text, zone):
+    assert str(find_zone(text)) == zone
