@@ -1,6 +1,7 @@
 """The daemon's pieces of work. None of them can take the daemon down."""
 
 from collections.abc import Callable
+from contextlib import suppress
 
 from structlog.stdlib import BoundLogger
 
@@ -15,65 +16,42 @@ from hippod.agents import inbox
 from hippod.daemon.service_log import where
 from hippod.errors import FileError, HippodError
 from hippod.model import Problem
+from hippod.vault.layout import inside
+from hippod.vault.lock import LockBusyError
 
-_PATHS_LOGGED = 10
+_PATHS_LOGGED = 10  # of one pass; the count stands for the rest
+_LOCK_SECONDS = 0.25  # between signs of life while another process has the vault
 
 
 class Jobs:
-    """Each method returns False if it is worth trying again later."""
+    """A failure is logged once, and stays in `failures` until the same job succeeds."""
 
-    def __init__(self, ws: Workspace, log: BoundLogger) -> None:
+    def __init__(self, ws: Workspace, log: BoundLogger, keep_alive: Callable[[], None]) -> None:
         self.ws = ws
         self.failures: dict[str, Problem] = {}
         self._log = log
+        self._keep_alive = keep_alive
         self._logged: set[Problem] = set()
 
-    def index(self, scope: Scope) -> bool:
-        """Make a save searchable, and put back what an editor's stale copy has wiped out."""
-
-        def work() -> bool:
-            if replayed := self.ws.writer.replay():
-                self._log.info("wrote again over a stale copy", paths=replayed)
-            refresh(self.ws, scope)
-            return True
-
-        return self.attempt("index", lambda: self.ws.run(work))
+    def index(self, scope: Scope) -> None:
+        """Make a save searchable."""
+        self._attempt("index", lambda: self._index(scope))
 
     def file(self, scope: Scope) -> bool:
-        def work() -> bool:
-            synced = reconcile(self.ws, scope)
-            if synced.changed:
-                changed = synced.changed[:_PATHS_LOGGED]
-                self._log.info("synced", changed=changed, files=len(synced.changed))
-            for problem in set(synced.problems) - self._logged:
-                self._log.warning("problem", path=problem.path, message=problem.message)
-            self._logged = set(synced.problems)
-            return not synced.unfinished
+        """False if it is worth trying again later."""
+        return self._attempt("sync", lambda: self._file(scope))
 
-        return self.attempt("sync", work)
-
-    def run_due(self) -> bool:
+    def run_due(self) -> None:
         """The scan goes first, so that the report has its findings."""
-        return all([self.attempt("scan", self._scan), self.attempt("review", self._review)])
+        self._attempt("scan", self._scan)
+        self._attempt("review", self._review)
 
-    def capture(self) -> bool:
-        def work() -> bool:
-            from hippod.agents.capture import import_transcript  # most users never capture
+    def capture(self) -> None:
+        self._attempt("capture", self._capture)
 
-            for transcript in inbox.take(self.ws.folders.state):
-                try:
-                    imported = import_transcript(self.ws, transcript)
-                except FileError as error:
-                    self._log.warning("transcript skipped", message=self.ws.gate.censor(str(error)))
-                else:
-                    self._log.info("captured", logs=imported.logs, prompts=imported.prompts)
-            return self.file(None)
-
-        return self.attempt("capture", work)
-
-    def attempt(self, name: str, work: Callable[[], bool]) -> bool:
+    def _attempt(self, name: str, work: Callable[[], bool]) -> bool:
         try:
-            finished = work()
+            finished = self._when_free(work)
         except Exception as error:
             problem = self._problem(error)
             if problem not in self.failures.values():
@@ -83,14 +61,62 @@ class Jobs:
         self.failures.pop(name, None)
         return finished
 
+    def _when_free(self, work: Callable[[], bool]) -> bool:
+        while True:
+            with suppress(LockBusyError), self.ws.lock.held(_LOCK_SECONDS):
+                return self.ws.run(lambda: self._with_replay(work))
+            self._keep_alive()
+
+    def _with_replay(self, work: Callable[[], bool]) -> bool:
+        """Around the work, so that it plans on the whole file, and a long job misses no copy."""
+        self.ws.writer.require_memory()
+        self._replay()
+        finished = work()
+        self._replay()
+        return finished
+
+    def _replay(self) -> None:
+        while paths := self.ws.writer.replay():
+            self._log.info("wrote again over a stale copy", paths=paths)
+            self._keep_alive()
+
+    def _index(self, scope: Scope) -> bool:
+        refresh(self.ws, scope)
+        return True
+
+    def _file(self, scope: Scope) -> bool:
+        synced = reconcile(self.ws, scope)
+        self.failures.pop("index", None)  # a pass takes in the same files
+        if synced.changed:
+            changed = synced.changed[:_PATHS_LOGGED]
+            self._log.info("synced", changed=changed, files=len(synced.changed))
+        for problem in set(synced.problems) - self._logged:
+            self._log.warning("problem", path=problem.path, message=problem.message)
+        self._logged = set(synced.problems)
+        return not synced.unfinished
+
+    def _capture(self) -> bool:
+        from hippod.agents.capture import import_transcript  # most users never capture
+
+        for transcript in inbox.take(self.ws.folders.state):
+            try:
+                imported = import_transcript(self.ws, transcript)
+            except FileError as error:
+                if inside(error.path, self.ws.layout.memory):
+                    raise  # the log could not be written, so the note stays for another try
+                self._log.warning("transcript skipped", message=self.ws.gate.censor(str(error)))
+            else:
+                self._log.info("captured", logs=imported.logs, prompts=imported.prompts)
+        return self._file(None)
+
     def _scan(self) -> bool:
-        if self.ws.run(lambda: is_due(self.ws, "scan")):
+        if is_due(self.ws, "scan"):
             self._log.info("scanned", findings=len(scan_vault(self.ws).findings))
-            self.file(())
+            self._file(())
         return True
 
     def _review(self) -> bool:
-        if self.ws.run(lambda: is_due(self.ws, "review")) and not other_writer(self.ws):
+        if is_due(self.ws, "review") and not other_writer(self.ws):
             done = review(self.ws)
             self._log.info("reviewed", report=done.report, items=len(done.items))
         return True
@@ -101,5 +127,7 @@ class Jobs:
         if isinstance(error, HippodError):
             return Problem(self.ws.layout.memory, str(error))
         if isinstance(error, OSError):
-            return Problem(self.ws.layout.memory, f"{error.strerror}. Check the disk.")
+            cause = f"The vault or hippod's own folders cannot be used: {error.strerror}."
+            remedy = "Check that their disks have room and are writable; hippod will try again."
+            return Problem(self.ws.layout.memory, f"{cause} {remedy}")
         return Problem(self.ws.layout.memory, f"Internal error: {where(error)}. Please report it.")

@@ -6,6 +6,7 @@ It holds IDs, paths and counts, never text from a note; so no exception's messag
 import logging
 import sys
 import traceback
+from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
 
@@ -25,15 +26,19 @@ def open_log(folder: Path) -> BoundLogger:
     logging.raiseExceptions = False  # a full disk must not print a traceback for every line
     logger = logging.Logger("hippod")
     file = RotatingFileHandler(
-        private_folder(folder) / FILE_NAME, "a", _FILE_BYTES, _OLD_FILES, encoding="utf-8"
+        private_folder(folder) / FILE_NAME,
+        maxBytes=_FILE_BYTES,
+        backupCount=_OLD_FILES,
+        encoding="utf-8",
+        errors="backslashreplace",  # a file's name need not be text
     )
     readable = structlog.dev.ConsoleRenderer(
         colors=sys.stderr.isatty(), exception_formatter=structlog.dev.plain_traceback
     )
     _attach(logger, file, structlog.processors.JSONRenderer(ensure_ascii=False))
     _attach(logger, logging.StreamHandler(sys.stderr), readable)
-    for library in ("apscheduler", "watchdog"):
-        logging.getLogger(library).setLevel(logging.CRITICAL)
+    for library in ("apscheduler", "watchdog"):  # what matters of theirs is reported in our words
+        logging.getLogger(library).handlers = [logging.NullHandler()]
     processors: list[Processor] = [
         structlog.processors.add_log_level,
         structlog.processors.TimeStamper(fmt="%Y-%m-%dT%H:%M:%S%z", utc=False),
@@ -41,6 +46,12 @@ def open_log(folder: Path) -> BoundLogger:
     ]
     log: BoundLogger = structlog.wrap_logger(logger, processors, BoundLogger).bind()
     return log
+
+
+def close_log(log: BoundLogger) -> None:
+    for handler in log.handlers:
+        with suppress(OSError):  # on a full disk, the last lines are lost
+            handler.close()
 
 
 def where(error: BaseException) -> str:

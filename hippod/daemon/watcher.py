@@ -1,6 +1,7 @@
 """File events, as hints. The handler only passes paths on; the worker compares the files."""
 
 import errno
+import logging
 import os
 from collections.abc import Callable
 from contextlib import suppress
@@ -25,7 +26,10 @@ _WANTED: list[type[events.FileSystemEvent]] = [
     events.DirDeletedEvent,
     events.EventsLostEvent,
 ]
-_STOP_SECONDS = 2.0
+_STOP_SECONDS = 2.0  # a thread that is stuck on a dead mount is left behind
+_LIMIT_REACHED = (errno.ENOSPC, errno.EMFILE)
+# A folder that appears once the limit is reached goes unwatched, with only a warning here.
+_INOTIFY_LOG = logging.getLogger("watchdog.observers.inotify")
 
 
 class Watcher(events.FileSystemEventHandler):
@@ -43,8 +47,9 @@ class Watcher(events.FileSystemEventHandler):
         self.stop()
         self._roots, self.problem = self._current_roots(), None
         self._names = {os.path.realpath(self._layout.locate(f)): f for f in self._roots}
-        self._observer = Observer()
+        _INOTIFY_LOG.addFilter(self._overhear)
         try:
+            self._observer = Observer()
             for folder in self._names:
                 self._observer.schedule(self, folder, recursive=True, event_filter=_WANTED)
             self._observer.start()
@@ -53,6 +58,7 @@ class Watcher(events.FileSystemEventHandler):
             self.problem = Problem(self._layout.memory, _cannot_watch(error))
 
     def stop(self) -> None:
+        _INOTIFY_LOG.removeFilter(self._overhear)
         observer, self._observer = self._observer, None
         if observer:
             with suppress(RuntimeError, OSError):  # it never started, or its folder is gone
@@ -79,6 +85,12 @@ class Watcher(events.FileSystemEventHandler):
             elif not inside(path, self._layout.own) and not path.endswith(listing.TEMPORARY_SUFFIX):
                 self._changed(path)
 
+    def _overhear(self, record: logging.LogRecord) -> bool:
+        for error in record.args or ():
+            if isinstance(error, OSError) and error.errno in _LIMIT_REACHED:
+                self.problem = Problem(self._layout.memory, _cannot_watch(error))
+        return True
+
     def _name_of(self, real: str) -> str:
         for folder, name in self._names.items():
             if inside(real, folder):
@@ -95,7 +107,7 @@ class Watcher(events.FileSystemEventHandler):
 
 
 def _cannot_watch(error: OSError) -> str:
-    limit = error.errno in (errno.ENOSPC, errno.EMFILE)
+    limit = error.errno in _LIMIT_REACHED
     cause = "the system's limit on watches is reached" if limit else error.strerror
     remedy = "Raise `fs.inotify.max_user_watches` or `max_user_instances`." if limit else ""
     return (

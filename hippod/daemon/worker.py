@@ -8,33 +8,31 @@ from enum import Enum, auto
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from apscheduler.schedulers.background import BackgroundScheduler
-from structlog.stdlib import BoundLogger
-
 from hippod import storage
 from hippod.actions.core.opening import Options
 from hippod.actions.core.workspace import Clock, Workspace, system_clock
 from hippod.agents import inbox
 from hippod.daemon import sd_notify
+from hippod.daemon.clock_watch import ClockWatch
 from hippod.daemon.debounce import Debounce
+from hippod.daemon.heartbeat import Heartbeat
 from hippod.daemon.jobs import Jobs
-from hippod.daemon.service_log import open_log
+from hippod.daemon.live_settings import LiveSettings
+from hippod.daemon.service_log import close_log, open_log
+from hippod.daemon.ticker import ticking
 from hippod.daemon.watcher import Watcher
 from hippod.errors import HippodError, RefusedError
 from hippod.guard import vendor
-from hippod.model import Problem
-from hippod.vault import listing
-from hippod.vault.layout import open_layout
+from hippod.vault.layout import detect_language, open_layout
 from hippod.vault.lock import LockBusyError
 from hippod.vault.state import HEALTH_FILE, DaemonHealth
 
-CHECK_SECONDS = 2.0  # between looks at the watcher, the settings and the hooks' inbox
-_TICK_SECONDS = 60  # cron's own resolution
+CHECK_SECONDS = 2.0  # between looks at the watcher, the settings, the clock and the hooks' inbox
+FIRST_RETRY_SECONDS = 2.0  # after a failure; it doubles with each further one
+_LAST_RETRY_SECONDS = 60.0
 _INDEX_QUIET, _INDEX_LONGEST = 0.012, 0.2  # enough for the events of one save to arrive
 _SETTLE_LONGEST = 5  # times the quiet time, so a log that never rests is still filed
-_RETRY_SECONDS = (2.0, 60.0)  # first and longest wait after a failure
-_UNWATCHED_RESCAN_SECONDS = 10.0
-_CLOCK_JUMP_SECONDS = 30.0  # between wall clock and running time: a sleep, or the clock was set
+_UNWATCHED_RESCAN_SECONDS = 10.0  # while rescans are the only way to notice a save
 _IDLE_SECONDS = 5.0  # then the vendor rules are let go
 _START_PATIENCE = 0.5  # `status` takes the lock for an instant to see whether it is free
 
@@ -50,32 +48,35 @@ class _Stopped(BaseException):
 
 class Daemon:
     def __init__(self, options: Options, clock: Clock = system_clock) -> None:
-        self._options = options
         self._clock = clock
         self._messages: SimpleQueue[str | _Signal | None] = SimpleQueue()
-        self._stopping = False
-        self._settings_stamp = self._stamp_of_settings()
-        self._settings_problem: Problem | None = None
-        self._ws = options.open(self._keep_alive, clock)
-        self._log: BoundLogger = open_log(self._ws.folders.logs)
-        self._jobs = Jobs(self._ws, self._log)
+        self._settings = LiveSettings(options)
+        self._root = options.root(self._settings.current)
+        self._heartbeat = Heartbeat()
+        self._clock_watch = ClockWatch(clock)
+        self._ws = self._open_workspace()
+        self._log = open_log(self._ws.folders.logs)
+        self._jobs = Jobs(self._ws, self._log, self._keep_alive)
         self.watcher = Watcher(self._ws.layout, self._messages.put)
         self._to_index = Debounce(_INDEX_QUIET, _INDEX_LONGEST)
         self._to_file = self._settling()
+        self._stopping = False
+        self._tick_waiting = True
         self._restarts = 0
         self._health: DaemonHealth | None = None
-        self._retry = _RETRY_SECONDS[0]
-        self._tick_waiting = False
-        self._next_check = self._next_rescan = self._next_ping = self._last_work = 0.0
-        self._clock_offset = self._wall_clock_offset()
+        self._retry = FIRST_RETRY_SECONDS
+        self._next_check = self._next_rescan = self._last_work = 0.0
 
     def run(self) -> None:
+        """Until `stop`. Raises RefusedError if the vault has a daemon already."""
         try:
             with self._ws.daemon_lock.held(_START_PATIENCE):
                 self._serve()
         except LockBusyError as busy:
             cause = f"hippod is already running for this vault, with pid {busy.holder}."
             raise RefusedError(cause, "Stop that one first.") from None
+        finally:
+            close_log(self._log)
 
     def stop(self) -> None:
         """Safe from a signal handler and from any thread."""
@@ -83,60 +84,29 @@ class Daemon:
         self._messages.put(_Signal.STOP)
 
     def _serve(self) -> None:
-        scheduler = BackgroundScheduler(timezone="UTC")
-        # One plain interval; what is due is worked out from the last runs, as anacron does.
-        scheduler.add_job(
-            self._messages.put,
-            "interval",
-            [_Signal.TICK],
-            seconds=_TICK_SECONDS,
-            misfire_grace_time=None,
-            coalesce=True,
-        )
         self.watcher.start()
-        scheduler.start()
         self._publish_health()
-        sd_notify.notify("READY=1")
-        self._log.info("started", vault=str(self._ws.layout.root), pid=os.getpid())
-        self._messages.put(_Signal.TICK)
+        sd_notify.notify("READY=1")  # before the first pass, which can take minutes
+        self._log.info("started", vault=str(self._root), pid=os.getpid())
         try:
-            with suppress(_Stopped):
-                while not self._stopping:
-                    self._step()
+            with suppress(_Stopped), ticking(lambda: self._messages.put(_Signal.TICK)):
+                while True:
+                    self._receive()
+                    self._keep_alive()
+                    self._step(time.monotonic())
         finally:
             sd_notify.notify("STOPPING=1")
-            scheduler.shutdown(wait=False)
             self.watcher.stop()
             self._ws.close()
             vendor.release()
         self._log.info("stopped")
 
-    def _step(self) -> None:
-        self._ping()
-        self._receive(
-            min(self._to_index.due, self._to_file.due, self._next_check, self._next_rescan)
-        )
-        now = time.monotonic()
-        if self._stopping:
-            return
-        if now >= self._next_check:
-            self._check(now)
-        if now >= self._next_rescan:
-            self._rescan(now)
-        if now >= self._to_index.due:
-            self._jobs.index(self._to_index.take())
-            self._last_work = now
-        if now >= self._to_file.due:
-            self._file()
-        if self._tick_waiting:
-            self._tick_waiting = False
-            self._jobs.run_due()
-        self._publish_health()
-
-    def _receive(self, until: float) -> None:
+    def _receive(self) -> None:
+        """Wait for a message or for the next timer, and take in all that has arrived."""
+        timers = (self._to_index.due, self._to_file.due, self._next_check, self._next_rescan)
+        wait = min(*timers, self._heartbeat.due) - time.monotonic()
         with suppress(Empty):
-            message = self._messages.get(timeout=max(until - time.monotonic(), 0))
-            self._note(message)
+            self._note(self._messages.get(timeout=max(wait, 0)))
             for _ in range(self._messages.qsize()):
                 self._note(self._messages.get_nowait())
 
@@ -147,70 +117,84 @@ class Daemon:
             self._to_index.add(message, time.monotonic())
             self._to_file.add(message, time.monotonic())
 
+    def _step(self, now: float) -> None:
+        if now >= self._next_check:
+            self._check(now)
+        if now >= self._next_rescan:
+            self._rescan(now)
+        if now >= self._to_index.due:
+            self._jobs.index(self._to_index.take())
+            self._last_work = time.monotonic()
+        if now >= self._to_file.due:
+            self._file()
+        if self._tick_waiting:
+            self._tick_waiting = False
+            self._jobs.run_due()
+        self._publish_health()
+
     def _file(self) -> None:
+        had_failed = bool(self._jobs.failures)
         finished = self._jobs.file(self._to_file.take())
         self._last_work = time.monotonic()
         if finished:
-            self._retry = _RETRY_SECONDS[0]
-            self._jobs.failures.pop("index", None)
+            self._retry = FIRST_RETRY_SECONDS
+            self._tick_waiting |= had_failed  # the same fault may have held up the schedule
         else:
             self._next_rescan = min(self._next_rescan, self._last_work + self._retry)
-            self._retry = min(self._retry * 2, _RETRY_SECONDS[1])
+            self._retry = min(self._retry * 2, _LAST_RETRY_SECONDS)
 
     def _rescan(self, now: float) -> None:
-        seconds = self._ws.settings.watch.rescan_seconds
+        self._follow_settings_and_layout()
         if self.watcher.problem:
             self.watcher.start()
-            seconds = min(seconds, _UNWATCHED_RESCAN_SECONDS)
-        self._next_rescan = now + seconds
+        self._next_rescan = now + self._ws.settings.watch.rescan_seconds
         self._to_index.add_everything(now)
         self._to_file.add_everything(now)
 
     def _check(self, now: float) -> None:
-        self._next_check = now + min(CHECK_SECONDS, sd_notify.watchdog_interval() or CHECK_SECONDS)
-        if self._stamp_of_settings() != self._settings_stamp or self._jobs.failures:
-            self._reload()
-        if self.watcher.has_moved() or self.watcher.has_died():
-            self._restart_watcher()
-        offset = self._wall_clock_offset()
-        if abs(offset - self._clock_offset) > _CLOCK_JUMP_SECONDS:
+        self._next_check = now + CHECK_SECONDS
+        self._check_settings()
+        self._check_watcher(now)
+        if self._clock_watch.has_jumped():
             self._log.info("woke, or the clock was set")
             self._next_rescan, self._tick_waiting = now, True
-        self._clock_offset = offset
         if self._ws.settings.agents.capture and inbox.has_notes(self._ws.folders.state):
             self._jobs.capture()
         if now - self._last_work > _IDLE_SECONDS:
             vendor.release()
 
-    def _restart_watcher(self) -> None:
+    def _check_settings(self) -> None:
+        if self._settings.reload():
+            if problem := self._settings.problem:
+                self._log.error("settings refused", message=problem.message)
+            self._follow_settings_and_layout()
+
+    def _check_watcher(self, now: float) -> None:
         if self.watcher.has_died():
             self._restarts += 1
             self._log.warning("watcher restarted", restarts=self._restarts)
-        self._reload()  # a folder that has come back may be in another language
-        self.watcher.start()
-        self._next_rescan = 0.0
+        if self.watcher.has_died() or self.watcher.has_moved():
+            self._follow_settings_and_layout()  # a folder that is back may be in another language
+            self.watcher.start()
+            self._note(None)  # it may still be filling up, so it gets the settle time
+        if self.watcher.problem:
+            self._next_rescan = min(self._next_rescan, now + _UNWATCHED_RESCAN_SECONDS)
 
-    def _reload(self) -> None:
-        """Bad settings are named, and the last good ones stay in force."""
-        self._settings_stamp, old = self._stamp_of_settings(), self._ws
-        try:
-            settings = self._options.settings()
-        except HippodError as error:
-            message = f"{error} The last good settings stay in force."
-            if self._settings_problem != (
-                problem := Problem(str(self._options.config_file), message)
-            ):
-                self._log.error("settings refused", message=message)
-            self._settings_problem = problem
-            return
-        self._settings_problem = None
-        with suppress(HippodError):  # the vault is away; the next pass says so
-            if settings != old.settings or open_layout(old.layout.root, settings) != old.layout:
-                self._switch(
-                    Workspace(old.layout.root, settings, self._clock, progress=self._keep_alive)
-                )
+    def _follow_settings_and_layout(self) -> None:
+        with suppress(HippodError, OSError):  # the vault is away; the next pass says so
+            if self._settings.current != self._ws.settings or self._layout_has_changed():
+                self._switch_to(self._open_workspace())
 
-    def _switch(self, ws: Workspace) -> None:
+    def _layout_has_changed(self) -> bool:
+        """A folder without any of the method's names is half restored, not newly English."""
+        settings = self._ws.settings
+        differs = open_layout(self._root, settings) != self._ws.layout
+        return differs and detect_language(self._root, settings) is not None
+
+    def _open_workspace(self) -> Workspace:
+        return Workspace(self._root, self._settings.current, self._clock, progress=self._progress)
+
+    def _switch_to(self, ws: Workspace) -> None:
         self._ws.close()
         self._ws = self._jobs.ws = ws
         self.watcher.stop()
@@ -225,7 +209,7 @@ class Daemon:
         return Debounce(quiet, quiet * _SETTLE_LONGEST)
 
     def _publish_health(self) -> None:
-        found = (self._settings_problem, self.watcher.problem, *self._jobs.failures.values())
+        found = (self._settings.problem, self.watcher.problem, *self._jobs.failures.values())
         problems = tuple(dict.fromkeys(filter(None, found)))
         health = DaemonHealth(self.watcher.problem is None, self._restarts, problems)
         if health != self._health:
@@ -233,24 +217,13 @@ class Daemon:
                 storage.save(self._ws.folders.state / HEALTH_FILE, health)
                 self._health = health
 
-    def _keep_alive(self, _label: str, items: Sequence[Any]) -> Iterator[Any]:
+    def _progress(self, _label: str, items: Sequence[Any]) -> Iterator[Any]:
         for item in items:
-            if self._stopping:
-                raise _Stopped
-            self._ping()
+            self._keep_alive()
             yield item
 
-    def _ping(self) -> None:
-        interval = sd_notify.watchdog_interval()
-        if interval and time.monotonic() >= self._next_ping:
-            self._next_ping = time.monotonic() + interval / 2
-            sd_notify.notify("WATCHDOG=1")
-
-    def _stamp_of_settings(self) -> str:
-        try:
-            return listing.stamp(os.stat(self._options.config_file))
-        except OSError:
-            return ""
-
-    def _wall_clock_offset(self) -> float:
-        return self._clock().timestamp() - time.monotonic()
+    def _keep_alive(self) -> None:
+        """Called wherever work can be broken off."""
+        if self._stopping:
+            raise _Stopped
+        self._heartbeat.beat()

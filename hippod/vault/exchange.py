@@ -13,8 +13,7 @@ def exchange(staged: Path, target: Path) -> None:
     """Afterwards `target` is the staged file, and `staged` is what `target` was."""
     if _swap_at_once(os.fsencode(staged), os.fsencode(target)):
         return
-    kept = staged.with_name(f".{staged.name}")
-    kept.unlink(missing_ok=True)
+    kept = _kept(staged)
     try:
         os.link(target, kept)
     except FileNotFoundError:
@@ -23,6 +22,15 @@ def exchange(staged: Path, target: Path) -> None:
         kept.write_bytes(target.read_bytes())
     staged.replace(target)
     kept.replace(staged)
+
+
+def conclude(staged: Path) -> None:
+    """Where an exchange takes several steps, finish or take back one that was interrupted."""
+    kept = _kept(staged)
+    if staged.exists():
+        kept.unlink(missing_ok=True)
+    elif kept.exists():
+        kept.replace(staged)
 
 
 def create(staged: Path, target: Path) -> None:
@@ -35,6 +43,10 @@ def create(staged: Path, target: Path) -> None:
         if target.exists():
             raise FileExistsError(target) from None
         staged.replace(target)
+
+
+def _kept(staged: Path) -> Path:
+    return staged.with_name(f".{staged.name}")
 
 
 def _swap_at_once(first: bytes, second: bytes) -> bool:

@@ -45,7 +45,7 @@ class Step(Struct, frozen=True):
     path: str
     temporary: str = ""
     inode: int = 0  # of the new version; another one under that name is the displaced file
-    checksum: int = 0  # of the version that is meant to be displaced
+    checksum: int = 0  # of the displaced version, as far as the live file has it
     done: bool = False
 
 
@@ -66,6 +66,11 @@ class Journal:
 
     def unfinished(self) -> Intent | None:
         return storage.load(self._intent, Intent)
+
+    def sweep(self) -> None:
+        """Delete what a killed process had half written here; it may hold lines."""
+        for file in self._folder.glob(".*.tmp"):
+            file.unlink()
 
     def steps(self) -> list[Step]:
         steps = []

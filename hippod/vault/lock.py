@@ -4,7 +4,7 @@ import fcntl
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from hippod.errors import RefusedError
@@ -21,7 +21,7 @@ class LockBusyError(RefusedError):
 
 
 class Lock:
-    """One holder among processes and threads; the holder may take it again."""
+    """One holder among all locks on a path, who may take it again. Each thread needs its own."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -37,7 +37,8 @@ class Lock:
         try:
             self._acquire(descriptor, time.monotonic() + patience)
             self._held = True
-            os.pwrite(descriptor, b"%10d\n" % os.getpid(), 0)
+            with suppress(OSError):  # a full disk must not stop a reader
+                os.pwrite(descriptor, b"%10d\n" % os.getpid(), 0)
             yield
         finally:
             self._held = False

@@ -15,7 +15,7 @@ from msgspec.structs import replace
 from hippod.errors import FileError
 from hippod.markdown import patch
 from hippod.vault import receipts
-from hippod.vault.journal import FilePatch, Intent, Journal, Reversal
+from hippod.vault.journal import FilePatch, Intent, Journal, Reversal, Step
 from hippod.vault.layout import Layout
 from hippod.vault.reader import Note, file_error, read_note
 from hippod.vault.receipts import ItemReceipt, Receipt
@@ -56,38 +56,31 @@ class Writer:
         """Returns the changed paths. Only erasing, which edits barred lines, is not `guarded`."""
         edits = [edit for edit in plan.edits if edit.before != edit.after]
         patches = [self._patch(edit, guarded) for edit in edits]
-        patches = [change for change in patches if change.changes]
+        patches = [change for change in patches if change.changes or change.deletes]
         patches.sort(key=lambda p: sum(c.new is None for c in p.changes) > 0)
         if patches or plan.receipts or plan.undoes:
             journalled = [self._journalled(change) for change in patches] if guarded else []
-            self._run(patches, journalled, plan, self._reversal(plan, edits))
+            self._carry_out(self._begin(journalled, plan, self._reversal(plan, edits)), patches)
         return [change.path for change in patches]
 
     def recover(self) -> None:
         """Finish a write that a crash, a full disk or a busy file interrupted."""
-        intent = self.journal.unfinished()
-        if intent is None:
-            return
-        steps = self.journal.steps()
-        staged = {step.temporary: step for step in steps if step.temporary}.values()
-        made = {s.path for s in steps if s.done}
-        made |= {s.path for s in staged if s.inode and self._splicer.was_exchanged(s)}
-        removed = [c.old for p in intent.patches for c in p.changes if c.old]
-        for step in staged:
-            with self._writing(step.path):
-                if step.path in made:
-                    self.journal.note(replace(step, temporary="", done=True))
-                self._splicer.rescue(step, removed)
-        self._carry_out(intent, [p for p in intent.patches if p.path not in made])
+        self.journal.sweep()
+        if intent := self.journal.unfinished():
+            made = self._clear_leftovers(intent)
+            self._carry_out(intent, [p for p in intent.patches if p.path not in made])
 
     def replay(self) -> list[str]:
         """Write again what an editor's stale copy has just wiped out. For the daemon alone."""
         if receipts.size(self._layout.locate(self._receipts)) != self._receipts_size:
             self._splicer.forget_recent()  # another process may have removed lines on purpose
-        patches = self._splicer.overwritten()
-        if patches:
-            self._run(patches, [], Plan(), None)
-        return [change.path for change in patches]
+        writes = self._splicer.overwritten()
+        if writes:
+            intent = self._begin([], Plan(), None)
+            with self._writing(writes[0].path):
+                self._splicer.write_again(writes)
+            self._carry_out(intent, [])
+        return sorted({write.path for write in writes})
 
     def append(self, path: str, lines: Sequence[str]) -> None:
         """Add lines to a log, which is never replaced: its author may still hold it open."""
@@ -111,8 +104,10 @@ class Writer:
             source.replace(target)
 
     def make_folder(self, path: str) -> None:
-        with self._writing(path) as target:
-            target.mkdir(parents=True, exist_ok=True)
+        try:
+            self.check(path).mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            raise file_error(path, "written", error) from None
 
     def check(self, path: str) -> Path:
         """The boundary check."""
@@ -122,8 +117,22 @@ class Writer:
             raise FileError(path, cause, "Replace the symlink with the file or folder itself.")
         return target
 
+    def require_memory(self) -> None:
+        """An empty memory folder is a mount point without its disk, or is being restored."""
+        memory = self._layout.memory
+        try:
+            is_there = any(self._layout.locate(memory).iterdir())
+        except FileNotFoundError:
+            is_there = False
+        except OSError as error:
+            raise file_error(memory, "read", error) from None
+        if not is_there:
+            cause = "It is empty or missing, so nothing is written."
+            raise FileError(memory, cause, "Mount its disk, restore it, or run `hippod init`.")
+
     @contextmanager
     def _writing(self, path: str) -> Iterator[Path]:
+        self.require_memory()
         try:
             yield self.check(path)
         except OSError as error:
@@ -161,13 +170,8 @@ class Writer:
         patches = [self._journalled(self._patch(edit, guarded=True)) for edit in backwards]
         return Reversal(plan.label, patches, list(plan.superseded)) if patches else None
 
-    def _run(
-        self,
-        patches: list[FilePatch],
-        journalled: list[FilePatch],
-        plan: Plan,
-        reversal: Reversal | None,
-    ) -> None:
+    def _begin(self, journalled: list[FilePatch], plan: Plan, reversal: Reversal | None) -> Intent:
+        self.require_memory()
         self.recover()
         intent = Intent(
             journalled,
@@ -177,7 +181,21 @@ class Writer:
             self.journal.next_number() if reversal else plan.undoes,
         )
         self.journal.begin(intent)
-        self._carry_out(intent, patches)
+        return intent
+
+    def _clear_leftovers(self, intent: Intent) -> set[str]:
+        """Returns the paths that were written already; a line missing there has been deleted."""
+        steps = self.journal.steps()
+        made = {step.path for step in steps if step.done}
+        removed = [c.old for change in intent.patches for c in change.changes if c.old]
+        for step in {step.temporary: step for step in steps if step.temporary}.values():
+            with self._writing(step.path):
+                leftover = self._splicer.leftover(step)
+                if leftover.was_put_in_place():
+                    made.add(step.path)
+                    self.journal.note(Step(step.path, done=True))  # the evidence is about to go
+                self._splicer.rescue(leftover, removed)
+        return made
 
     def _carry_out(self, intent: Intent, patches: list[FilePatch]) -> None:
         with self._writing(self._receipts) as path:

@@ -1,0 +1,98 @@
+"""Replace one file by way of a temporary one beside it, with every step in the journal.
+
+After the exchange the temporary name holds the displaced version. The journal's steps let
+the next process tell the two apart, whenever a crash came.
+"""
+
+import os
+import stat
+from contextlib import suppress
+from pathlib import Path
+from zlib import crc32
+
+from hippod.vault import exchange
+from hippod.vault.journal import Journal, Step
+from hippod.vault.listing import TEMPORARY_SUFFIX
+
+
+class Staging:
+    def __init__(self, journal: Journal, path: str, target: Path) -> None:
+        """`target` is the real file, so that a symlink to it stays a symlink."""
+        self._journal = journal
+        self._path = path
+        self._target = target
+        self._inode = 0
+        self.file = target.with_name(f".{os.urandom(4).hex()}{TEMPORARY_SUFFIX}")
+
+    def create(self, new: bytes) -> bool:
+        """False if someone else has made the file meanwhile."""
+        self._stage(new, b"", mode=0o666, durable=True)
+        try:
+            exchange.create(self.file, self._target)
+        except FileExistsError:
+            self.discard()
+            return False
+        self._journal.note(Step(self._path, done=True))
+        self.discard()
+        return True
+
+    def replace(self, old: bytes, new: bytes, *, durable: bool, force: bool) -> bool:
+        """False if the file has gone or, without `force`, no longer holds `old`."""
+        self._stage(new, old, mode=0o600, durable=durable)
+        with suppress(FileNotFoundError):
+            _copy_ownership(self._target, self.file)
+            if force or self._target.read_bytes() == old:
+                exchange.exchange(self.file, self._target)
+                self._journal.note(Step(self._path, done=True))
+                return True
+        self.discard()
+        return False
+
+    def mark_merged(self, displaced: bytes) -> None:
+        """Record that the live file has all that this content of the displaced one offers."""
+        self._journal.note(Step(self._path, self.file.name, self._inode, crc32(displaced)))
+
+    def discard(self) -> None:
+        self.file.unlink(missing_ok=True)
+
+    def _stage(self, new: bytes, old: bytes, *, mode: int, durable: bool) -> None:
+        self.file.parent.mkdir(parents=True, exist_ok=True)
+        self._journal.note(Step(self._path, self.file.name))  # so that a crash leaves nothing
+        try:
+            with open(os.open(self.file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode), "wb") as file:
+                self._inode = os.fstat(file.fileno()).st_ino
+                self.mark_merged(old)
+                file.write(new)
+                file.flush()
+                if durable:
+                    os.fsync(file.fileno())
+        except OSError:
+            self.discard()  # on a full disk it would hold the last of the room
+            raise
+
+
+class Leftover:
+    """The temporary file of a write that was interrupted, as its last step describes it."""
+
+    def __init__(self, step: Step, target: Path) -> None:
+        self.path = step.path
+        self.file = target.with_name(step.temporary)
+        self._step = step
+        exchange.conclude(self.file)
+
+    def was_put_in_place(self) -> bool:
+        return self.is_displaced() or (self.file.exists() and self.file.stat().st_nlink > 1)
+
+    def is_displaced(self) -> bool:
+        return self.file.exists() and self._step.inode not in (0, self.file.stat().st_ino)
+
+    def is_merged(self, content: bytes) -> bool:
+        return crc32(content) == self._step.checksum
+
+
+def _copy_ownership(source: Path, staged: Path) -> None:
+    status = source.stat()
+    with suppress(OSError):  # only root may give a file away, and FAT has no modes
+        os.chown(staged, status.st_uid, status.st_gid)
+    with suppress(OSError):
+        staged.chmod(stat.S_IMODE(status.st_mode))
