@@ -7,19 +7,16 @@ from itertools import pairwise
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hippod.rules.matching.lexicon import Lexicon, Mark, kinds_that_are, lexicon_for
-from hippod.rules.matching.terms import CHANGES, SWITCHES, VERBS, Part, Term, is_predicate, terms_of
+from hippod.rules.matching.implied import completed, paired
+from hippod.rules.matching.lexicon import Lexicon, Mark, lexicon_for
+from hippod.rules.matching.terms import CHANGES, VERBS, Part, Term, is_predicate, terms_of
 from hippod.rules.matching.tokens import Token, plain, tokens_of
 from hippod.rules.matching.wording import CACHED_TEXTS
 
-# Labels in the language data.
-HOME = "<home>"
-EMPLOYER = "<employer>"
-HAVE = "<have>"
+HAVE = "<have>"  # a label in the language data
 # Nothing that long is one fact, and the cuts bound the cost of a comparison.
 LONGEST_TEXT = 600
 MOST_CLAUSES = 6
-_SLOT = frozenset({Mark.HABIT, Mark.SINGLE})
 
 
 class Claim(Struct, frozen=True):
@@ -111,27 +108,11 @@ def _in_place_of(ended: Claim, claim: Claim) -> Claim:
     if any(term.part is Part.SUBJECT for term in lost) or len(verbs) == len(lost):
         return claim
     is_elliptic = all(
-        term.is_value or term.weight < 1 for term in claim.terms if term not in ended.terms
+        term.kind or term.may_be_name for term in claim.terms if term not in ended.terms
     )
     given_up = [replace(term, part=Part.REJECTED) for term in lost if not term.is_verb]
-    terms = _with_shared_words([*(verbs if is_elliptic else ()), *claim.terms, *given_up])
+    terms = paired([*(verbs if is_elliptic else ()), *claim.terms, *given_up])
     return replace(claim, terms=_kept(terms), rejected=claim.rejected + _rejected(terms))
-
-
-def _with_shared_words(terms: list[Term]) -> list[Term]:
-    """In "from port 80 to 81" and "long instead of short answers", only the value is given up."""
-    said = [term for term in _kept(terms) if term.is_specific and not term.is_verb][-2:]
-    said = [term for term in said if term.part is not Part.SUBJECT]
-    kinds = {term.kind for term in said[-1:]} & {term.kind for term in _rejected(terms)}
-    kinds -= {"", *kinds_that_are("models")}
-    if not kinds or any(term.is_value and term.kind not in kinds for term in said):
-        return terms
-    return [
-        replace(term, part=Part.BODY)
-        if term.part is Part.REJECTED and term.kind not in kinds
-        else term
-        for term in terms
-    ]
 
 
 def _kept(terms: Sequence[Term]) -> tuple[Term, ...]:
@@ -146,7 +127,7 @@ def claim_of(tokens: Sequence[Token], lexicon: Lexicon) -> Claim:
     marks = frozenset[Mark]().union(*(token.marks for token in tokens))
     past = _is_past(tokens, lexicon)
     terms = [term for term in terms_of(tokens, marks, lexicon) if not (past and term.stem == HAVE)]
-    terms = [*_with_shared_words(terms), *_implied_slot(terms, marks, lexicon)]
+    terms = completed(terms, marks, lexicon)
     denials = sum(not token.marks.isdisjoint((Mark.NEGATION, Mark.ENDING)) for token in tokens)
     return Claim(
         terms=_kept(terms),
@@ -166,26 +147,6 @@ def _is_list(tokens: Sequence[Token]) -> bool:
         and any(Mark.JOINER in token.marks for token in tokens[left:right])
         for left, right in pairwise(content)
     )
-
-
-def _implied_slot(terms: Sequence[Term], marks: frozenset[Mark], lexicon: Lexicon) -> list[Term]:
-    """Moving to a town changes the home, and joining a company the employer.
-
-    A name that is not listed may as well be a team's or a club's, so its slot is hedged.
-    """
-    said = (term for term in terms if term.part is Part.BODY)
-    goals = [term for term in said if term.is_specific and not term.is_verb]
-    if not goals or any(term.part is Part.SUBJECT and term.kind for term in terms):
-        return []
-    is_company = goals[0].kind == "company" or goals[-1].names_kind == "company"
-    if is_company and marks & {*SWITCHES, Mark.JOIN} and not lexicon.unspaced:
-        return [Term(EMPLOYER, Part.BODY, _SLOT)]
-    if goals[0].kind == "place" and Mark.MOVE in marks:
-        return [Term(HOME, Part.BODY, _SLOT)]
-    if Mark.FILLER in marks or not all(Mark.NAME in term.marks for term in goals):
-        return []
-    slots = ((Mark.MOVE, HOME), (Mark.JOIN, EMPLOYER))
-    return [Term(slot, Part.BODY, _SLOT | {Mark.HEDGE}) for mark, slot in slots if mark in marks]
 
 
 def _is_past(tokens: Sequence[Token], lexicon: Lexicon) -> bool:

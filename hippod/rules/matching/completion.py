@@ -144,12 +144,21 @@ def _has_happened(segment: _Tokens, job: _Job) -> bool:
     if job.verb is None and sum(t.weight for t in segment if _is_extra(t, job)) >= 1:
         return False  # with no known verb, any further word may be what really happened
     if job.verb is None or any(_is_verb(token, job) for token in segment):
-        is_result = any(t.stem in job.outcomes and not t.marks & VERBS for t in segment)
-        return is_result or bool(marks & {Mark.PAST, Mark.DONE, Mark.CANCEL})
+        return bool(marks & {Mark.PAST, Mark.DONE, Mark.CANCEL}) or _ends_in_participle(
+            segment, job
+        )
     others = [
         token for token in segment if _is_extra(token, job) and Mark.CANCEL not in token.marks
     ]
     return bool(marks & {Mark.DONE, Mark.CANCEL}) and not _marks(others) & {Mark.ACTION, Mark.PAST}
+
+
+def _ends_in_participle(segment: _Tokens, job: _Job) -> bool:
+    """Where commands end in their verb, another form of it in that place tells of the past."""
+    if job.verb is None or not job.lexicon.data.get("verb_last"):
+        return False
+    last = next((token for token in reversed(segment) if token.word.isalnum()), job.verb)
+    return last.stem == job.verb.stem and last.word.islower() and last.word != job.verb.word
 
 
 def _is_about(segment: _Tokens, job: _Job) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from hippod.rules.matching import opposites, swaps
-from hippod.rules.matching.claims import HAVE, HOME, Claim, Statement
+from hippod.rules.matching.claims import HAVE, Claim, Statement
 from hippod.rules.matching.difference import (
     Clash,
     Difference,
@@ -15,6 +15,7 @@ from hippod.rules.matching.difference import (
     telling,
     weight,
 )
+from hippod.rules.matching.implied import HOME
 from hippod.rules.matching.lexicon import Mark, kinds_that_are
 from hippod.rules.matching.terms import SWITCHES, Part, Term
 
@@ -194,11 +195,25 @@ def _abandoned(pair: Difference) -> Clash:
         return Clash.NONE
     if rest and any(t.stem == HOME and Mark.HEDGE not in t.marks for t in pair.new_only):
         return Clash.NONE  # who moves away may still work in the town, or like it
-    if pair.differs_in(Mark.PERIOD) or len(given_up) > 2 * len(named):
+    if (
+        pair.differs_in(Mark.PERIOD)
+        or len(given_up) > 2 * len(named)
+        or _differ_in_topic(pair, given_up)
+    ):
         return Clash.LIKELY
     if _are_circumstances(rest, pair) or _is_instrument(named, pair.old):
         return Clash.CERTAIN
     return Clash.LIKELY if weight(telling(rest)) <= 1 else Clash.NONE
+
+
+def _differ_in_topic(pair: Difference, given_up: set[str]) -> bool:
+    """The wiki may stay on the host that the blog has left."""
+
+    def is_topic(term: Term) -> bool:
+        is_noun = term.is_circumstance or not term.is_verb
+        return is_noun and not (term.is_value or term.may_be_name or term.stem in given_up)
+
+    return all(any(map(is_topic, telling(side))) for side in (pair.old_only, pair.new_only))
 
 
 def _names(terms: Sequence[Term]) -> bool:

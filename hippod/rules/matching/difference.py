@@ -105,7 +105,7 @@ def difference(old: Claim, new: Claim) -> Difference:
     shared = tuple(term for stem, term in olds.items() if stem in news)
     sides = alone(olds, news), alone(news, olds)
     if all(any(map(_is_product, side)) for side in sides):
-        return Difference(old, new, shared, *map(_without_models, sides))
+        return Difference(old, new, shared, *map(_without_models, sides, (old, new)))
     return Difference(old, new, shared, *sides)
 
 
@@ -115,12 +115,14 @@ def _is_product(term: Term) -> bool:
     )
 
 
-def _without_models(terms: Sequence[Term]) -> tuple[Term, ...]:
-    """Beside another make, "Pixel 8" and "Tesla Model 3" are one value each."""
+def _without_models(terms: Sequence[Term], claim: Claim) -> tuple[Term, ...]:
+    """Beside another make, "Pixel 8" is one value, and "Tesla Model 3" if the claim is of cars."""
+    has_slot = claim.rejected or any(t.names_kind or Mark.SINGLE in t.marks for t in claim.terms)
     kept: list[Term] = []
     for term in terms:
         make = kept[-1] if kept and kept[-1].part is term.part and _is_product(kept[-1]) else None
-        if not (make and (term.kind == "number" or (make.kind and Mark.NAME in term.marks))):
+        is_model = term.kind == "number" or (make and make.kind and has_slot and term.may_be_name)
+        if not (make and is_model):
             kept.append(term)
     return tuple(kept)
 
@@ -135,7 +137,7 @@ def _announced_kind(terms: Iterable[Term], kinds: set[str]) -> str:
 
 
 def _as_kind(term: Term, kind: str) -> Term:
-    is_unlisted = kind and Mark.NAME in term.marks and term.part is Part.BODY
+    is_unlisted = kind and term.may_be_name and term.part is Part.BODY
     return replace(term, kind=kind) if is_unlisted else term
 
 

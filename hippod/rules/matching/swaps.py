@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from hippod.rules.matching.claims import EMPLOYER, HOME, Claim
+from hippod.rules.matching.claims import Claim
 from hippod.rules.matching.difference import (
     Clash,
     Difference,
@@ -12,6 +12,7 @@ from hippod.rules.matching.difference import (
     telling,
     weight,
 )
+from hippod.rules.matching.implied import EMPLOYER, HOME
 from hippod.rules.matching.lexicon import Mark, kinds_that_are
 from hippod.rules.matching.terms import SWITCHES, Part, Term
 
@@ -20,6 +21,7 @@ _SLOTS = {HOME: "place", EMPLOYER: "company"}
 _LONGEST_VALUE = 3  # words
 _NOUN_SLOTS = frozenset({"<favourite>", "<job>"})  # filled by common nouns, not by names
 _CALENDAR = "calendar"
+_PREFER = "<prefer>"
 
 
 def swapped(pair: Difference) -> Clash:
@@ -52,7 +54,7 @@ def _filler(claim: Claim, kind: str) -> set[str]:
     terms = [term for term in telling(claim.terms) if term.part is not Part.SUBJECT]
     name: set[str] = set()
     for term in terms:
-        if term.part is Part.PURPOSE or not (Mark.NAME in term.marks or term.weight < 1):
+        if term.part is Part.PURPOSE or not term.may_be_name:
             break
         name.add(term.stem)
     known = {term.stem for term in terms if term.kind == kind}
@@ -61,7 +63,7 @@ def _filler(claim: Claim, kind: str) -> set[str]:
 
 def _value_swapped(pair: Difference) -> Clash:
     old, new = telling(pair.old_only), telling(pair.new_only)
-    if not old and not new:
+    if not new and all(term.is_verb and _is_switch(pair) for term in old):
         return _period_swapped(pair)
     if not old or not new or (pair.differs_in(Mark.PERIOD) and not _names_another_day(pair)):
         return Clash.NONE
@@ -104,6 +106,8 @@ def _is_replacing(pair: Difference) -> bool:
 def _kind_swapped(pair: Difference, kind: str) -> Clash:
     if pair.differs_in(Mark.HABIT) and kind not in kinds_that_are("ways"):
         return Clash.NONE
+    if _PREFER in pair.old.stems and has_mark(pair.new_only, Mark.SINGLE):
+        return Clash.NONE  # one may like a Porsche and drive a Fiat
     found = _exclusiveness(pair, kind)
     old = [term for term in _besides(pair.old_only, kind) if not _is_incidental(term, pair, kind)]
     new = _besides(pair.new_only, kind)
@@ -186,7 +190,7 @@ def _name_swapped(pair: Difference, old: Sequence[Term], new: Sequence[Term]) ->
 def _is_routine_changed(pair: Difference, differing: Sequence[Term]) -> bool:
     """From "drinks A in the morning" to "now drinks B in the morning"."""
     is_routine = has_mark(pair.shared, Mark.HABIT) and has_mark(pair.shared, Mark.PERIOD)
-    is_object = all(term.part is Part.BODY for term in differing) and len(_kinds(differing)) < 2
+    is_object = all(term.part is Part.BODY for term in differing) and _kinds(differing) == {"drink"}
     return is_routine and is_object and _is_replacing(pair) and not pair.old.is_list
 
 

@@ -45,6 +45,11 @@ class Term(Struct, frozen=True):
         return bool(self.kind) or Mark.NAME in self.marks
 
     @property
+    def may_be_name(self) -> bool:
+        """Chinese names carry no capital, so any character of no known word may be one."""
+        return not self.kind and (Mark.NAME in self.marks or self.weight < 1)
+
+    @property
     def is_measure(self) -> bool:
         return self.kind in ("number", "duration") or self.kind in kinds_that_are("calendar")
 
@@ -82,7 +87,7 @@ def _subject_end(tokens: Sequence[Token], lexicon: Lexicon) -> int:
     if tokens and Mark.USER in tokens[0].marks:
         return 0
     content = [at for at, token in enumerate(tokens) if token.is_content]
-    if len(content) < 2:
+    if len(content) < 2 or lexicon.pattern("bare_verb").fullmatch(tokens[0].word):
         return 0
     second = content[0] + 1
     ends = (at for at, token in enumerate(tokens) if token.kind or token.marks & LINKS)
