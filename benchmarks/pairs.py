@@ -9,6 +9,7 @@ import csv
 from collections import Counter
 from pathlib import Path
 
+from hippod.rules.matching.candidates import Candidates
 from hippod.rules.matching.compare import Relation, compare
 
 _DATA = Path(__file__).parent / "data"
@@ -37,7 +38,15 @@ def _relation(label: str, a: str, b: str) -> Relation:
     """A distinct pair has no order, so it counts as harmed if it is in either."""
     if label == "distinct" and (backwards := compare(b, a)) in _ACTS_ALONE:
         return backwards
-    return compare(a, b)
+    found = compare(a, b)
+    return found if label == "distinct" or _is_near(a, b) else Relation.DISTINCT
+
+
+def _is_near(old: str, new: str) -> bool:
+    """A pair that the index does not bring together is never compared, and so is missed."""
+    candidates = Candidates[str]()
+    candidates.add(old, old)
+    return bool(candidates.near(new))
 
 
 def _print_rates(path: Path) -> None:

@@ -16,7 +16,7 @@ K = TypeVar("K", bound=Hashable)
 _MOST_POSTINGS = 48
 # Partners share their rarest words, so they rank far above this.
 _MOST_CANDIDATES = 12
-_COMPOUND_EDGE = 5  # letters: enough to find "Miete" from "Monatsmiete" without much noise
+_EDGE = 5  # letters: enough to find "Miete" from "Monatsmiete" without much noise
 
 
 class Candidates(Generic[K]):
@@ -65,8 +65,6 @@ def _features(text: str) -> list[str]:
     stems = [term.stem for term in terms]
     kinds = [f"<{term.kind}>" for term in terms if term.kind]
     pairs = [f"{first} {second}" for first, second in pairwise(dict.fromkeys(stems))]
-    edges = []
-    if statement.lexicon.data.get("compounds"):
-        long = [stem for stem in stems if len(stem) >= _COMPOUND_EDGE]
-        edges = [edge for stem in long for edge in (stem[:_COMPOUND_EDGE], stem[-_COMPOUND_EDGE:])]
+    long = [stem for stem in stems if len(stem) >= _EDGE and stem.isalpha()]
+    edges = [edge for stem in long for edge in (stem[:_EDGE], stem[-_EDGE:])]
     return list(dict.fromkeys([*stems, *kinds, *pairs, *edges]))

@@ -16,7 +16,7 @@ from hippod.rules.matching.wording import CACHED_TEXTS
 HAVE = "<have>"  # a label in the language data
 # Nothing that long is one fact, and the cuts bound the cost of a comparison.
 LONGEST_TEXT = 600
-MOST_CLAUSES = 6
+_MOST_CLAUSES = 6
 
 
 class Claim(Struct, frozen=True):
@@ -65,7 +65,7 @@ def statement_of(text: str) -> Statement:
     tokens = tokens_of(plain(text, lexicon), lexicon)
     whole = claim_of(tokens, lexicon)
     runs = list(_clause_runs(tokens))
-    clauses = _clauses(runs, lexicon) if 1 < len(runs) <= MOST_CLAUSES else ()
+    clauses = _clauses(runs, lexicon) if 1 < len(runs) <= _MOST_CLAUSES else ()
     return Statement(whole, clauses or (whole,), tuple(tokens), lexicon)
 
 
@@ -107,9 +107,8 @@ def _in_place_of(ended: Claim, claim: Claim) -> Claim:
     verbs = [term for term in lost if term.is_verb]
     if any(term.part is Part.SUBJECT for term in lost) or len(verbs) == len(lost):
         return claim
-    is_elliptic = all(
-        term.kind or term.may_be_name for term in claim.terms if term not in ended.terms
-    )
+    own = [term for term in claim.terms if term not in ended.terms]
+    is_elliptic = all(term.kind or term.may_be_name for term in own)
     given_up = [replace(term, part=Part.REJECTED) for term in lost if not term.is_verb]
     terms = paired([*(verbs if is_elliptic else ()), *claim.terms, *given_up])
     return replace(claim, terms=_kept(terms), rejected=claim.rejected + _rejected(terms))

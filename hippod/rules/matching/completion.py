@@ -5,14 +5,16 @@ from itertools import dropwhile, pairwise
 
 from msgspec import Struct
 
-from hippod.rules.matching.claims import Statement
+from hippod.rules.matching.claims import HAVE, Statement
 from hippod.rules.matching.lexicon import Lexicon, Mark, kinds_that_are
 from hippod.rules.matching.terms import LINKS, SWITCHES, VERBS
 from hippod.rules.matching.tokens import Token, stem_table
 
 _DEEDS = SWITCHES | {Mark.ENDING}  # verbs such as "rename" and "sell", which are cues elsewhere
 _DOUBTS = frozenset({Mark.HEDGE, Mark.PLAN, Mark.NEGATION, Mark.PARTIAL})
+_OVER = frozenset({Mark.DONE, Mark.CANCEL})
 _SHORTEST_ROOT = 4  # letters: "cert" stands for "certificate", but "log" not for "login"
+_SHORTEST_REST = 3  # letters: Daniela is no compound of Daniel
 _SHORTEST_SEGMENT = 2  # words: "bought" alone goes with what follows its "and"
 _LEAST_FOUND = 0.65  # of the objects' weight: a report is often terser than its task
 
@@ -50,10 +52,8 @@ def _job(task: Statement) -> _Job:
     places = verbs if lexicon.unspaced else words[::-1] if lexicon.data.get("verb_last") else words
     verb = next(iter(places), None)
     objects = tuple(token for token in words if token is not verb and _counts(token))
-    rows = stem_table(lexicon, "outcomes")
-    outcomes = frozenset[str]().union(
-        *(told for asked, told in rows if verb and verb.stem in asked)
-    )
+    rows = [told for asked, told in stem_table(lexicon, "outcomes") if verb and verb.stem in asked]
+    outcomes = frozenset[str]().union(*rows)
     return _Job(verb, objects, outcomes, task.whole.marks, task.tokens, lexicon)
 
 
@@ -80,10 +80,8 @@ def _marks(tokens: _Tokens) -> frozenset[Mark]:
 
 
 def _is_doubtful(segment: _Tokens, job: _Job) -> bool:
-    doubts = (token for token in segment if Mark.CANCEL not in token.marks)
-    return any(
-        token.marks & _DOUBTS - (job.marks & {Mark.NEGATION, Mark.PARTIAL}) for token in doubts
-    )
+    doubts = _DOUBTS - (job.marks & {Mark.NEGATION, Mark.PARTIAL})  # the task's own words are none
+    return any(token.marks & doubts and Mark.CANCEL not in token.marks for token in segment)
 
 
 def _is_among(token: Token, others: _Tokens) -> bool:
@@ -94,7 +92,8 @@ def _is_one_word(a: Token, b: Token) -> bool:
     """Also a short form, a noun made of a verb, or a part of a compound."""
     if a.stem == b.stem:
         return True
-    if a.kind or b.kind or (Mark.NAME in a.marks & b.marks and abs(len(a.word) - len(b.word)) < 3):
+    is_namesake = Mark.NAME in a.marks & b.marks and abs(len(a.word) - len(b.word)) < _SHORTEST_REST
+    if a.kind or b.kind or is_namesake:
         return False
     pairs = (sorted(pair, key=len) for pair in ((a.stem, b.stem), (a.word.lower(), b.word.lower())))
     return any(
@@ -141,16 +140,14 @@ def _is_extra(token: Token, job: _Job) -> bool:
 def _has_happened(segment: _Tokens, job: _Job) -> bool:
     """The task's verb in the past, or a word such as "done" with no other verb beside it."""
     marks = _marks(segment)
-    if job.verb is None and sum(t.weight for t in segment if _is_extra(t, job)) >= 1:
+    others = [t for t in segment if _is_extra(t, job) and Mark.CANCEL not in t.marks]
+    if job.verb is None and sum(token.weight for token in others) >= 1:
         return False  # with no known verb, any further word may be what really happened
+    if Mark.CHANGE in marks and any(t.stem == HAVE and _is_verb(t, job) for t in segment):
+        return all(token.kind or Mark.NAME in token.marks for token in others)  # "now has"
     if job.verb is None or any(_is_verb(token, job) for token in segment):
-        return bool(marks & {Mark.PAST, Mark.DONE, Mark.CANCEL}) or _ends_in_participle(
-            segment, job
-        )
-    others = [
-        token for token in segment if _is_extra(token, job) and Mark.CANCEL not in token.marks
-    ]
-    return bool(marks & {Mark.DONE, Mark.CANCEL}) and not _marks(others) & {Mark.ACTION, Mark.PAST}
+        return bool(marks & {Mark.PAST, *_OVER}) or _ends_in_participle(segment, job)
+    return bool(marks & _OVER) and not _marks(others) & {Mark.ACTION, Mark.PAST}
 
 
 def _ends_in_participle(segment: _Tokens, job: _Job) -> bool:

@@ -159,7 +159,8 @@ def _partly_reversed(pair: Difference, denied: list[Term], affirmed: list[Term])
 
 def _share_a_predicate(pair: Difference) -> bool:
     shared = specific(pair.shared)
-    if Mark.CANCEL in pair.new.marks or not telling(pair.old_only + pair.new_only):
+    has_ended = Mark.ENDING in pair.new.marks and pair.new.subject and not telling(pair.new_only)
+    if has_ended or Mark.CANCEL in pair.new.marks or not telling(pair.old_only + pair.new_only):
         return bool(shared)
     return any(term.part is not Part.SUBJECT for term in shared)
 
@@ -193,8 +194,10 @@ def _abandoned(pair: Difference) -> Clash:
     is_narrowed = any(term.is_circumstance for term in telling(pair.new_only))
     if (is_narrowed and telling(rest)) or has_mark(specific(rest), Mark.MANY):
         return Clash.NONE
-    if rest and any(t.stem == HOME and Mark.HEDGE not in t.marks for t in pair.new_only):
-        return Clash.NONE  # who moves away may still work in the town, or like it
+    if rest and (home := [term for term in pair.new_only if term.stem == HOME]):
+        # Who moves away may still work in the town. An unlisted name may be a bank's instead.
+        is_other_slot = has_mark(home, Mark.HEDGE) and has_mark(rest, Mark.SINGLE)
+        return Clash.CERTAIN if is_other_slot and not pair.old.is_list else Clash.NONE
     if (
         pair.differs_in(Mark.PERIOD)
         or len(given_up) > 2 * len(named)

@@ -158,7 +158,7 @@ class Lexicon:
 
     def _key(self, phrase: str) -> _Phrase:
         """Stems, or the words as they are where the data gives a capital that must be there."""
-        words = PIECE.findall(phrase)
+        words = [phrase] if phrase.isascii() and phrase.isalpha() else PIECE.findall(phrase)
         return tuple(words) if phrase[0].isupper() else tuple(map(self.stem, words))
 
     @cached_property
@@ -174,7 +174,7 @@ class Lexicon:
     @cached_property
     def _senses(self) -> dict[_Phrase, Sense]:
         """Kinds come from the default language too, since products are called alike everywhere."""
-        senses: dict[_Phrase, Sense] = {}
+        senses = {key: Sense(" ".join(key)) for key in self._phrases_in_tables()}
         for code in dict.fromkeys((languages.DEFAULT, self.code)):
             senses.update(self._kinds(languages.data(code, TOPIC)["kinds"]))
         for name, groups in self.data["classes"].items():
@@ -183,6 +183,12 @@ class Lexicon:
                 stem, keys = self._group(group)
                 senses.update(dict.fromkeys(keys, Sense(stem, marks)))
         return senses
+
+    def _phrases_in_tables(self) -> Iterator[_Phrase]:
+        """A table's phrase is one word, also where no list has it."""
+        tables = ",".join(self.data[key] for key in ("opposites", "aspects", "groups"))
+        keys = map(self._key, listed(re.sub("[:/]", ",", tables.lower())))
+        return (key for key in keys if len(key) > 1)
 
     def _kinds(self, kinds: dict[str, dict[str, str]]) -> Iterator[tuple[_Phrase, Sense]]:
         for kind, table in kinds.items():

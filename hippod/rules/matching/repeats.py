@@ -16,7 +16,7 @@ from hippod.rules.matching.terms import Term
 
 # Overlaps from which a line is probably a repeat: when it only adds words, and when it is reworded.
 _EXTENDED = 0.5
-_REWORDED = 0.45
+_REWORDED = 0.4
 _COMMON_ROOT = 5  # letters: "licence" and "license", "driver" and "drive"
 
 

@@ -75,7 +75,7 @@ def _value_swapped(pair: Difference) -> Clash:
 
 def _period_swapped(pair: Difference) -> Clash:
     """Daily against weekly, mornings against evenings."""
-    if not pair.differs_in(Mark.PERIOD) or not pair.frame or pair.differs_in(Mark.HABIT):
+    if not (pair.differs_in(Mark.PERIOD) and specific(pair.shared)) or pair.differs_in(Mark.HABIT):
         return Clash.NONE
     if _is_replacing(pair):
         return Clash.CERTAIN
@@ -141,7 +141,8 @@ def _exclusiveness(pair: Difference, kind: str) -> Clash:
         return Clash.CERTAIN if pair.frame or is_habit else Clash.NONE
     if has_mark(pair.shared, Mark.SINGLE) or kind in kinds_that_are("styles"):
         return Clash.CERTAIN
-    if Mark.MANY in pair.old.marks | pair.new.marks and not _is_switch(pair):
+    is_kept = has_mark(specific(pair.old_only), Mark.MANY)  # who switches from Vim still knows it
+    if is_kept or (Mark.MANY in pair.old.marks | pair.new.marks and not _is_switch(pair)):
         return _outranked(pair, kind)
     if kind in kinds_that_are("exclusive"):
         return Clash.CERTAIN

@@ -140,7 +140,7 @@ def _is_noun(tokens: list[Token], at: int) -> bool:
     if Mark.ACTION not in tokens[at].marks or _HAN.match(tokens[at].word):
         return False
     is_followed = any(Mark.COPULA in token.marks for token in tokens[at + 1 : at + 2])
-    return is_followed or (at > 0 and Mark.FILLER in tokens[at - 1].marks)
+    return is_followed or (at > 0 and bool(tokens[at - 1].marks & {Mark.FILLER, Mark.PURPOSE}))
 
 
 def _as_noun(token: Token) -> Token:
