@@ -18,7 +18,7 @@ from hippod.guard.view import Span, View
 _REACH = 300  # no pattern extends more than half as far from its trigger
 _WRAPPED = 60  # how far into a neighbouring line a match is followed
 _NEW_BLOCK = ("\n\n", "\n- ", "\n#", "\n|")
-_ENOUGH_HINTS = 2
+_ENOUGH_CIRCUMSTANCES = 3  # with two, many a stated preference would count
 _CONTEXT = 40
 _SPACE = r'(?:[\s*_`~"“”„-]{0,8}+)'  # optional, since a zero-width character may have stood there
 _SAME_SENTENCE = r"(?:[^.!?;。\n]|\.(?=\w)){0,70}?"
@@ -28,7 +28,7 @@ class _Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     triggers: tuple[str, ...]
     pattern: str
     also: tuple[str, ...] = ()  # one of these must stand near the trigger
-    hint: bool = False  # counts only on a line where another hint does
+    hint: bool = False  # counts only with more on its line: another hint, or circumstances
     order: bool = False  # counts only where an order can begin
 
 
@@ -37,15 +37,18 @@ def find(topic: str, view: View) -> Iterator[Span]:
     triggered: dict[tuple[str, _Rule], list[str]] = {}
     for code, rule, word in _sieve(topic).present(view):
         triggered.setdefault((code, rule), []).append(word)
-    if sum(rule.hint for _, rule in triggered) < _ENOUGH_HINTS:
-        triggered = {key: words for key, words in triggered.items() if not key[1].hint}
-    hints: dict[int, set[_Rule]] = {}
+    hints: dict[int, dict[tuple[str, _Rule], Span]] = {}
     for (code, rule), words in triggered.items():
         for span in _matches(view, code, topic, rule, words):
             if rule.hint:
-                hints.setdefault(view.line(span[0]), set()).add(rule)
-            if not rule.hint or len(hints[view.line(span[0])]) >= _ENOUGH_HINTS:
+                hints.setdefault(view.line(span[0]), {})[code, rule] = span
+            else:
                 yield span
+    for on_line in hints.values():
+        (code, _), span = next(iter(on_line.items()))
+        several = len(list(cues.joined(sorted(on_line.values())))) > 1
+        if several or _circumstances(view, code, topic, span) >= _ENOUGH_CIRCUMSTANCES:
+            yield span
 
 
 def _matches(view: View, code: str, topic: str, rule: _Rule, words: list[str]) -> Iterator[Span]:
@@ -53,6 +56,14 @@ def _matches(view: View, code: str, topic: str, rule: _Rule, words: list[str]) -
         for match in _compiled(code, topic, rule.pattern).finditer(view.folded, *window):
             if not rule.order or _is_order(code, topic, view.folded, match.start()):
                 yield match.span()
+
+
+def _circumstances(view: View, code: str, topic: str, hint: Span) -> int:
+    """How many sorts of them the rest of a hint's line shows."""
+    first, last = view.around(*hint, _REACH // 2)
+    rest = f"{view.folded[first : hint[0]]}…{view.folded[hint[1] : last]}"
+    sorts = languages.data(code, topic)["circumstances"].values()
+    return sum(bool(_compiled(code, topic, source).search(rest)) for source in sorts)
 
 
 def part(topic: str, name: str) -> Iterator[re.Pattern[str]]:
