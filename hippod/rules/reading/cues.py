@@ -13,6 +13,7 @@ class Cue(StrEnum):
     HEDGE = auto()
     MAYBE = auto()
     HEARSAY = auto()
+    CONDITION = auto()
     ECHO = auto()
     REMEMBER = auto()
     CONFIRMED = auto()
@@ -56,6 +57,7 @@ class Cue(StrEnum):
     TIME_ZONE = auto()
     IDENTITY = auto()
     FACT = auto()
+    SETTLED = auto()
     ANNIVERSARY = auto()
     TOOL = auto()
     USES = auto()
@@ -68,6 +70,7 @@ class Cue(StrEnum):
     WORK = auto()
     JUDGEMENT = auto()
     POINTING = auto()
+    PROGRAM = auto()
     SOFTWARE = auto()
     OWN = auto()
 

@@ -18,7 +18,7 @@ from hippod.rules.reading.statements import names_its_source, statements
 
 _MAX_GROUP_WORDS = 2  # a longer parent line is a statement, and its children are details
 _MAX_TOPIC_WORDS = 10
-_SELF_SUFFICIENT_WORDS = 7  # a shorter line is given the name of its group
+_SELF_SUFFICIENT_WORDS = 7  # a shorter line is given the name of its group; a finding needs more
 _ASIDE = re.compile(r"\s?[(（][^()（）]{0,40}[)）]$")
 
 # An empty checkbox in one of these sections is a leftover.
@@ -174,14 +174,15 @@ def _first_sentence(node: Node | None) -> str:
 
 
 def _statements(node: Node, text: str, scope: _Scope) -> Iterator[Item]:
-    prose = node.block.kind is Kind.PARAGRAPH and scope.role is not Role.DECISION
+    prose = node.block.kind is Kind.PARAGRAPH and scope.role not in HEADLINED
     for statement in statements(text, prose=prose):
         yield _item(node, statement, scope)
 
 
 def _item(node: Node, text: str, scope: _Scope) -> Item:
     topic = scope.topic if scope.role in LISTED and scope.topic not in text else ""
-    if topic and (word_count(text) >= _SELF_SUFFICIENT_WORDS or names_its_source(text)):
+    enough = _SELF_SUFFICIENT_WORDS * (2 if scope.role is Role.FINDING else 1)
+    if topic and (word_count(text) >= enough or names_its_source(text)):
         topic = ""
     return Item(joined(topic, text), node.block.line, scope.role, scope.done, topic, node.above)
 

@@ -54,6 +54,8 @@ def _is_mere_label(label: str, role: Role, rest: str) -> bool:
 
 
 def _role(name: str, node: Node, section: Role) -> Role | None:
+    if section is Role.DECISION and pattern("logs", "pending").fullmatch(lowered(f"({name})")):
+        return Role.QUESTION
     role = role_of(name)
     if role is None or (section is Role.NEXT_STEP and _is_kind_of_task(role, name, node)):
         return None

@@ -22,8 +22,10 @@ class SessionLog(Struct, frozen=True):
 
 def read_log(document: Document) -> SessionLog:
     """Every statement outside code, quotes, comments and barred blocks, in the log's order."""
-    items = read_items(outline(document))
-    return SessionLog(main_result(items), _project(document), tuple(items))
+    nodes = outline(document)
+    items = read_items(nodes)
+    title = nodes[0].text if nodes and nodes[0].caption else ""
+    return SessionLog(main_result(items, title), _project(document), tuple(items))
 
 
 def _project(document: Document) -> str | None:

@@ -1,5 +1,7 @@
 """Choose the one line that tells what a session achieved."""
 
+from itertools import islice
+
 from hippod.rules.reading.cues import DOUBTS, Cue, find_cues
 from hippod.rules.reading.inline import sentences, word_count
 from hippod.rules.reading.item import Item
@@ -7,23 +9,46 @@ from hippod.rules.reading.junk import junk_reason
 from hippod.rules.reading.markers import read_markers
 from hippod.rules.reading.patterns import lowered, pattern
 from hippod.rules.reading.roles import Role
-from hippod.text import shorten
+from hippod.text import bare, shorten
 
 MAX_RESULT_CHARS = 120
 _MIN_WORDS = 2
-_MAX_CANDIDATES = 12  # a log whose first dozen results say nothing has none
-_UNFIT = {*DOUBTS, Cue.ECHO, Cue.INSULT, Cue.FEELING, Cue.QUESTION}
-_RANKS = {Role.SUMMARY: 0, Role.RESULT: 1, Role.STATUS: 2, Role.OTHER: 3, Role.NOTE: 3}
+_SELF_SUFFICIENT_WORDS = 5  # "Login form" alone tells little
+_MAX_JOINED = 3
+_MAX_CANDIDATES = 24  # a log whose first two dozen results say nothing has none
+_UNFIT = {*DOUBTS, Cue.ECHO, Cue.INSULT, Cue.FEELING, Cue.QUESTION, Cue.POINTING}
+_RANKS = {
+    Role.SUMMARY: 0,
+    Role.RESULT: 1,
+    Role.STATUS: 2,
+    Role.OTHER: 3,
+    Role.NOTE: 3,
+    Role.DECISION: 4,
+}
+_REPORTS = (Role.SUMMARY, Role.RESULT, Role.DECISION)
 
 
-def main_result(items: list[Item]) -> str:
-    """The first telling line of the summary, else of the results, else of the finished work."""
+def main_result(items: list[Item], title: str) -> str:
+    """The first telling line of the summary, else of the results, finished work or decisions.
+
+    A line that only repeats the title is passed over. A very short one is joined by its siblings.
+    """
     ranked = sorted((item for item in items if item.role in _RANKS), key=lambda i: _RANKS[i.role])
-    for item in ranked[:_MAX_CANDIDATES]:
-        text = sentences(item.text)[0].rstrip(".。:： ")
-        if _is_telling(text, item):
-            return shorten(text, MAX_RESULT_CHARS)
-    return ""
+    first = next((item for item in ranked[:_MAX_CANDIDATES] if _result(item, title)), None)
+    if first is None:
+        return ""
+    text = _result(first, title)
+    if word_count(text) < _SELF_SUFFICIENT_WORDS:
+        siblings = (i for i in ranked if (i.role, i.above) == (first.role, first.above))
+        results = filter(None, (_result(item, title) for item in siblings))
+        text = "; ".join(islice(results, _MAX_JOINED))
+    return shorten(text, MAX_RESULT_CHARS)
+
+
+def _result(item: Item, title: str) -> str:
+    text = sentences(item.text)[0].rstrip(".。:： ")
+    is_new = bare(text.partition(" (")[0]) not in bare(title)
+    return text if is_new and _is_telling(text, item) else ""
 
 
 def _is_telling(text: str, item: Item) -> bool:
@@ -39,5 +64,5 @@ def _is_telling(text: str, item: Item) -> bool:
     cues = find_cues(item.text)
     if Cue.SENSITIVE in cues and (Cue.PERSON in cues or Cue.FINISHED not in cues):
         return False
-    reports_work = item.role in (Role.SUMMARY, Role.RESULT) or item.done or Cue.FINISHED in cues
-    return reports_work and _UNFIT.isdisjoint(cues)
+    reports_work = item.role in _REPORTS or item.done
+    return _UNFIT.isdisjoint(cues) and (reports_work or Cue.FINISHED in find_cues(text))

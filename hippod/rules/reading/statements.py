@@ -2,11 +2,16 @@
 
 import re
 
+from hippod.rules.reading.cues import DOUBTS, Cue, find_cues
 from hippod.rules.reading.inline import quotation, sentences, split_label
 from hippod.rules.reading.patterns import lowered, pattern
 
 # A marker speaks for its whole line, so such a line stays in one piece.
 _MARKED = re.compile(r"\bF[012]\b|^\[")
+_LAST_CLAUSE = re.compile(r"(.+)[,;，；]\s*+([^,;，；]{5,})")
+_OF_THEMSELF = {Cue.IDENTITY, Cue.FACT, Cue.TOOL, Cue.SETTLED}
+_REQUESTS = {Cue.ASKS, Cue.ORDER, Cue.QUESTION}
+_BEARS_ON_THE_REST = {*DOUBTS, Cue.CONDITION, Cue.REMEMBER, Cue.REMINDER, Cue.STYLE, Cue.STANDING}
 
 
 def statements(text: str, *, prose: bool) -> list[str]:
@@ -20,8 +25,8 @@ def statements(text: str, *, prose: bool) -> list[str]:
 
 
 def names_its_source(text: str) -> bool:
-    """Whether a line carries a marker or opens with the user."""
-    return bool(_MARKED.search(text)) or _opens_with_user(text)
+    """Whether a line carries a marker or mentions the user."""
+    return bool(_MARKED.search(text) or pattern("speakers", "user").search(lowered(text)))
 
 
 def _quoted_sentences(text: str) -> list[str]:
@@ -31,7 +36,21 @@ def _quoted_sentences(text: str) -> list[str]:
     if not spoken:
         return []
     opening = text[: len(text) - len(rest) + 1]
-    return [f"{opening}{part}{text[-1]}" for part in _regrouped(sentences(spoken), prose=True)]
+    if pattern("logs", "fiction").search(lowered(spoken)):
+        return [text]  # what follows "imagine" or "translate" is not the user's own word
+    parts = (part for each in _regrouped(sentences(spoken), prose=True) for part in _clauses(each))
+    return [f"{opening}{part}{text[-1]}" for part in parts]
+
+
+def _clauses(sentence: str) -> list[str]:
+    """Part what the user tells of themself from a request: "I am vegan, can you find a café?"."""
+    match = _LAST_CLAUSE.fullmatch(sentence)
+    subject = pattern("speakers", "first_person").match(lowered(sentence))
+    if not (match and subject):
+        return [sentence]
+    told, asked = find_cues(match[1][subject.end() :]).keys(), find_cues(match[2]).keys()
+    is_request = asked & _REQUESTS and not asked & _BEARS_ON_THE_REST
+    return [match[1], match[2]] if is_request and told & _OF_THEMSELF else [sentence]
 
 
 def _regrouped(parts: list[str], *, prose: bool) -> list[str]:

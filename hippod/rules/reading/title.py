@@ -20,6 +20,7 @@ _DATE_OR_TIME = re.compile(
     r"|20\d{6}(?:[T_-]?\d{4,6}Z?)?|\d\d?\.\d\d?\.\d{4}|\d\d?:\d\d(?::\d\d)?|\d\d?月\d\d?日)(?!\d)|\{\{[^{}]*\}\}"
 )
 _SEPARATOR = re.compile(r"(\s[-–—|·]\s|[:：—｜]\s?|\s{2})")
+_EMPTY_BRACKETS = re.compile(r"[(（\[【]\s*+[)）\]】]")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _EDGES = " -–—|·:：,，_#.。"
 
@@ -52,7 +53,7 @@ def _body_topics(blocks: list[Block]) -> Iterator[str]:
     for block in blocks:
         text = plain(block.text)
         label, rest = split_label(text)
-        if block.kind is Kind.HEADING:
+        if block.kind is Kind.HEADING or (block.text == f"**{text}**" and role_of(text)):
             role = role_of(label or text)
             states_goal = role in (Role.GOAL, Role.REQUEST)
             if role is None:
@@ -65,7 +66,7 @@ def _body_topics(blocks: list[Block]) -> Iterator[str]:
 
 def _telling_part(text: str) -> str:
     """The text without dates, and without leading or trailing parts such as "Session 12"."""
-    parts = _SEPARATOR.split(_DATE_OR_TIME.sub("  ", text).replace("()", "").replace("(  )", ""))
+    parts = _SEPARATOR.split(_EMPTY_BRACKETS.sub("", _DATE_OR_TIME.sub("  ", text)))
     telling = [n for n in range(0, len(parts), 2) if not _is_generic(parts[n])]
     if not telling:
         return ""

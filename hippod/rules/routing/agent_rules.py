@@ -40,7 +40,7 @@ def agents_verdict(s: Statement) -> Verdict:
 
 def if_whole(s: Statement, found: Verdict, min_words: int = _MIN_WORDS) -> Verdict:
     """The verdict, unless the line is too short or points at something outside itself."""
-    is_short = word_count(s.marked.text) < min_words
+    is_short = word_count(s.marked.text) < min_words or word_count(s.item.own_text) < _MIN_WORDS
     points_away = s.cues.get(Cue.POINTING) == 0 and not (s.item.topic or s.said.mentions_user)
     return verdict.FRAGMENT if is_short or points_away else found
 

@@ -130,6 +130,7 @@ def _about(text: str, low: str, user: re.Match[str]) -> Attribution | None:
         predicate = text[(subject or user).end() :].strip()
         doubtful = not opened or not _speakers("sure_subject").match(low, user.start())
         claim, entry = (f"{predicate} ; {before}", text) if before else (predicate, predicate)
+        entry = predicate if _speakers("preamble").fullmatch(before) else entry
         entry = text if _speakers("dependent").match(entry) else entry
         return Attribution(Voice.SUBJECT, entry, claim, personal=True, doubtful=doubtful)
     if _speakers("owner").match(low) or (opened and _speakers("owner").match(low, user.start())):

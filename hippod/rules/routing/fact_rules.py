@@ -1,9 +1,11 @@
 """Whether something that the user stated will still be true in a month, and of which kind."""
 
+import re
+
 from hippod.rules.reading.cues import Cue
 from hippod.rules.reading.inline import word_count
 from hippod.rules.reading.lexicon import FIRST_WORD
-from hippod.rules.reading.patterns import pattern
+from hippod.rules.reading.patterns import lowered, pattern
 from hippod.rules.reading.roles import Role
 from hippod.rules.routing import verdict
 from hippod.rules.routing.attribution import Voice
@@ -13,6 +15,8 @@ from hippod.rules.routing.verdict import Verdict
 _MIN_WORDS = 3
 _MAX_INTRODUCTION_WORDS = 6  # "Their line manager is Dana Lee"
 _VERBS = (Cue.STATE, Cue.USES, Cue.CHANGE)
+_VALUE = re.compile(r"[\d@`/]|\w\.\w")  # a number, an address or a path
+_NEWS = Verdict("news of another person")
 _PASSING = Verdict("a passing remark")
 
 
@@ -21,8 +25,10 @@ def fact_verdict(s: Statement) -> Verdict:
         return verdict.FRAGMENT
     if s.has(Cue.NOW) and not s.has(Cue.CHANGE, Cue.ANNIVERSARY):
         return _PASSING
+    if s.has(Cue.PERSON) and pattern("speakers", "story").search(lowered(s.said.claim)):
+        return _NEWS
     if s.is_about_another:
-        return verdict.FACT if _is_introduction(s) else Verdict("news of another person")
+        return verdict.FACT if _is_introduction(s) else _NEWS
     if not _is_assertion(s):
         return _PASSING
     return _personal_kind(s) or _named_kind(s) or (verdict.FACT if _is_lasting(s) else _PASSING)
@@ -70,38 +76,50 @@ def _named_kind(s: Statement) -> Verdict | None:
         return None
     if s.has(Cue.FACT):
         return verdict.FACT
-    if s.has(Cue.CHATTER):
+    is_in_hand = s.said.voice is Voice.QUOTED and s.has(Cue.WORK) and not s.has(Cue.USES)
+    if is_in_hand or s.has(Cue.CHATTER):
         return None
     names_tool = s.has(Cue.TOOL) or (
         _is_own(s) and pattern("speakers", "product").search(s.said.claim)
     )
     if names_tool and (s.has(*_VERBS) or not (s.has(Cue.WORK) or s.item.role is Role.REQUEST)):
         return verdict.TOOL
-    return verdict.TOOL if s.said.personal and s.has(Cue.USES) else None
+    return verdict.TOOL if s.said.personal and s.has(Cue.USES) and not s.has(Cue.WORK) else None
 
 
 def _is_lasting(s: Statement) -> bool:
-    """The default: a statement in the present tense that is not about the work in hand."""
-    if s.has(Cue.CHATTER, Cue.FINISHED, Cue.INSULT) or (
-        s.said.personal and s.has(Cue.OBLIGED, Cue.SHOULD) and not s.has(Cue.HABIT)
-    ):
+    """Any wording may hide a mood or a private matter, so a fact has to show that it lasts."""
+    said = s.said
+    if s.has(Cue.CHATTER, Cue.FINISHED, Cue.INSULT) or _may_concern_another(s):
         return False
-    if s.said.doubtful and s.said.personal and not _opens_with_cue(s):
+    if said.personal and s.has(Cue.OBLIGED, Cue.SHOULD) and not s.has(Cue.HABIT):
         return False
-    if s.said.personal and s.has(Cue.CHANGE, Cue.HABIT, Cue.LASTING) and not s.has(Cue.WORK):
-        return not (s.has(Cue.PAST) and not s.has(Cue.CHANGE, Cue.LASTING))
-    if s.is_episode or s.predicate_is("adjective"):
-        return False  # an adjective that no list knows is more often a mood than a trait
-    if word_count(s.said.claim) + s.said.personal < _MIN_WORDS:
+    if said.personal and said.doubtful and min(s.cues.values(), default=0) > FIRST_WORD:
+        return False  # in "user points reset monthly", no known word follows the supposed subject
+    if s.has(Cue.WORK) and (said.voice is not Voice.REPORTED or s.has(Cue.JUDGEMENT)):
         return False
-    if s.said.voice is Voice.REPORTED:
-        return s.has(Cue.HABIT) or not s.has(Cue.WORK) or not s.has(Cue.JUDGEMENT)
-    any_verb_will_do = s.said.voice is Voice.SUBJECT and not s.said.doubtful
-    if any_verb_will_do and s.item.role not in (Role.REQUEST, Role.RESULT):
-        return not s.has(Cue.WORK)
-    return s.has(Cue.STATE, Cue.HABIT) and not s.has(Cue.WORK)
+    if said.personal and s.has(Cue.CHANGE, Cue.HABIT, Cue.LASTING):
+        return s.has(Cue.HABIT, Cue.LASTING) or not s.predicate_is("ongoing")
+    return s.has(Cue.IDENTITY, Cue.LASTING) or (_is_settled(s) and not s.is_episode)
 
 
-def _opens_with_cue(s: Statement) -> bool:
-    """In "user points reset monthly", no known word follows the supposed subject."""
-    return any(position <= FIRST_WORD for position in s.cues.values())
+def _may_concern_another(s: Statement) -> bool:
+    is_named = s.opens_with_name and not s.has(Cue.IDENTITY)
+    return not s.said.personal and (is_named or s.has(Cue.PERSON))
+
+
+def _is_settled(s: Statement) -> bool:
+    """By its words, or by its grammar where the agent found it worth writing down."""
+    said = s.said
+    if s.has(Cue.HABIT, Cue.SETTLED):
+        return True
+    if said.personal and pattern("speakers", "calling").match(said.claim):
+        return True
+    if said.voice is Voice.QUOTED or s.item.role in (Role.REQUEST, Role.RESULT):
+        return False
+    if said.personal:
+        return s.predicate_is("habitual")
+    claim = lowered(said.claim)
+    if said.voice is Voice.OWNER:
+        return bool(_VALUE.search(claim))
+    return bool(_VALUE.search(claim)) or not pattern("speakers", "passing").search(claim)

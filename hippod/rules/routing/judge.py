@@ -11,7 +11,7 @@ from hippod.rules.routing import verdict
 from hippod.rules.routing.agent_rules import agents_verdict, if_whole, open_point
 from hippod.rules.routing.attribution import Voice
 from hippod.rules.routing.refusals import asks_to_remember, refusal
-from hippod.rules.routing.statement import Statement
+from hippod.rules.routing.statement import Statement, meant_cues
 from hippod.rules.routing.user_rules import users_verdict
 from hippod.rules.routing.verdict import Verdict
 
@@ -19,6 +19,8 @@ _TECHNICAL = (Cue.WORK, Cue.TOOL, Cue.SOFTWARE, Cue.FOUND, Cue.CAUSE)
 _NO_STATEMENT = (Cue.ASKS, Cue.WANTS, Cue.QUESTION, Cue.NOW, Cue.POINTING, Cue.FINISHED, Cue.INSULT)
 _HEDGES = frozenset({Cue.HEDGE, Cue.MAYBE})
 _DURABLE = (Place.PROFILE, Place.LONG_TERM)
+# A preference or a lesson may have a condition. A fact with one is not yet a fact.
+_FACTS = (verdict.IDENTITY, verdict.FACT, verdict.TOOL, verdict.TIME_ZONE)
 # What an agent may file on its own word. Its other tagged lines are guesses.
 _AGENTS_TAGS = (Tag.DECISION, Tag.TODO, Tag.GOAL, Tag.STATUS)
 
@@ -63,7 +65,9 @@ def _guess(s: Statement) -> Verdict:
         return Verdict("a request about something uncertain")
     if s.said.voice is Voice.QUOTED:
         is_own = s.said.personal or s.has(Cue.OWN)
-        if not is_own or s.has(Cue.WORK, Cue.POINTING, Cue.ASKS, Cue.QUESTION, Cue.CHATTER):
+        is_of_life = s.has(Cue.LIFE, Cue.IDENTITY, Cue.FACT, Cue.SETTLED, Cue.PREFERS)
+        is_of_work = s.has(Cue.WORK, Cue.POINTING, Cue.ASKS, Cue.CHATTER)
+        if not is_own or is_of_work or (s.has(Cue.QUESTION) and not is_of_life):
             return Verdict("thinking aloud")
     return if_whole(s, verdict.GUESS)
 
@@ -71,7 +75,7 @@ def _guess(s: Statement) -> Verdict:
 def _users_statement(s: Statement) -> Verdict:
     marked = s.marked
     found = verdict.TAGGED[marked.kind] if marked.kind else users_verdict(s)
-    if found.place in _DURABLE and _is_cast_into_doubt(s):
+    if found.place in _DURABLE and _is_cast_into_doubt(s, found):
         return verdict.GUESS
     if found.place:
         return _unless_done(s, found)
@@ -81,10 +85,12 @@ def _users_statement(s: Statement) -> Verdict:
     return verdict.FACT if marked.trust and is_statement else found
 
 
-def _is_cast_into_doubt(s: Statement) -> bool:
+def _is_cast_into_doubt(s: Statement, found: Verdict) -> bool:
     """A last look before a lasting entry: at the line as a whole, and at the line above it."""
     line, above = s.marked.text, s.item.above
-    if line != s.said.claim and not _HEDGES.isdisjoint(find_cues(line)):
+    cues = meant_cues(line) if found is verdict.PREFERENCE else find_cues(line)
+    is_conditional = Cue.CONDITION in cues and found in _FACTS and not s.marked.kind
+    if is_conditional or not _HEDGES.isdisjoint(cues):
         return True
     return bool(above) and not s.marked.trust and _casts_doubt(above)
 

@@ -12,6 +12,7 @@ from hippod.rules.routing.verdict import Verdict
 _ENTRY_OF_HIPPOD = re.compile(r"\^h-[0-9a-z]{8}\b|· F[012] · ")
 _ATTRIBUTE_WORDS = 2  # in "her sick old mother", the matter comes before the person
 _THINGS = (Cue.TOOL, Cue.STYLE, Cue.WORK, Cue.HABIT)
+_ABUSED_THINGS = (Cue.TOOL, Cue.STYLE, Cue.WORK, Cue.DECIDED)
 
 
 def refusal(s: Statement) -> Verdict | None:
@@ -34,7 +35,7 @@ def _is_outburst(s: Statement) -> bool:
         return False
     if not s.has(Cue.INSULT) and s.precedes(Cue.PERSON, Cue.ANGER):
         return False  # the other person is not its target
-    is_abuse = s.by_user and s.has(Cue.INSULT) and not s.has(Cue.TOOL, Cue.WORK, Cue.STYLE)
+    is_abuse = s.by_user and s.has(Cue.INSULT) and not s.has(*_ABUSED_THINGS)
     return is_abuse or s.has(Cue.PERSON, Cue.CLIENT) or _names_someone(s)
 
 
@@ -46,13 +47,7 @@ def _concerns_another(s: Statement) -> bool:
     if not s.said.mentions_user and s.has(Cue.WORK, Cue.SOFTWARE):
         return _names_someone(s)
     is_told = s.said.voice in (Voice.REPORTED, Voice.QUOTED) and s.said.frame
-    return (
-        s.has(Cue.PERSON, Cue.CLIENT) or _names_someone(s) or bool(is_told and _opens_with_name(s))
-    )
-
-
-def _opens_with_name(s: Statement) -> bool:
-    return bool(pattern("speakers", "named_subject").match(s.said.claim)) and not s.names_project
+    return s.has(Cue.PERSON, Cue.CLIENT) or _names_someone(s) or bool(is_told and s.opens_with_name)
 
 
 def _names_someone(s: Statement) -> bool:

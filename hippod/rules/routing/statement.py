@@ -1,5 +1,6 @@
 """Everything that the rules need to know about an item, gathered once."""
 
+import re
 from collections.abc import Sequence
 from datetime import date
 from functools import lru_cache
@@ -25,6 +26,8 @@ _FRAME_CUES |= {Cue.CONFIRMED, Cue.CHATTER, Cue.DEADLINE}
 _PREFACE_CUES = {*DOUBTS, Cue.ECHO, Cue.INSULT, Cue.SENSITIVE, Cue.PERSON}
 _USERS_SECTIONS = (Role.USER, Role.PREFERENCE, Role.MOOD)
 _OWN_WORDS = {Cue.STANDING, Cue.ADDRESS, Cue.REMEMBER, Cue.REMINDER, Cue.PREFERS}
+_QUOTED_WORDS = re.compile(r'["“„「][^"“”„「」]{1,30}["“”」]')
+_VOID_IN_QUOTES = {*DOUBTS, Cue.STANDING, Cue.HABIT}
 _SUBJECT_ENDS = 6  # the number of the last word that may still be a sentence's subject
 
 
@@ -79,6 +82,14 @@ class Statement(Struct, frozen=True):
         return position == FIRST_WORD or not is_object
 
     @property
+    def opens_with_name(self) -> bool:
+        """Whether the subject may be someone's name, rather than a project's."""
+        claim = self.said.claim
+        if self.names_project or pattern("speakers", "no_name").match(lowered(claim)):
+            return False
+        return bool(pattern("speakers", "named_subject").match(claim))
+
+    @property
     def is_past(self) -> bool:
         return Cue.PAST in self.cues or self.predicate_is("past")
 
@@ -104,7 +115,7 @@ def examine(
         said = replace(said, text=marked.text)
     named = marked.project or mentioned(marked.text, projects)
     project = as_known(named or log_project, projects)
-    said = _reconsidered(said, cues, marked)
+    said = _reconsidered(said, cues, marked, day)
     return Statement(item, marked, said, cues, day, project, bool(named), bool(log_project))
 
 
@@ -133,7 +144,16 @@ def _cues(said: Attribution) -> Cues:
     around = _framing(said.frame)
     if said.preface:
         around |= _PREFACE_CUES.intersection(find_cues(said.preface))
-    return dict.fromkeys(around, 0) | find_cues(said.claim)
+    return dict.fromkeys(around, 0) | meant_cues(said.claim)
+
+
+def meant_cues(text: str) -> Cues:
+    """In `mark guesses with "maybe"`, the hedge is only talked about."""
+    cues, rest = find_cues(text), _QUOTED_WORDS.sub("x", text)
+    if rest == text:
+        return cues
+    meant = find_cues(rest)
+    return {cue: at for cue, at in cues.items() if cue in meant or cue not in _VOID_IN_QUOTES}
 
 
 @lru_cache(256)
@@ -142,13 +162,19 @@ def _framing(frame: str) -> frozenset[Cue]:
     return frozenset([Cue.REMEMBER] if Cue.REMEMBER in found else _FRAME_CUES.intersection(found))
 
 
-def _reconsidered(said: Attribution, cues: Cues, marked: Marked) -> Attribution:
+def _reconsidered(said: Attribution, cues: Cues, marked: Marked, day: date) -> Attribution:
     """The cues may show that "the user" is anyone who uses the software, or owns a deadline."""
     text = marked.text
     is_credited = said.frame or marked.trust or said.voice in (Voice.AGENT, Voice.QUOTED)
-    if Cue.SOFTWARE in cues and not is_credited:
+    if Cue.SOFTWARE in cues and not (is_credited or _is_one_persons(text, cues, day)):
         return Attribution(Voice.AGENT, text, text, mentions_user=False)
     is_deadline = Cue.DEADLINE in cues and Cue.ORDER not in cues and said.voice is Voice.AGENT
     if is_deadline and pattern("speakers", "possessive").search(lowered(text)):
         return replace(said, voice=Voice.OWNER)
     return said
+
+
+def _is_one_persons(text: str, cues: Cues, day: date) -> bool:
+    """A description of software gives its users no reasons and no dates."""
+    is_reasoned = Cue.DECIDED in cues and Cue.BECAUSE in cues
+    return is_reasoned or (Cue.OBLIGED in cues and find_deadline(text, day) is not None)

@@ -40,7 +40,8 @@ def _mood(s: Statement) -> Verdict | None:
         is_passing_state = s.has(Cue.NOW) and s.predicate_is("adjective")
         return verdict.MOOD if is_passing_state and not s.has(Cue.CHATTER, Cue.OBLIGED) else None
     is_trait = s.has(Cue.HABIT, Cue.STANDING) or (s.has(Cue.STYLE) and s.has(Cue.WANTS))
-    if (is_trait and not s.has(Cue.NOW)) or s.precedes(Cue.PREFERS, Cue.FEELING):
+    lasts = (is_trait or s.precedes(Cue.PREFERS, Cue.FEELING)) and not s.has(Cue.NOW)
+    if lasts or s.precedes(Cue.DECIDED, Cue.FEELING):
         return None
     if s.precedes(Cue.OBLIGED, Cue.FEELING) and s.due:
         return None
@@ -61,7 +62,8 @@ def _decision(s: Statement) -> Verdict | None:
 
 def _dated_task(s: Statement) -> Verdict | None:
     is_binding = s.has(Cue.OBLIGED, Cue.DEADLINE)
-    if s.has(Cue.STANDING) or (s.has(Cue.ANNIVERSARY) and not is_binding):
+    is_rule = s.has(Cue.STANDING) and (s.has(Cue.HABIT) or not s.has(Cue.DEADLINE))
+    if is_rule or (s.has(Cue.ANNIVERSARY) and not is_binding):
         return None
     if not is_binding and (s.has(Cue.ASKS) or s.is_order):
         return None
@@ -95,7 +97,8 @@ def _preference(s: Statement) -> Verdict | None:
         return verdict.PREFERENCE
     is_listed = s.item.role is Role.PREFERENCE and not s.has(Cue.FINISHED, Cue.JOB, Cue.FACT)
     if s.has(Cue.PREFERS) or is_listed:
-        if s.is_about_another or (s.said.voice is Voice.QUOTED and _is_about_one_thing(s)):
+        may_be_once = s.said.voice is Voice.QUOTED or s.has(Cue.WANTS, Cue.WORK)
+        if s.is_about_another or (may_be_once and _is_about_one_thing(s)):
             return None
         return verdict.TASTE if s.has(Cue.TASTE) and not s.has(Cue.STYLE) else verdict.PREFERENCE
     return verdict.PREFERENCE if _is_standing_wish(s) else None
@@ -104,6 +107,8 @@ def _preference(s: Statement) -> Verdict | None:
 def _is_standing_wish(s: Statement) -> bool:
     directs = s.has(Cue.WANTS, Cue.ASKS, Cue.SHOULD) or s.is_order
     if s.has(Cue.STANDING):
+        if s.said.voice is Voice.QUOTED and s.has(Cue.PROGRAM) and not s.has(Cue.STYLE):
+            return False  # "every time I save, it crashes"
         return directs or s.has(Cue.STYLE) or not (_is_routine(s) or s.is_past)
     if s.has(Cue.STYLE):
         is_rule = s.said.voice is Voice.REPORTED and not (s.is_past or s.has(Cue.CHATTER))
@@ -119,7 +124,7 @@ def _is_general(s: Statement) -> bool:
         return False
     if s.has(Cue.HABIT):
         return s.has(Cue.WANTS, Cue.SHOULD) or (s.has(Cue.ASKS) and not s.has(Cue.JOB))
-    if s.has(Cue.JOB, Cue.QUESTION) or s.item.role is Role.NEXT_STEP:
+    if s.has(Cue.JOB, Cue.QUESTION, Cue.PERSON) or s.item.role is Role.NEXT_STEP:
         return False
     if not (s.has(Cue.WANTS, Cue.ASKS) or s.is_order):
         return False
