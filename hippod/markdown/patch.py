@@ -1,7 +1,8 @@
 """Line changes that still apply after someone else has edited the file.
 
 One mechanism serves a planned write, its undo, recovery after a crash, and merging in what
-an editor wrote at the same moment. Applying a patch twice changes nothing more.
+an editor wrote at the same moment. Applying a patch twice doubles no line, and unless it only
+reorders lines, changes nothing more.
 """
 
 import re
@@ -51,9 +52,27 @@ def diff(
 def apply(text: str, changes: Sequence[Change]) -> str:
     """Lines that no change names keep their bytes, line ends included."""
     target = _Target(text)
-    made = [change for change in changes if target.make(change)]
+    if _is_made(changes, target.copies):
+        return text
+    # A move is a removal and an insertion, which must not bring back a line that has gone.
+    moved = {c.old for c in changes if _has_text(c)} & {c.new for c in changes}
+    gone = {line for line in moved if line and not target.copies[line]}
+    made = [change for change in changes if change.new not in gone and target.make(change)]
     only_spacing = not any(map(_has_text, made)) and any(map(_has_text, changes))
     return text if only_spacing else target.text()
+
+
+def _is_made(changes: Sequence[Change], copies: Counter[str]) -> bool:
+    """Whether each line that the patch names has the number of copies that it leads to."""
+    gained, final = Counter[str](), dict[str, int]()
+    for change in changes:
+        if change.new is not None:
+            gained[change.new] += 1
+            final.pop(change.new, None)  # where it replaces a line, its count is not known
+        if change.old is not None:
+            gained[change.old] -= 1
+        final[change.old or change.new or ""] = change.copies
+    return any(gained.values()) and all(copies[line] == count for line, count in final.items())
 
 
 def _has_text(change: Change) -> bool:
@@ -114,7 +133,7 @@ class _Target:
         self._ends = [end for _, end in pairs]
         self._newline = max(("\n", "\r\n", "\r"), key=self._ends.count)
         self._unterminated = bool(pairs) and not self._ends[-1]
-        self._copies = Counter(self._lines)
+        self.copies = Counter(self._lines)
 
     def text(self) -> str:
         ends = [end or self._newline for end in self._ends]
@@ -128,31 +147,31 @@ class _Target:
         index = self._find(change, change.old)
         if index is None:
             return False
-        self._copies[change.old] -= 1
+        self.copies[change.old] -= 1
         if change.new is None:
             del self._lines[index], self._ends[index]
         else:
             self._lines[index] = change.new
-            self._copies[change.new] += 1
+            self.copies[change.new] += 1
         return True
 
     def _find(self, change: Change, line: str) -> int | None:
         if not line.strip():
             index = self._position(change)
             return index if self._lines[index : index + 1] == [line] else None
-        if self._copies[line] <= change.copies:
+        if self.copies[line] <= change.copies:
             return None
         if self._lines[change.at : change.at + 1] == [line]:
             return change.at
         return _nearest(change.at, [n for n, other in enumerate(self._lines) if other == line])
 
     def _insert(self, change: Change, line: str) -> bool:
-        if line.strip() and self._copies[line] >= change.copies:
+        if line.strip() and self.copies[line] >= change.copies:
             return False
         index = self._position(change)
         self._lines.insert(index, line)
         self._ends.insert(index, self._newline)
-        self._copies[line] += 1
+        self.copies[line] += 1
         return True
 
     def _position(self, change: Change) -> int:

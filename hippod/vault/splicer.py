@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from hippod.errors import FileError
 from hippod.markdown import patch
@@ -26,6 +27,11 @@ _HELD_OPEN_SECONDS = 5.0  # the longest wait for an editor to close a displaced 
 _MISSING_SECONDS = 0.2  # Vim and git remove a file before they write it again
 _POLL_SECONDS = 0.005
 _ATTEMPTS = 50  # the last one goes ahead whatever has changed, and leaves that to the merge
+
+
+class _Versions(NamedTuple):
+    old: bytes | None  # None stands for no file
+    new: bytes
 
 
 @dataclass(slots=True)
@@ -48,8 +54,15 @@ class Splicer:
     def splice(self, change: FilePatch, *, rescued: bool = False) -> None:
         """`rescued` marks the lines as an editor's. Call `settle` afterwards."""
         target = self._real(change.path)
+        versions = None
         for attempt in range(_ATTEMPTS):
-            if self._try_splice(change, target, attempt, rescued):
+            old = self._read(target, change)
+            if old is None and not change.creates:
+                return  # someone deleted the file, and that stands
+            versions = _caught_up(versions, old) or _patched(old, change)
+            if self._put(change.path, target, versions, attempt, rescued):
+                if change.deletes and not any(map(str.strip, _lines(versions.new, change.path))):
+                    target.unlink(missing_ok=True)
                 return
         raise FileError(change.path, "It keeps vanishing.", "hippod will try again.")
 
@@ -91,27 +104,27 @@ class Splicer:
             self._merge_lines(path, [line for line in theirs if line in known], theirs)
         leftover.file.unlink(missing_ok=True)
 
-    def _try_splice(self, change: FilePatch, target: Path, attempt: int, rescued: bool) -> bool:
+    def _put(
+        self, path: str, target: Path, versions: _Versions, attempt: int, rescued: bool
+    ) -> bool:
         """False if someone else was quicker."""
-        old = self._read(target, change)
-        if old is None and not change.creates:
-            return True  # someone deleted the file, and that stands
-        note = Note("") if old is None else decode(old, change.path)
-        text = patch.apply(note.text, change.changes)
-        if text != note.text:
-            staging = Staging(self._journal, change.path, target)
-            if not _put(staging, old, note.encode(text), attempt):
-                return False
-            self._keep_watch(change.path, staging, old, (note.text, text), rescued)
-        if change.deletes and not text.strip():
-            target.unlink(missing_ok=True)
-        return True
+        old, new = versions
+        if new == (old or b""):
+            return True
+        staging = Staging(self._journal, path, target)
+        # Only the first attempt waits for the disk beforehand, or a busy editor would always win.
+        first, last = attempt == 0, attempt == _ATTEMPTS - 1
+        if old is None:
+            is_put = staging.create(new)
+        else:
+            is_put = staging.replace(old, new, flush_first=first, force=last)
+        if is_put:
+            self._keep_watch(path, staging, versions, rescued)
+        return is_put
 
-    def _keep_watch(
-        self, path: str, staging: Staging, old: bytes | None, texts: tuple[str, str], rescued: bool
-    ) -> None:
-        before, after = map(split_lines, texts)
-        self._recent.add(Write(path, before, after, now := time.monotonic(), rescued))
+    def _keep_watch(self, path: str, staging: Staging, versions: _Versions, rescued: bool) -> None:
+        (old, new), now = versions, time.monotonic()
+        self._recent.add(Write(path, _lines(old or b"", path), _lines(new, path), now, rescued))
         if old is not None:
             earlier = self._recent.standing(path)[:-1]
             self._displaced.append(_Displaced(path, staging, old, earlier, now))
@@ -159,11 +172,17 @@ class Splicer:
         return Path(os.path.realpath(self._layout.locate(path)))
 
 
-def _put(staging: Staging, old: bytes | None, new: bytes, attempt: int) -> bool:
-    if old is None:
-        return staging.create(new)
-    # Only the first attempt waits for the disk, or a busy editor would always win.
-    return staging.replace(old, new, durable=attempt == 0, force=attempt == _ATTEMPTS - 1)
+def _patched(old: bytes | None, change: FilePatch) -> _Versions:
+    note = Note("") if old is None else decode(old, change.path)
+    return _Versions(old, note.encode(patch.apply(note.text, change.changes)))
+
+
+def _caught_up(versions: _Versions | None, live: bytes | None) -> _Versions | None:
+    """If lines were only appended meanwhile. Patching a long file again would lose every race."""
+    old, new = versions or (None, b"")
+    if old and live and old.endswith(b"\n") and live.startswith(old):
+        return _Versions(live, new + live[len(old) :])
+    return None
 
 
 def _lines(data: bytes, path: str) -> list[str]:

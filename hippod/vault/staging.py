@@ -26,7 +26,7 @@ class Staging:
 
     def create(self, new: bytes) -> bool:
         """False if someone else has made the file meanwhile."""
-        self._stage(new, b"", mode=0o666, durable=True)
+        self._stage(new, b"", mode=0o666, flush_first=True)
         try:
             exchange.create(self.file, self._target)
         except FileExistsError:
@@ -36,14 +36,16 @@ class Staging:
         self.discard()
         return True
 
-    def replace(self, old: bytes, new: bytes, *, durable: bool, force: bool) -> bool:
+    def replace(self, old: bytes, new: bytes, *, flush_first: bool, force: bool) -> bool:
         """False if the file has gone or, without `force`, no longer holds `old`."""
-        self._stage(new, old, mode=0o600, durable=durable)
+        self._stage(new, old, mode=0o600, flush_first=flush_first)
         with suppress(FileNotFoundError):
             _copy_ownership(self._target, self.file)
             if force or self._target.read_bytes() == old:
                 exchange.exchange(self.file, self._target)
                 self._journal.note(Step(self._path, done=True))
+                if not flush_first:
+                    _flush(self._target)  # while the displaced version is still there
                 return True
         self.discard()
         return False
@@ -55,7 +57,7 @@ class Staging:
     def discard(self) -> None:
         self.file.unlink(missing_ok=True)
 
-    def _stage(self, new: bytes, old: bytes, *, mode: int, durable: bool) -> None:
+    def _stage(self, new: bytes, old: bytes, *, mode: int, flush_first: bool) -> None:
         self.file.parent.mkdir(parents=True, exist_ok=True)
         self._journal.note(Step(self._path, self.file.name))  # so that a crash leaves nothing
         try:
@@ -64,7 +66,7 @@ class Staging:
                 self.mark_merged(old)
                 file.write(new)
                 file.flush()
-                if durable:
+                if flush_first:
                     os.fsync(file.fileno())
         except OSError:
             self.discard()  # on a full disk it would hold the last of the room
@@ -88,6 +90,11 @@ class Leftover:
 
     def is_merged(self, content: bytes) -> bool:
         return crc32(content) == self._step.checksum
+
+
+def _flush(file: Path) -> None:
+    with suppress(FileNotFoundError), open(file, "rb") as opened:
+        os.fsync(opened.fileno())
 
 
 def _copy_ownership(source: Path, staged: Path) -> None:

@@ -4,6 +4,7 @@ A write goes: intent in the journal, receipts, then the files, destinations firs
 step a crash interrupts, the next process finishes the rest.
 """
 
+import errno
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -110,11 +111,13 @@ class Writer:
             raise file_error(path, "written", error) from None
 
     def check(self, path: str) -> Path:
-        """The boundary check."""
+        """The boundary check. It also keeps a write that cannot end from holding up the rest."""
         target = self._layout.locate(path)
         if not self._layout.may_write(target):
             cause = "It leads outside the memory and briefs folders, so hippod does not write it."
             raise FileError(path, cause, "Replace the symlink with the file or folder itself.")
+        if error := _why_unwritable(target):
+            raise file_error(path, "written", error)
         return target
 
     def require_memory(self) -> None:
@@ -208,3 +211,13 @@ class Writer:
         with self._writing(self._layout.memory):
             self._splicer.settle()
         self.journal.finish(intent)
+
+
+def _why_unwritable(target: Path) -> OSError | None:
+    """A file is replaced, so it is the folder that has to allow it."""
+    real = Path(os.path.realpath(target))
+    folder = next(path for path in (real, *real.parents) if os.path.isdir(path))
+    if os.access(folder, os.W_OK):
+        return None
+    code = errno.EROFS if os.statvfs(folder).f_flag & os.ST_RDONLY else errno.EACCES
+    return OSError(code, os.strerror(code))
