@@ -19,9 +19,9 @@ from hippod.config.settings import Settings
 _LIBRARY = ".AGENT/02-Memory"
 _SETTLE_SECONDS = Settings().watch.settle_seconds
 _COMMAND_RUNS = 9
-_SAVES, _SAVES_AFTER_IDLE = 6, 3  # each costs the settle time, or the idle time as well
+_SAVES, _SAVES_AFTER_IDLE = 5, 3  # each costs the settle time, or the idle time as well
 _REST_SECONDS = 0.5  # for the daemon to write its other files before the next save
-_CPU_SECONDS = 20
+_CPU_SECONDS = 10  # five of its periodic checks; the rescan, every five minutes, is not in it
 _WARM_UP, _WARM_QUESTIONS = 30, 300
 
 

@@ -19,6 +19,7 @@ from benchmarks.speed.corpus import Log
 
 IDLE_SECONDS = 10
 _POLL_SECONDS = 0.002
+_PATIENCE_SECONDS = 300  # a first save may have to wait for a pass over the whole vault
 _NOT_COUNTED = ("pip", "setuptools", "pkg_resources", "_distutils_hack")
 
 
@@ -60,7 +61,7 @@ def seconds_to_find(
     """From the start of the save until `found` holds."""
     start = time.perf_counter()
     log.save(folder)
-    wait_for(found, f"{log.name} to be searchable", seconds=120, pause=pause)
+    wait_for(found, f"{log.name} to be searchable", _PATIENCE_SECONDS, pause)
     return time.perf_counter() - start
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from hippod.actions.briefs import waiting_questions
 from hippod.actions.core.refresh import refresh
 from hippod.actions.core.workspace import Workspace
-from hippod.actions.entries import cached_entries
+from hippod.actions.entries import cached_lines
 from hippod.markdown.entries import Entry
 from hippod.markdown.headings import heading_text
 from hippod.model import MAX_ENTRY_CHARS, Place, Section, Trust
@@ -39,7 +39,7 @@ class _Brief:
     def __init__(self, ws: Workspace, folder: Path | None) -> None:
         self._ws = ws
         self._today = ws.today()
-        self._entries = [e for e in cached_entries(ws) if not e.barred and not self._is_over(e)]
+        self._entries = [entry for entry in cached_lines(ws) if self._belongs(entry)]
         self._project = _project_of(folder, self._entries)
 
     def text(self) -> str:
@@ -106,10 +106,12 @@ class _Brief:
         age = -(last_seen(entry) or date.min).toordinal()
         return entry.due or date.max, not basic, not favoured, not weighty, age
 
-    def _is_over(self, entry: Entry) -> bool:
+    def _belongs(self, entry: Entry) -> bool:
         """A missed deadline is still worth knowing until the review clears it."""
+        section = entry.target.section
+        is_preamble = not entry.id and section is Section.OTHER and not entry.target.project
         over = expiry(entry, self._today, self._ws.settings.short_term)
-        return bool(entry.done or (over and entry.target.section is Section.MOOD))
+        return not (entry.barred or entry.done or is_preamble or (over and section is Section.MOOD))
 
     def _line(self, entry: Entry, part: str, path: str) -> str:
         ws, target = self._ws, entry.target

@@ -28,6 +28,11 @@ class Listed(Struct, frozen=True):
 
 
 def cached_entries(ws: Workspace) -> list[Entry]:
+    return [entry for entry in cached_lines(ws) if entry.id]
+
+
+def cached_lines(ws: Workspace) -> list[Entry]:
+    """The entries, and with an empty ID the memory files' prose and table rows."""
     contents = (ws.files.content(path) for path in ws.layout.memory_files())
     return [e for data in contents if data for e in msgspec.msgpack.decode(data, type=list[Entry])]
 

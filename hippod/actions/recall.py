@@ -70,7 +70,7 @@ class _Ranking:
 
     def _expand(self, match: Match) -> list[Hit]:
         passage = match.passage
-        filed_as = [] if passage.entry else self._entries_from(match)
+        filed_as = [] if passage.entry is not None else self._entries_from(match)
         fates = [fate for key in filed_as if (fate := self._fate(key))]
         live = (self._entries[key].trust for key in filed_as if key in self._entries)
         trust = passage.trust or next(live, None)
@@ -78,7 +78,14 @@ class _Ranking:
         text = shorten(passage.text, _MAX_TEXT_CHARS)
         place = (match.path, passage.line)
         hit = Hit(
-            text, *place, trust, passage.day, bool(fates), score, passage.entry, passage.flagged
+            text,
+            *place,
+            trust,
+            passage.day,
+            bool(fates),
+            score,
+            passage.entry or None,
+            passage.flagged,
         )
         successors = [self._entries[key] for key in fates if key in self._entries]
         shown = successors if self._with_successors else []

@@ -1,6 +1,6 @@
 """When the review and the leak scan are due."""
 
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Literal
 
 from hippod.actions.core.workspace import Workspace
@@ -21,14 +21,13 @@ def next_firing(expression: str, after: datetime) -> datetime:
     # APScheduler wants both day fields to match; crontab wants either.
     ways = [(day, "*"), ("*", weekday)] if cron.either_day else [(day, weekday)]
     triggers = (
-        CronTrigger(
-            minute=minute, hour=hour, day=d, month=month, day_of_week=w, timezone=after.tzinfo
-        )
+        CronTrigger(minute=minute, hour=hour, day=d, month=month, day_of_week=w, timezone=UTC)
         for d, w in ways
     )
-    start = after + timedelta(seconds=1)
+    # In wall time, so that the hour which autumn repeats fires once.
+    start = after.replace(tzinfo=UTC) + timedelta(seconds=1)
     firing: datetime = min(trigger.get_next_fire_time(None, start) for trigger in triggers)
-    return firing
+    return firing.replace(tzinfo=after.tzinfo)
 
 
 def next_run(ws: Workspace, job: Job) -> datetime:

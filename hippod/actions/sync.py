@@ -42,7 +42,7 @@ def reconcile(
         synced = Synced([], [failure], [], unfinished=True)
     if not dry_run:
         with changing_state(ws.folders.state) as state:
-            state.since = state.since or ws.now()
+            state.since = min(state.since or ws.now(), ws.now())  # the clock may have been ahead
             state.failure = failure or next(iter(synced.problems), None)
     problems = sorted({*synced.problems, *file_problems(ws)})
     return Synced(synced.changed, problems, synced.decisions, synced.unfinished)

@@ -14,9 +14,11 @@ MARKDOWN_LINK = (
 _CODE_SPAN = r"``[^\n]{1,1000}?``|`[^`\n]{1,1000}`"
 _URL = r"\b[a-z]{2,10}://\S+"
 # Bare links count only where they cannot be `C#`, `issue#12` or a tag.
-_BARE = r"(?<![\w./-])[\w./-]{1,200}\.md#[^\s,;，；。|·)）]{1,200}"
-_BARE_AFTER_ARROW = r"(?<=→ )[\w./-]{2,200}#[^\s\d,;，；。|·)）][^\s,;，；。|·)）]{0,200}"
-_LINK = regex(f"{_CODE_SPAN}|({WIKILINK})|({MARKDOWN_LINK})|{_URL}|({_BARE}|{_BARE_AFTER_ARROW})")
+_ANCHOR = r"[^\s,;，；。|·)）]{1,200}"
+_BARE = rf"(?<![\w./-])[\w./-]{{1,200}}\.md#{_ANCHOR}"
+_AFTER_POINTER = r"(?:(?<=→ )|(?<=→)|(?<=-> )|(?<=\| ))"
+_BARE_AS_TARGET = rf"{_AFTER_POINTER}[\w./-]{{2,200}}#(?!\d){_ANCHOR}"
+_LINK = regex(f"{_CODE_SPAN}|({WIKILINK})|({MARKDOWN_LINK})|{_URL}|({_BARE}|{_BARE_AS_TARGET})")
 _SCHEME = regex(r"[a-z][a-z0-9+.-]{1,20}:", re.IGNORECASE)
 _BREAKS_WIKILINK = regex(r"[\[\]|#^`%<>]|\s·\s")
 

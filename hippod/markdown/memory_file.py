@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
-from hippod.markdown.blocks import Barred, Kind, parse, split_lines
-from hippod.markdown.entries import Entry, is_placeholder, read_entry
+from hippod.markdown.blocks import Barred, Kind, cells, parse, split_lines
+from hippod.markdown.entries import Entry, first_date, is_placeholder, read_entry
 from hippod.markdown.headings import heading_text
 from hippod.markdown.outline import LABEL_ITEM, LABEL_LINE, Placed, outline
 from hippod.model import Place, Section, Target
 from hippod.text import bare, short_hash
 
+_ROW = " | "
 _PROBE = "\n\n# end\n"  # stays a heading unless a fence or comment is left open
 _LEFT_OPEN = "A code fence or comment in it is never closed, so nothing is filed there. Close it."
 _CONFLICTED = "It holds merge conflict markers, so nothing is filed there. Resolve the conflict."
@@ -49,6 +50,7 @@ class MemoryFile:
         """Entries are read from `masked`, the text without secrets; `barred` is by line."""
         self.path = path
         self.place = place
+        self.remarks: list[Entry] = []  # prose and table rows: read like entries, never changed
         self._language = language
         self._parts = [_Part(Target(place, Section.OTHER), 0, "")]
         self._slots: dict[str, tuple[_Part, _Slot]] = {}
@@ -64,6 +66,11 @@ class MemoryFile:
 
     def entries(self) -> Iterator[Entry]:
         return (slot.entry for part in self._parts for slot in part.slots if slot.entry)
+
+    def by_others(self) -> list[Entry]:
+        """The entries and remarks that carry no ID of hippod's."""
+        everything = (*self.entries(), *self.remarks)
+        return [entry for entry in everything if not entry.id.startswith("h-") and not entry.barred]
 
     def get(self, entry_id: str) -> Entry | None:
         return self._slots[entry_id][1].entry if entry_id in self._slots else None
@@ -125,14 +132,19 @@ class MemoryFile:
                 self._parts.append(_Part(item.target, item.level, block.text))
             slot = _Slot(lines[block.line - 1 : block.end], nested=block.depth > 0)
             self._parts[-1].slots.append(slot)
-            if _is_entry(item):
+            if _says_something(item):
                 raw = "\n".join(shown[block.line - 1 : block.end])
-                self._register(slot, _entry(item, following, raw, barred))
+                self._register(slot, block.kind, _entry(item, following, raw, barred))
             done = block.end
         if lines[done:]:
             self._parts[-1].slots.append(_Slot(lines[done:]))
 
-    def _register(self, slot: _Slot, entry: Entry) -> None:
+    def _register(self, slot: _Slot, kind: Kind, entry: Entry) -> None:
+        if entry.day is None and self.place is Place.SHORT_TERM:
+            entry = replace(entry, day=first_date(self._parts[-1].heading))
+        if kind is not Kind.ITEM:
+            self.remarks.append(replace(entry, id="", path=self.path))
+            return
         entry_id = entry.id
         if entry_id.startswith("m-"):
             entry_id = "m-" + short_hash(entry_id, self.path)
@@ -177,10 +189,10 @@ class MemoryFile:
         return part
 
 
-def _is_entry(item: Placed) -> bool:
-    if item.block.kind is not Kind.ITEM or item.target.section is Section.DO_NOT_RECORD:
-        return False
-    return not is_placeholder(item.value)
+def _says_something(item: Placed) -> bool:
+    is_text = item.block.kind in (Kind.ITEM, Kind.PARAGRAPH, Kind.ROW)
+    is_rule = item.target.section is Section.DO_NOT_RECORD
+    return is_text and not is_rule and not is_placeholder(item.value)
 
 
 def _entry(item: Placed, following: Placed | None, raw: str, barred: Mapping[int, Barred]) -> Entry:
@@ -188,7 +200,9 @@ def _entry(item: Placed, following: Placed | None, raw: str, barred: Mapping[int
     below = following.block if following else None
     reasons = [barred[n] for n in range(block.line, block.end + 1) if n in barred]
     return replace(
-        read_entry(block.text, item.target),
+        read_entry(
+            _ROW.join(cells(block.text)) if block.kind is Kind.ROW else block.text, item.target
+        ),
         raw=raw,
         line=block.line,
         done=block.checked,

@@ -1,6 +1,6 @@
 """Whether an agent has already put a log into short-term memory by hand."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from hippod.markdown.entries import Entry, first_date
 from hippod.markdown.links import find_links
@@ -15,13 +15,12 @@ _ALIKE_IN_SECTION = 0.2
 _ALIKE = 0.5
 
 
-def on_timeline(entry: Entry, short_term: Iterable[Entry]) -> bool:
-    lines = (other for other in _by_hand(short_term) if other.target.section is Section.TIMELINE)
+def on_timeline(entry: Entry, by_others: Sequence[Entry]) -> bool:
+    lines = (other for other in by_others if other.target.section is Section.TIMELINE)
     return any(_covers(other, entry) for other in lines)
 
 
-def paraphrases(entry: Entry, short_term: Iterable[Entry]) -> bool:
-    by_others = _by_hand(short_term)
+def paraphrases(entry: Entry, by_others: Sequence[Entry]) -> bool:
     if not any(_covers(other, entry) for other in by_others):
         return False
     for other in by_others:
@@ -32,10 +31,6 @@ def paraphrases(entry: Entry, short_term: Iterable[Entry]) -> bool:
         if shared >= (_ALIKE_IN_SECTION if beside else _ALIKE):
             return bare(other.text) != bare(entry.text)  # the same words gain a source instead
     return False
-
-
-def _by_hand(entries: Iterable[Entry]) -> list[Entry]:
-    return [entry for entry in entries if entry.id.startswith("m-") and not entry.barred]
 
 
 def _covers(other: Entry, entry: Entry) -> bool:

@@ -158,7 +158,7 @@ def test_the_do_not_record_list_covers_what_is_already_stored(vault, home):
 
 
 def test_a_line_marked_private_later_leaves_the_cache(vault):
-    log = vault.save("chat", results=["Built the shelf.", "Visited the quillwort clinic."])
+    log = vault.save("chat", results="Built the shelf.", requests="Find the quillwort clinic.")
     log.write_text(
         log.read_text().replace("quillwort clinic", "<private>quillwort clinic</private>")
     )

@@ -13,6 +13,7 @@ from hippod.errors import FileError
 from hippod.guard.finding import Finding
 from hippod.guard.gate import Gate, Screened
 from hippod.markdown.blocks import Barred, Document, Kind
+from hippod.markdown.headings import heading_text
 from hippod.markdown.memory_file import MemoryFile
 from hippod.model import FileKind
 from hippod.rules.reading.log_date import log_day
@@ -156,12 +157,15 @@ class Intake:
         return file, msgspec.msgpack.encode(document)
 
     def _take_memory(self, file: CachedFile, memory: MemoryFile) -> tuple[CachedFile, bytes]:
-        entries = [entry for entry in memory.entries() if entry.barred not in _HIDDEN]
+        everything = sorted((*memory.entries(), *memory.remarks), key=lambda entry: entry.line)
+        entries = [entry for entry in everything if entry.barred not in _HIDDEN]
+        language = self._ws.layout.language
         passages = [
             Passage(
                 entry.text,
                 entry.line,
-                context=entry.target.project or memory.heading_above(entry),
+                context=entry.target.project
+                or heading_text(memory.place, entry.target.section, language),
                 day=entry.day,
                 trust=entry.trust,
                 project=entry.target.project,
@@ -172,7 +176,7 @@ class Intake:
         ]
         replace_passages(self._ws.db, file.path, "", passages)
         # The do-not-record list matches itself, so only entries count here.
-        lines = [e.line for e in memory.entries() if e.barred is Barred.DO_NOT_RECORD]
+        lines = [e.line for e in everything if e.barred is Barred.DO_NOT_RECORD]
         file = replace(
             file, forbidden=" ".join(map(str, lines)), problem=memory.fault or file.problem
         )

@@ -1,6 +1,7 @@
 """What the profile says about hippod's own behaviour."""
 
 from datetime import tzinfo
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -30,10 +31,13 @@ def read_profile(layout: Layout, size_limit: int) -> Profile:
     except FileError as error:
         cause = f"{error.message} It holds the do-not-record list."
         raise FileError(name, cause, "Nothing is filed or searched until then.") from None
+    return _parsed(data or b"")
+
+
+@lru_cache(maxsize=1)  # it is read before every action, and seldom changes
+def _parsed(data: bytes) -> Profile:
     placed = [
-        item
-        for note in readings(data or b"")
-        for item in outline(parse(note.text).blocks, Place.PROFILE)
+        item for note in readings(data) for item in outline(parse(note.text).blocks, Place.PROFILE)
     ]
     rules = [_rule(item) for item in placed if item.target.section is Section.DO_NOT_RECORD]
     zones = (find_zone(item.value) for item in placed if item.target.section is Section.TIME_ZONE)

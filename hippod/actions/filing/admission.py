@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hippod.actions.core.draft import Draft
+from hippod.actions.filing.closing import is_finished
 from hippod.actions.filing.placing import Outcome, place
 from hippod.actions.filing.room import make_room_in_project
 from hippod.actions.filing.statement import ReadLog, Statement
@@ -14,7 +15,6 @@ from hippod.markdown.entries import Entry
 from hippod.model import Place, Section, Target, Trust
 from hippod.rules.coverage import paraphrases
 from hippod.rules.forgetting import is_task, is_users
-from hippod.rules.matching.tasks import completes
 from hippod.rules.routing.route import Route
 
 
@@ -75,13 +75,13 @@ class Admission:
         if self._has_had_its_share(entry):
             return "this log has added its share to that section"
         short_term = draft.file(Place.SHORT_TERM)
-        if entry.target.place is Place.SHORT_TERM and paraphrases(entry, short_term.entries()):
+        if entry.target.place is Place.SHORT_TERM and paraphrases(entry, short_term.by_others()):
             return "a hand-written line covers it"
         return None
 
     def _is_ticked_further_down(self, item: str, task: str) -> bool:
         line = self._log.items[item].line
-        return any(n > line and completes(report, task) for n, report in self._reports.items())
+        return is_finished(task, (report for n, report in self._reports.items() if n > line))
 
     def _has_had_its_share(self, entry: Entry) -> bool:
         limits = self._draft.ws.settings.short_term

@@ -17,7 +17,7 @@ def update_timeline(draft: Draft, log: ReadLog) -> None:
             draft.rewrite(current)
     elif not (entry or log.is_old or draft.ledger.history(log.timeline_id)):
         statement = log.timeline()
-        covered = on_timeline(statement.entry, draft.file(Place.SHORT_TERM).entries())
+        covered = on_timeline(statement.entry, draft.file(Place.SHORT_TERM).by_others())
         if draft.can_write(Place.SHORT_TERM) and draft.may_write(statement.entry) and not covered:
             draft.receipt(statement.receipt)
             draft.record(Happened.FILED, statement.entry.id)

@@ -52,16 +52,19 @@ class Resolver:
                 yield DeadLink(path, line, lines[line - 1], link, self._repair(link))
 
     def _is_alive(self, link: Link, source: str) -> bool:
-        targets = self._targets(link.note, source) if link.note else [source]
+        targets = self._targets(link, source) if link.note else [source]
         return any(self._has_anchor(target, link) for target in targets)
 
-    def _targets(self, note: str, source: str) -> list[str]:
+    def _targets(self, link: Link, source: str) -> list[str]:
+        note = link.note
         if note.startswith("/") and self._ws.layout.locate(note).exists():
             return [note]
         beside = posixpath.normpath(posixpath.join(posixpath.dirname(source), note))
         endings = [f"/{fold(note).lstrip('/')}{suffix}" for suffix in ("", ".md")]
         exact = (fold(beside), fold(beside) + ".md")
         named = self._named(note)
+        # A bare link starts after the last space, even if that lies inside a folder's name.
+        endings += [f" {ending[1:]}" for ending in endings if link.bare]
         return [p for p in named if fold(p) in exact or f"/{fold(p)}".endswith(tuple(endings))]
 
     def _named(self, note: str) -> list[str]:
