@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from benchmarks.stress_races import EDITORS
+from benchmarks.stress.races import EDITORS
 from hippod.model import Place
 from hippod.vault import exchange, stale_copies
 from hippod.vault.writer import Edit, Plan, Writer

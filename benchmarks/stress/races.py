@@ -9,7 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from benchmarks.stress_vault import ROOMY, StressVault, Tally, editor_line, stress_vault
+from benchmarks.stress.vault import ROOMY, StressVault, Tally, editor_line, stress_vault
 from hippod.vault.stale_copies import REPLAY_SECONDS
 
 _PAUSE_SECONDS = (0.001, 0.004)  # between two edits: 2.5 ms on average

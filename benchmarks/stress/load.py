@@ -7,7 +7,7 @@ import time
 from contextlib import closing
 
 from benchmarks.harness import wait_for
-from benchmarks.stress_vault import QUICK, StressVault, stress_vault
+from benchmarks.stress.vault import QUICK, StressVault, stress_vault
 from hippod.config.folders import folders_for
 from hippod.search.files import Files
 from hippod.vault import listing

@@ -8,8 +8,8 @@ import time
 from msgspec import Struct
 
 from benchmarks.harness import wait_for
-from benchmarks.stress_races import append
-from benchmarks.stress_vault import ROOMY, StressVault, Tally, editor_line, stress_vault
+from benchmarks.stress.races import append
+from benchmarks.stress.vault import ROOMY, StressVault, Tally, editor_line, stress_vault
 from hippod.actions.core.opening import Options
 from hippod.actions.sync import reconcile
 from hippod.config.folders import folders_for

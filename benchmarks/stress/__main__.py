@@ -13,10 +13,10 @@ from collections.abc import Callable
 from functools import partial
 
 from benchmarks.harness import markdown_table
-from benchmarks.stress_kills import Kills, kill_writes
-from benchmarks.stress_load import flood, memory_over_saves
-from benchmarks.stress_races import EDITORS, Editor, Race, race_daemon, race_syncs
-from benchmarks.stress_vault import Tally
+from benchmarks.stress.kills import Kills, kill_writes
+from benchmarks.stress.load import flood, memory_over_saves
+from benchmarks.stress.races import EDITORS, Editor, Race, race_daemon, race_syncs
+from benchmarks.stress.vault import Tally
 
 # A fresh vault after so many keeps the file within ten times its usual budget.
 _EDITS_A_VAULT = 1_200
@@ -83,7 +83,7 @@ def _is_whole(tally: Tally) -> bool:
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.stress", description=__doc__)
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(_PARTS)}; by default all")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies every count")
     parser.add_argument("--seed", type=int, default=1)
