@@ -1,11 +1,13 @@
 """Look for secrets in the whole vault, or in any files. It changes none of them."""
 
 import os
+import stat
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatch
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hippod.actions.core.intake import find_leaks
 from hippod.actions.core.refresh import refresh
@@ -21,6 +23,7 @@ from hippod.vault.state import Leak, changing_state, fingerprint_key
 
 MAX_FILE_BYTES = 100 * reader.MEGABYTE
 _SNIFFED_BYTES = 8_192
+_WORTH_SNIFFING = 64_000  # bytes
 _APP_FOLDER = ".obsidian"  # plugins' minified code, not notes
 
 
@@ -67,13 +70,20 @@ def scan_paths(
         raise HippodError(f"{gate.censor(str(missing))} does not exist.", "Check the path.")
     findings, problems = [], []
     for file in progress("Scanning", [file for path in paths for file in _files_under(path)]):
-        real = file.resolve()
-        name = real.relative_to(vault) if vault and real.is_relative_to(vault) else file
+        # Naming a file takes as long as scanning a short note, and most are never named.
         try:
-            findings += _scan_file(gate, file, printable(gate.censor(nfc(name.as_posix()))))
+            if found := _scan_file(gate, file, ""):
+                shown = _name(gate, file, vault)
+                findings += [replace(leak, path=shown) for leak in found]
         except FileError as error:
-            problems.append(Problem(error.path, error.message))
+            problems.append(Problem(_name(gate, file, vault), error.message))
     return Scanned(sorted(set(findings)), problems)
+
+
+def _name(gate: Gate, file: Path, vault: Path | None) -> str:
+    real = file.resolve()
+    name = real.relative_to(vault) if vault and real.is_relative_to(vault) else file
+    return printable(gate.censor(nfc(name.as_posix())))
 
 
 def _scan_file(gate: Gate, file: Path, shown: str) -> list[Leak]:
@@ -85,7 +95,8 @@ def _scan_file(gate: Gate, file: Path, shown: str) -> list[Leak]:
 def _is_binary(file: Path) -> bool:
     """Spares reading videos and archives whole. UTF-16 has zero bytes too, but also a mark."""
     try:
-        if not file.is_file():
+        status = file.stat()
+        if not stat.S_ISREG(status.st_mode) or status.st_size < _WORTH_SNIFFING:
             return False
         with open(file, "rb") as opened:
             start = opened.read(_SNIFFED_BYTES)
@@ -99,7 +110,8 @@ def _files_under(path: Path) -> Iterator[Path]:
         yield path
     for folder, folders, names in os.walk(path):
         folders[:] = sorted(set(folders) - listing.SKIPPED_FOLDERS - {_APP_FOLDER})
-        yield from (file for name in sorted(names) if not (file := Path(folder, name)).is_symlink())
+        parent = Path(folder)
+        yield from (file for name in sorted(names) if not (file := parent / name).is_symlink())
 
 
 def _other_notes(ws: Workspace) -> Iterator[tuple[str, os.stat_result]]:

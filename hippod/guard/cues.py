@@ -5,16 +5,20 @@ in `SMTP_PASS` and against Chinese text.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
+from itertools import starmap
 
 from hippod import languages
 from hippod.guard.sieve import Sieve
 from hippod.guard.view import Span, View
 
+# Where cues stand, in order: under the name of their list in `[cues]`, or else their pattern.
+Found = dict[str, list[Span]]
+
 LETTER = "[a-zß-öø-ÿ]"
 _EDGE = "(?:(?<![a-zß-ÿ])|(?![a-zß-ÿ]))"
-_LITERAL = re.compile(r"(\\b)?((?:[\w /-](?![?*{]))+)")
+_LITERAL = re.compile(r"(\\b)?((?:[\w /:&=-](?![?*{]))+)")
 
 
 @cache
@@ -35,13 +39,21 @@ def pattern(key: str, template: str = "{}") -> re.Pattern[str]:
     return re.compile(template.replace("{}", either(key)))
 
 
-def find(view: View) -> dict[str, list[Span]]:
-    """Where the cues stand, in order, under the names of their lists in `[cues]`."""
-    found: dict[str, list[Span]] = {}
-    for name, source in _sieve().present(view):
-        for match in _compiled(source).finditer(view.lower):
-            found.setdefault(name, []).append(match.span())
-    return {name: list(joined(sorted(spans))) for name, spans in found.items()}
+class Finder:
+    """Finds the cues, and in the same pass any other patterns that start with a literal."""
+
+    def __init__(self, others: Iterable[str]) -> None:
+        names = languages.data(languages.DEFAULT, "guard")["cues"]
+        cues = [(name, cue) for name in names for cue in languages.merged("guard", f"cues.{name}")]
+        self._sieve = Sieve(starmap(_entry, [*cues, *((other, other) for other in others)]))
+
+    def find(self, view: View) -> Found:
+        found: Found = {}
+        for span, passage in view.passages():
+            for name, source in self._sieve.present(passage):
+                for match in _compiled(source).finditer(view.lower, *span):
+                    found.setdefault(name, []).append(match.span())
+        return {name: list(joined(sorted(spans))) for name, spans in found.items()}
 
 
 def joined(spans: list[Span]) -> Iterator[Span]:
@@ -61,14 +73,6 @@ def unwrapped(source: str) -> str:
 
 def with_edges(source: str) -> str:
     return source.replace(r"\b", _EDGE)
-
-
-@cache
-def _sieve() -> Sieve[tuple[str, str]]:
-    names = languages.data(languages.DEFAULT, "guard")["cues"]
-    return Sieve(
-        _entry(name, cue) for name in names for cue in languages.merged("guard", f"cues.{name}")
-    )
 
 
 def _entry(name: str, cue: str) -> tuple[str, tuple[str, str]]:

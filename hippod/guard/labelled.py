@@ -23,10 +23,9 @@ _PAIR_START = r"""(?<![\w.@+-])([a-z][\w.@+-]{1,40}+)[`*"']*+ ?/ ?[`*"']*$"""
 _WORDS = re.compile(r"[^\W\d_][a-zß-ÿ]{0,14}(?: .*)?|[A-Z]+")
 
 
-def find(view: View) -> Iterator[Hit]:
-    found = cues.find(view)
+def find(view: View, found: cues.Found) -> Iterator[Hit]:
     for name, label in LABELS.items():
-        spans = found.get(name, [])
+        spans = found.get(name, ())
         for index, span in enumerate(spans):
             first, last = view.around(*span, _REACH)
             # No stretch of text is read for more than a few cues, however many crowd a line.

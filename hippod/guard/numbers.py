@@ -14,6 +14,7 @@ _TABLE_REACH = 4_000  # how far above a row its column heads are looked for
 _CLASSES = byte_classes({"0": string.digits, "-": " -"})
 _DIGIT_RUN = re.compile(rb"00(?:-?0){7,}+")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[ -]\d{1,6})?")
+_BITLOCKER_KEY = re.compile(r"\d{6}(?:-\d{6}){7}")
 _IBAN = r"(?<![A-Za-z0-9])[A-Za-z]{2} ?\d\d(?:[ -]?[A-Za-z0-9]){11,30}"
 _NUMBER = (
     r"(?<![\w+/])(?<!\d[.,-])(?:\d{4}([ -])\d{4}\1\d{4}\1\d{4}(?:\1\d{3}(?![\d/]))?"
@@ -31,7 +32,9 @@ _LABELS = ("card", "ssn", "tax_id", "account", "identity", "other")
 
 def find(view: View) -> Iterator[Hit]:
     for run in _DIGIT_RUN.finditer(view.ascii.translate(_CLASSES)):
-        if not _DATE.fullmatch(view.plain, *run.span()):
+        if key := _BITLOCKER_KEY.match(view.plain, *run.span()):
+            yield Hit("password", *key.span())
+        elif not _DATE.fullmatch(view.plain, *run.span()):
             yield from _ibans(view, *run.span())
             number = re.compile(_NUMBER, re.ASCII)
             for match in number.finditer(view.plain, run.start(), run.end() + 3):

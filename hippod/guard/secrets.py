@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from functools import cache
 
-from hippod.guard import labelled, numbers, syntax, tokens, unlabelled
+from hippod.guard import cues, labelled, numbers, syntax, tokens, unlabelled
 from hippod.guard.finding import Certainty, Hit
 from hippod.guard.view import View
 
-# The more specific first: of two hits at one place, the first names the kind.
-_DETECTORS = (tokens.find, numbers.find, syntax.find, labelled.find, unlabelled.find)
 _SHORTEST_ECHO = 4
 _FEW_VALUES = 200  # up to here, one search for each beats one walk over all words
 _WORD = re.compile(r"[!#-&+\--9?-Z^_a-z~]{4,}")
@@ -16,9 +15,17 @@ _WORD = re.compile(r"[!#-&+\--9?-Z^_a-z~]{4,}")
 
 def find(view: View) -> list[Hit]:
     """The secrets of a text, in order and without overlaps."""
-    hits = _without_overlaps([hit for detect in _DETECTORS for hit in detect(view)])
+    found = _finder().find(view)
+    # The more specific first: of two hits at one place, the first names the kind.
+    hits = [*tokens.find(view), *numbers.find(view), *syntax.find(view, found)]
+    hits = _without_overlaps([*hits, *labelled.find(view, found), *unlabelled.find(view)])
     hits = _without_overlaps([*hits, *tokens.find_rarer(view, hits)])
     return _without_overlaps([*hits, *_echoes(view.plain, hits)]) if hits else hits
+
+
+@cache
+def _finder() -> cues.Finder:
+    return cues.Finder(syntax.ANCHORS)
 
 
 def _without_overlaps(hits: list[Hit]) -> list[Hit]:

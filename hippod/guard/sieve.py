@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Generic, TypeVar
 
-from hippod.guard.view import View
+from hippod.guard.view import Passage
 
 _T = TypeVar("_T")
 _WORD = re.compile(r"([^a-zß-ÿ]?)([a-zß-ÿ]+)(?=(.?))")
@@ -42,15 +42,15 @@ class Sieve(Generic[_T]):
                 self._by_start.setdefault(_word_start(probe), []).append(probe)
         self._memory = _Memory()
 
-    def present(self, view: View) -> list[_T]:
-        """The values whose literals stand in `view.folded`, in no particular order."""
-        probes = view.characters.union([""], *self._probes_of(view.words))
+    def present(self, passage: Passage) -> list[_T]:
+        """The values whose literals stand in `passage.folded`, in no particular order."""
+        probes = passage.characters.union([""], *self._probes_of(passage.words))
         return [
             value
             for key in self._shelves.keys() & probes
             for literal in self._shelves[key]
             if self._needs[literal] <= probes
-            and (literal in probes or literal.strip() in view.folded)
+            and (literal in probes or literal.strip() in passage.folded)
             for value in self._values[literal]
         ]
 

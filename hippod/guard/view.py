@@ -10,7 +10,7 @@ from functools import cache, cached_property
 Span = tuple[int, int]
 
 LONG_RUN = 16  # no token is shorter
-
+_PASSAGE = 4_000  # characters
 
 _INVISIBLE = (
     "\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
@@ -30,26 +30,12 @@ _ASCII = bytes(range(128))
 _LINE_END = re.compile(r"\r\n?|\n")
 
 
-class View:
-    """`plain` has no invisible characters, no width or form variants, and only `\\n` line ends.
+class Passage:
+    """Text in lower case, and what it is made of."""
 
-    `lower`, `folded` and `ascii` have the same length as `plain`, so offsets carry over.
-    """
-
-    def __init__(self, text: str) -> None:
-        self.text = text
-        self._changed: list[Span] = []  # in `plain`, where a replacement changed the length
-        self._sources: list[Span] = []  # the same places in `text`
-        if "\r" in text:
-            text = text.replace("\r\n", " \n").replace("\r", "\n")
-        self._beyond_ascii = _without_ascii(text)
-        self.plain = self._normalise(text) if self._beyond_ascii else text
-        self.lower = self.plain.lower()
-
-    @cached_property
-    def ascii(self) -> bytes:
-        """With `?` for every other character."""
-        return self.plain.encode("ascii", "replace")
+    def __init__(self, lower: str, beyond_ascii: str) -> None:
+        self.lower = lower
+        self._beyond_ascii = beyond_ascii
 
     @cached_property
     def folded(self) -> str:
@@ -62,9 +48,40 @@ class View:
 
     @cached_property
     def words(self) -> set[str]:
-        """The runs of Latin letters, in lower case."""
+        """The runs of Latin letters."""
         letters = self.lower.encode("latin-1", "replace").translate(_LETTERS)
         return set(letters.decode("latin-1").split())
+
+    @cached_property
+    def characters(self) -> set[str]:
+        """Those beyond ASCII."""
+        return set(self._beyond_ascii)
+
+
+class View(Passage):
+    """`plain` has no invisible characters, no width or form variants, and only `\\n` line ends.
+
+    `lower`, `folded` and `ascii` have the same length as `plain`, so offsets carry over.
+    """
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._changed: list[Span] = []  # in `plain`, where a replacement changed the length
+        self._sources: list[Span] = []  # the same places in `text`
+        if "\r" in text:
+            text = text.replace("\r\n", " \n").replace("\r", "\n")
+        text = text.replace("：", ":")  # by far the commonest variant, and quicker this way
+        beyond_ascii = _without_ascii(text)
+        if beyond_ascii and _patterns()[0].search(beyond_ascii):
+            text = self._normalise(text)
+            beyond_ascii = _without_ascii(text)
+        self.plain = text
+        super().__init__(text.lower(), beyond_ascii)
+
+    @cached_property
+    def ascii(self) -> bytes:
+        """With `?` for every other character."""
+        return self.plain.encode("ascii", "replace")
 
     @cached_property
     def long_runs(self) -> list[Span]:
@@ -75,10 +92,16 @@ class View:
             runs.append((start, end))
         return runs
 
-    @cached_property
-    def characters(self) -> set[str]:
-        """Those beyond ASCII."""
-        return set(self._beyond_ascii if self.plain is self.text else _without_ascii(self.plain))
+    def passages(self) -> Iterator[tuple[Span, Passage]]:
+        """A few whole lines at a time: a long text holds nearly every cue, a passage few."""
+        if len(self.lower) < 2 * _PASSAGE:
+            yield (0, len(self.lower)), self
+            return
+        end = 0
+        while (start := end) < len(self.lower):
+            end = self.lower.find("\n", start + _PASSAGE) + 1 or len(self.lower)
+            lower = self.lower[start:end]
+            yield (start, end), Passage(lower, _without_ascii(lower))
 
     def source(self, start: int, end: int) -> Span:
         """Where `plain[start:end]` stands in `text`."""
@@ -113,9 +136,6 @@ class View:
         return position, position + 1
 
     def _normalise(self, text: str) -> str:
-        text = text.replace("：", ":")  # by far the commonest variant, and quicker this way
-        if not _patterns()[0].search(self._beyond_ascii.replace("：", "")):
-            return text
         pieces, done, shift = [], 0, 0
         for start, end in _odd_clusters(text):
             usual = _usual_form(text[start:end])
