@@ -1,8 +1,8 @@
 """Does hippod lose or double a line under racing editors, kills and load?
 
-    python -m benchmarks.stress [races] [syncs] [kills] [flood] [memory] [--scale 0.1] [--seed 1]
+    python -m benchmarks.stress [races] [syncs] [kills] [flood] [memory] [idle] [--scale 0.1]
 
-The seed fixes pauses and kill times; how they fall against hippod's steps is up to the machine.
+`--seed` fixes pauses and kill times; how they fall against hippod's steps is up to the machine.
 Exits with 1 if a target is missed.
 """
 
@@ -13,6 +13,7 @@ from collections.abc import Callable
 from functools import partial
 
 from benchmarks.harness import markdown_table
+from benchmarks.stress.idle import idle
 from benchmarks.stress.kills import Kills, kill_writes
 from benchmarks.stress.load import flood, memory_over_saves
 from benchmarks.stress.races import EDITORS, Editor, Race, race_daemon, race_syncs
@@ -22,6 +23,7 @@ from benchmarks.stress.vault import Tally
 _EDITS_A_VAULT = 1_200
 _KILLS_A_VAULT = 50
 _FLAT_MEGABYTES = 5.0  # SQLite's page cache alone may grow by 2
+_IDLE_SHARE = 0.001  # of a core
 _TALLIES = ("Editor's lines", "lost", "doubled", "hippod's lines", "lost", "doubled")
 
 Racer = Callable[[Editor, int, random.Random], Race]
@@ -61,12 +63,20 @@ def _memory(saves: int, _chance: random.Random) -> bool:
     return last - first < _FLAT_MEGABYTES
 
 
+def _idle(logs: int, _chance: random.Random) -> bool:
+    cost = idle(logs)
+    row = (logs, round(cost.seconds), f"{cost.cpu_share:.3%}", ", ".join(cost.written) or "nothing")
+    print(markdown_table(("Logs", "Seconds idle", "Of one core", "Written"), [row]))
+    return cost.cpu_share < _IDLE_SHARE and not cost.written
+
+
 _PARTS: dict[str, tuple[int, Callable[[int, random.Random], bool]]] = {
     "races": (10_000, partial(_races, race_daemon, replays=True)),
     "syncs": (10_000, partial(_races, race_syncs, replays=False)),
     "kills": (500, _kills),
     "flood": (5_000, _flood),
     "memory": (10_000, _memory),
+    "idle": (10_000, _idle),
 }
 
 
