@@ -28,7 +28,6 @@ from hippod.search.files import path_key
 from hippod.text import bare
 from hippod.vault import listing, reader
 from hippod.vault.layout import inside
-from hippod.vault.receipts import Happened, Reason
 from hippod.vault.state import changing_state
 from hippod.vault.writer import Edit, Plan
 
@@ -129,8 +128,7 @@ class _Eraser:
         with drafting(ws) as draft:
             for entry in draft.entries():
                 if draft.owns(entry) and self._holds(entry.text):
-                    draft.files[entry.path].remove(entry.id)
-                    draft.record(Happened.RETIRED, entry.id, Reason.PURGED)
+                    draft.erase(entry)
             for old, new in moves.items():
                 if known := ws.ledger.log_at(path_key(old)):
                     ws.ledger.record(replace(known, key=path_key(new)))

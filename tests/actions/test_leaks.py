@@ -158,12 +158,23 @@ def test_the_do_not_record_list_covers_what_is_already_stored(vault, home):
 
 
 def test_a_line_marked_private_later_leaves_the_cache(vault):
-    log = vault.save("chat", results="Built the shelf.", requests="Find the quillwort clinic.")
+    log = vault.save("shelf", results="Built the shelf.", requests="Find the quillwort clinic.")
     log.write_text(
         log.read_text().replace("quillwort clinic", "<private>quillwort clinic</private>")
     )
     assert vault.json("recall", "quillwort")["hits"] == []
     assert files_holding("quillwort", vault.folders.cache) == []
+
+
+def test_what_was_filed_from_a_line_goes_when_it_is_marked_private(vault):
+    said = "Find the quillwort clinic.", "The user collects quillwort ferns."
+    log = vault.save("chat", results="Built the shelf.", requests=said[0], findings=said[1])
+    assert len(vault.entries("quillwort")) == 2
+    log.write_text(log.read_text().replace("quillwort", "<private>quillwort</private>"))
+    vault.json("sync")
+    assert vault.json("recall", "quillwort")["hits"] == []
+    assert files_holding("quillwort", vault.folders.cache) == []
+    assert files_holding("quillwort", vault.root) == [log]
 
 
 def test_an_injection_is_reported_never_filed_and_marked_when_recalled(vault):

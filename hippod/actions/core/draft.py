@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from hippod.actions.core.intake import guarded_memory_file
 from hippod.actions.core.notes import Notes
-from hippod.actions.core.refresh import Scope, refresh
+from hippod.actions.core.refresh import Scope, rebuild, refresh
 from hippod.actions.core.retired import Retired
 from hippod.actions.core.sources import log_link, sources_of
 from hippod.actions.core.workspace import Workspace
@@ -36,9 +36,11 @@ def drafting(ws: Workspace, scope: Scope = None, *, dry_run: bool = False) -> It
     refresh(ws, scope)
     with cache.transaction(ws.db, keep=False):
         try:
-            yield Draft(ws)
+            yield (draft := Draft(ws))
         finally:
             ws.ledger.unsaved = []
+    if draft.hid_text and not dry_run:
+        rebuild(ws)
 
 
 class Draft:
@@ -51,6 +53,7 @@ class Draft:
         self.files: dict[str, MemoryFile] = {}
         self.retired = Retired(ws)
         self.unread: set[str] = set()  # their content is unknown, not empty
+        self.hid_text = False  # the cache may hold words that are now private
         self._read: dict[str, list[str] | None] = {}
         self._locked: set[str] = set()
         self._owned: dict[str, bool] = {}
@@ -140,6 +143,11 @@ class Draft:
             self._candidates.discard(entry.id)
         self.retired.add(entry)
         self.log_change(self.ws.say(f"reason.{reason}"), entry, successor)
+
+    def erase(self, entry: Entry) -> None:
+        """Remove a line and keep no copy of it."""
+        self.files[entry.path].remove(entry.id)
+        self.record(Happened.RETIRED, entry.id, Reason.PURGED)
 
     def log_change(self, decision: str, old: Entry, new: Entry | None = None) -> None:
         """What the guard bars is named by its ID alone."""

@@ -31,9 +31,14 @@ def refresh(ws: Workspace, scope: Scope = None) -> None:
         intake.finish(everything=seen if scope is None else None)
         ws.files.mark_complete()
     if intake.hid_cached_text:
-        ws.drop_cache()
-        ws.prepare()
-        refresh(ws)
+        rebuild(ws)
+
+
+def rebuild(ws: Workspace) -> None:
+    """Start from an empty cache: SQLite keeps deleted words in its pages."""
+    ws.drop_cache()
+    ws.prepare()
+    refresh(ws)
 
 
 def _compare(ws: Workspace, scope: Scope) -> tuple[list[Listed], list[str], set[str]]:

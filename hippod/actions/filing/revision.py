@@ -13,6 +13,7 @@ from hippod.vault.receipts import Happened, ItemReceipt, Reason
 
 _MAX_PAIRS = 40_000  # past this, a log was replaced rather than edited
 _SHARED_WORDS_WEIGHT = 0.7  # two thirds of the words in common make a rewording
+_SAME_WORDS = 0.8  # an entry is its line's words, trimmed
 
 
 def follow_edits(draft: Draft, log: ReadLog, new_items: list[str], gone: set[str]) -> set[str]:
@@ -36,7 +37,8 @@ def follow_edits(draft: Draft, log: ReadLog, new_items: list[str], gone: set[str
                 if twin and item_of(receipt) == earlier != receipt.item:
                     _follow(draft, receipt, twin)
     for receipt in receipts:
-        _withdraw(draft, receipt)
+        _withdraw(draft, log, receipt)
+    draft.hid_text |= bool(log.private_texts)
     return followed
 
 
@@ -77,7 +79,7 @@ def _rests_on_this_log_alone(draft: Draft, entry: Entry) -> bool:
     return untouched and len(draft.ledger.items_behind(entry.id)) == 1
 
 
-def _withdraw(draft: Draft, receipt: ItemReceipt) -> None:
+def _withdraw(draft: Draft, log: ReadLog, receipt: ItemReceipt) -> None:
     entry = None if receipt.proposed else draft.get(receipt.entry)
     if entry is None and not receipt.proposed:
         return  # the receipt stays, as the mark of what was deleted
@@ -87,7 +89,13 @@ def _withdraw(draft: Draft, receipt: ItemReceipt) -> None:
     if draft.ledger.items_behind(entry.id):
         if draft.owns(entry) and not entry.barred:
             draft.rewrite(draft.relinked(entry))
+    elif draft.owns(entry) and _is_private_now(entry, log):
+        draft.erase(entry)
     elif draft.owns(entry) and (entry.target.place is Place.SHORT_TERM or is_task(entry)):
         draft.retire(entry, Reason.CUT)
     elif entry.id.startswith("h-"):
         draft.record(Happened.SOURCE_CUT, entry.id)
+
+
+def _is_private_now(entry: Entry, log: ReadLog) -> bool:
+    return any(shared_content(entry.text, text) >= _SAME_WORDS for text in log.private_texts)

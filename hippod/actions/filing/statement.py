@@ -11,7 +11,7 @@ from hippod.actions.core.draft import Draft
 from hippod.actions.core.sources import log_file, log_link
 from hippod.errors import FileError
 from hippod.guard.finding import MASK
-from hippod.markdown.blocks import Document
+from hippod.markdown.blocks import Barred, Document, split_lines
 from hippod.markdown.entries import Entry
 from hippod.markdown.inline import as_entry_text
 from hippod.model import MAX_ENTRY_CHARS, Place, Section, Target
@@ -26,6 +26,7 @@ from hippod.vault.receipts import ItemReceipt, LogReceipt
 TIMELINE_ITEM = "timeline"
 REMEMBER_TOPIC = "remember"
 _REMEMBER_LOG = regex(rf"[\d-]{{11}}{REMEMBER_TOPIC}(?:\.\w+)?\.md")
+_TAG = regex(r"</?\w+>")
 _TWIN_SUFFIX = "+todo"
 _TASKS = (Section.NEXT_STEPS, Section.TODOS)
 
@@ -113,6 +114,14 @@ class ReadLog:
         target = Target(Place.SHORT_TERM, Section.TIMELINE)
         entry = self._entry(self.timeline_id, text, target)
         return Statement(entry, ItemReceipt(self.id, TIMELINE_ITEM, entry.id))
+
+    @cached_property
+    def private_texts(self) -> list[str]:
+        """Read from the file, since the cache never holds them."""
+        blocks = [block for block in self.document.blocks if block.barred is Barred.PRIVATE]
+        lines = split_lines(self._draft.notes.text(self.file.path) or "") if blocks else []
+        texts = (" ".join(lines[block.line - 1 : block.end]) for block in blocks)
+        return [_TAG.sub("", text) for text in texts]
 
     @cached_property
     def _projects(self) -> Sequence[str]:
