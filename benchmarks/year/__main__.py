@@ -35,11 +35,11 @@ def report(language: str, seed: int) -> str:
 
 def _size_table(weeks: list[Week], appended: list[Week]) -> str:
     sizes = [
-        {size.name: size for size in ours.sizes + theirs.sizes}
+        {f"{size.name} ({size.unit})": size for size in ours.sizes + theirs.sizes}
         for ours, theirs in zip(weeks, appended, strict=True)
     ]
     files = sizes[-1]  # projects appear in the course of the year
-    budgets = ["budget", *(f"{size.budget} {size.unit}" for size in files.values())]
+    budgets = ["budget", *(size.budget for size in files.values())]
     rows = [
         [number, *(week[name].used if name in week else "" for name in files)]
         for number, week in enumerate(sizes, 1)

@@ -15,7 +15,7 @@ from benchmarks.harness import BenchmarkError, scratch_home
 from benchmarks.year.story import Kind, Line, Log
 from hippod.cli.app import run
 from hippod.config.settings import Settings
-from hippod.vault.layout import open_layout
+from hippod.vault.layout import Layout, open_layout
 
 _SUNDAY = 6
 
@@ -33,6 +33,7 @@ class Size(Struct, frozen=True):
     used: int
     budget: int
     unit: str = "characters"
+    path: str = ""
 
 
 class Week(Struct, frozen=True):
@@ -59,8 +60,26 @@ def with_hippod(logs: list[Log], language: str) -> Iterator[Week]:
             if log.day.weekday() == _SUNDAY:
                 _hippod(vault, log.day, "review")
                 entries = msgspec.convert(_hippod(vault, log.day, "list")["entries"], list[Entry])
-                sizes = msgspec.convert(_hippod(vault, log.day, "status")["gauges"], list[Size])
+                gauges = msgspec.convert(_hippod(vault, log.day, "status")["gauges"], list[Size])
+                sizes = [size for gauge in gauges for size in _in_each_unit(gauge, layout)]
                 yield Week(log.day, entries, sizes, _copied(secrets, home.path))
+
+
+def _in_each_unit(gauge: Size, layout: Layout) -> list[Size]:
+    """Of a file with two budgets `status` shows the nearer one, which changes from week to week."""
+    budgets = Settings().budgets
+    limits = {
+        layout.index: (budgets.index_lines, budgets.index_chars),
+        layout.rules: (budgets.rules_lines, budgets.rules_chars),
+    }
+    if gauge.path not in limits:
+        return [gauge]
+    lines, characters = limits[gauge.path]
+    text = layout.locate(gauge.path).read_text(encoding="utf-8")
+    return [
+        Size(gauge.name, len(text.splitlines()), lines, "lines"),
+        Size(gauge.name, len(text), characters),
+    ]
 
 
 def by_appending(logs: list[Log]) -> Iterator[Week]:

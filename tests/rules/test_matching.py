@@ -23,6 +23,10 @@ ACTS_ALONE = (Relation.SAME, Relation.REPLACES)
         ("The call is at 7pm.", "The call is at 19:00"),
         ("Der Nutzer wohnt in Graz.", "Ich wohne in Graz"),
         ("Abgabe am 09.11.2026", "Abgabe am 9. November 2026"),
+        ("Prefers metric units", "User said again that they prefer metric units"),
+        ("Ist allergisch gegen Nüsse", "Ist gegen Nüsse allergisch"),
+        ("Mag kurze Mails", "Der Nutzer hat erneut betont, dass er kurze Mails mag"),
+        ("养了一只狗，名叫豆包", "用户养了一只名叫豆包的狗。"),
         ("用户养了两只猫。", "我养了2只猫"),
         ("用户说他喜欢简短的回答", "喜欢简短回答。"),
     ],
@@ -136,6 +140,8 @@ def test_each_plain_change_replaces_the_statement_before(history: str) -> None:
         ("用户住在北京", "用户的妹妹搬到了上海|用户打算搬到上海|用户搬到了新工位"),
         ("用户在腾讯工作", "用户现在在家工作|用户加入了读书会"),
         ("用户抽烟", "用户想戒烟"),
+        ("用户打算出国定居", "用户现在住在厦门"),
+        ("The port is 80", "User said again that the port is 81"),
     ],
 )
 def test_a_change_of_something_else_replaces_nothing(old: str, others: str) -> None:

@@ -26,10 +26,18 @@ _PREFER = "<prefer>"
 
 def swapped(pair: Difference) -> Clash:
     """CERTAIN means that the values share a slot; the caller still needs a word of change."""
+    if _is_plan_beside_fact(pair):
+        return Clash.NONE
     found = max(_slot_refilled(pair), _value_swapped(pair))
     return (
         min(found, Clash.LIKELY) if has_mark(pair.old.terms + pair.new.terms, Mark.HEDGE) else found
     )
+
+
+def _is_plan_beside_fact(pair: Difference) -> bool:
+    """One may live or work in one place and mean to go to another."""
+    is_one_a_plan = (Mark.PLAN in pair.old.marks) != (Mark.PLAN in pair.new.marks)
+    return is_one_a_plan and any(term.stem in _SLOTS for term in pair.shared)
 
 
 def _slot_refilled(pair: Difference) -> Clash:

@@ -72,8 +72,14 @@ def terms_of(tokens: Sequence[Token], marks: frozenset[Mark], lexicon: Lexicon) 
         part = _part_after(token, part, leaves=leaves, switches=switches)
         if token.is_content:
             is_subject = at < subject_end and part is not Part.REJECTED and _can_be_subject(token)
-            place = Part.SUBJECT if is_subject or Mark.PERSON in token.marks else part
+            place = Part.SUBJECT if is_subject or _names_a_person(tokens, at) else part
             yield Term(token.stem, place, token.marks, token.kind, token.names_kind, token.weight)
+
+
+def _names_a_person(tokens: Sequence[Token], at: int) -> bool:
+    """The word for a person, or the adjective before it that tells which one."""
+    is_adjective = not (tokens[at].marks or tokens[at].kind) and tokens[at].word.islower()
+    return any(Mark.PERSON in token.marks for token in tokens[at : at + 1 + is_adjective])
 
 
 def _subject_end(tokens: Sequence[Token], lexicon: Lexicon) -> int:

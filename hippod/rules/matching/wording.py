@@ -37,7 +37,7 @@ class Wording(Struct, frozen=True):
 def wording_of(text: str, *, hedges: bool = True) -> Wording:
     """Leave out articles, punctuation and a subject that means the user; hedges on request."""
     lexicon = lexicon_for(text)
-    text = tokens.plain(text, lexicon)
+    text = lexicon.rewrite("word_order", tokens.plain(text, lexicon))
     if not hedges:
         text = " ".join(lexicon.rewrite("without_hedges", text).split())
     silent = _PUNCTUATION.union(listed(lexicon.data["marks"]["filler"]), lexicon.data["silent"])
