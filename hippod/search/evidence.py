@@ -13,6 +13,7 @@ from hippod.search.question import Question
 # The IDs that one question may read for its words themselves. It bounds the time of a search.
 _BUDGET = 5000
 _MIN_LIMIT, _MAX_LIMIT = 300, 1500
+_MAX_COMBINED = 6  # the rarest words of a long question settle which lines can win
 _MAX_ENTRIES = 5000  # far more than memory holds
 # A word on a quarter of the lines, such as the name of a speaker, says next to nothing.
 _EVERYWHERE, _MIN_EVERYWHERE, _WORTH_EVERYWHERE = 0.25, 50, 0.05
@@ -95,8 +96,9 @@ def _add_older(index: Index, traces: list[Trace], periods: list[range], limit: i
 
     Those have a rarer word too, or the other common ones, or lie in a period of the question.
     """
-    common = sorted([t for t in traces if t.common], key=lambda trace: -trace.full)
-    rare = " OR ".join([_word(trace) for trace in traces if not trace.common])
+    by_worth = sorted(traces, key=lambda trace: -trace.full)
+    common = [trace for trace in by_worth if trace.common][:_MAX_COMBINED]
+    rare = " OR ".join([_word(trace) for trace in by_worth if not trace.common][:_MAX_COMBINED])
     for rank, trace in enumerate(common):
         keys = index.newest(f"{_word(trace)} AND ({rare})", limit) if rare else []
         for period in periods:
