@@ -17,8 +17,8 @@ from hippod.markdown.inline import as_entry_text
 from hippod.model import MAX_ENTRY_CHARS, Place, Section, Target
 from hippod.rules import identity
 from hippod.rules.reading.log import Item, read_log
+from hippod.rules.referent import names_in, naming_the_user
 from hippod.rules.routing.route import Route, route
-from hippod.rules.user_name import as_the_user, names_in
 from hippod.search.files import CachedFile
 from hippod.text import regex, short_hash, shorten
 from hippod.vault.receipts import ItemReceipt, LogReceipt
@@ -87,8 +87,6 @@ class ReadLog:
             self.items = self._items_by_id(known.day)
 
     def route(self, item: Item) -> Route:
-        if (text := as_the_user(item.text, self._user_names)) != item.text:
-            item = msgspec.structs.replace(item, text=text, topic="")
         return route(item, self.day, self._projects, self.project)
 
     def statement(self, item_id: str, routed: Route) -> Statement | None:
@@ -110,7 +108,8 @@ class ReadLog:
     def timeline(self) -> Statement:
         result = "" if MASK in self._session.result else self._session.result
         parts = dict.fromkeys(part for part in (self.file.topic, result) if part)
-        text = _entry_text(": ".join(parts)) or self._draft.ws.say("note.untitled")
+        colon = "：" if self._draft.ws.layout.language == "zh" else ": "
+        text = _entry_text(colon.join(parts)) or self._draft.ws.say("note.untitled")
         target = Target(Place.SHORT_TERM, Section.TIMELINE)
         entry = self._entry(self.timeline_id, text, target)
         return Statement(entry, ItemReceipt(self.id, TIMELINE_ITEM, entry.id))
@@ -127,18 +126,25 @@ class ReadLog:
     def _projects(self) -> Sequence[str]:
         return tuple(self._draft.file(Place.PROJECT).projects())
 
-    @cached_property
     def _user_names(self) -> list[str]:
         profile = self._draft.file(Place.PROFILE).entries()
-        return names_in(entry.text for entry in profile if entry.target.section is Section.NAME)
+        return names_in(
+            [entry.text for entry in profile if entry.target.section is Section.NAME],
+            [entry.text for entry in profile if entry.target.section is Section.PREFERENCES],
+        )
 
     @cached_property
     def _block_texts(self) -> dict[int, str]:
         return {block.line: block.text for block in self.document.blocks}
 
     def _items_by_id(self, minted: date) -> dict[str, Item]:
-        items = (item for item in self._session.items if MASK not in item.text)
-        return {identity.item_id(minted, item.text, item.done): item for item in items}
+        """An ID comes from the item as written, so that it does not change with the profile."""
+        items = self._session.items
+        return {
+            identity.item_id(minted, written.text, written.done): item
+            for written, item in zip(items, naming_the_user(items, self._user_names()), strict=True)
+            if MASK not in item.text
+        }
 
     def _entry(self, entry_id: str, text: str, target: Target) -> Entry:
         link = log_link(self._draft.ws.layout, self.file.path)
