@@ -126,7 +126,8 @@ def _peer_seconds(peer: Peer, notes: list[str]) -> float:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seeds", type=int, nargs="*", default=[1, 2, 3])
-    parser.add_argument("--prose", type=Path, nargs="*", default=[DATA / "passwords_tuning.tsv"])
+    prose = sorted(DATA.glob("passwords_*.tsv"))
+    parser.add_argument("--prose", type=Path, nargs="*", default=prose)
     parser.add_argument("--notes", type=Path, help="a folder of Markdown notes to time")
     parser.add_argument("--misses", action="store_true")
     arguments = parser.parse_args()

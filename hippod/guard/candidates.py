@@ -6,6 +6,7 @@ from functools import cache
 
 from msgspec import Struct
 
+from hippod.guard import cues
 from hippod.guard.finding import MASK
 
 LONGEST = 200  # enough to judge a value by
@@ -29,7 +30,7 @@ _OPENING = re.compile(r"(?:[:=(,;>]|[-=]+>|\*\*(?!\*)|__|~~|-(?![\w-])|\[(?=[^][
 _NEXT_FIELD = re.compile(r"[&;,][A-Za-z_ ]{2,30}[=:]|\]\(|\\n|<[/b][a-z]+/?>|\*\*(?<!\*\*\*)(?!\*)")
 _TOKEN_REST = re.compile(r"[\w+/.~-]{0,8000}[\w=]=*", re.ASCII)
 _DIGIT_GROUPS = re.compile(r"\d{2,6}(?: \d{2,6}){1,5}(?![\w.:-]\w)", re.ASCII)
-_WORD_ROW = re.compile(r"[^\W\d_]{1,15}+(?: [A-Za-zß-ÿÄÖÜ]{1,15}+){2,23}+(?: \d{1,4})?(?![\w-])")
+_WORD_ROW = re.compile(r"[^\W\d_]{1,15}+(?: [A-Za-zß-ÿÄÖÜ\d]{1,15}+(?![\w-])){2,23}+!?")
 
 
 class Candidate(Struct, frozen=True):
@@ -112,4 +113,7 @@ def _spaced(text: str, word: Candidate) -> Iterator[Candidate]:
     if groups := _DIGIT_GROUPS.match(text, word.start):
         yield Candidate(*groups.span())
     elif row := _WORD_ROW.match(text, word.start):
+        remark = cues.pattern("links.afterthoughts", " {}").search(text, *row.span())
+        if remark and text.count(" ", row.start(), remark.start()) >= 2:
+            yield Candidate(row.start(), remark.start())
         yield Candidate(*row.span())

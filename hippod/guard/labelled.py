@@ -8,7 +8,7 @@ the tie, the more the value must look the part.
 import re
 from collections.abc import Iterator
 
-from hippod.guard import candidates, cues, layout, links, values
+from hippod.guard import candidates, cues, layout, links, plain_words, values
 from hippod.guard.candidates import Candidate
 from hippod.guard.finding import Certainty, Hit
 from hippod.guard.labels import LABELS, Label
@@ -20,7 +20,6 @@ _REACH = 140  # characters between a cue and its value: a long sentence
 _CONTEXT = 40  # characters on either side that can change what a word means
 _PAIR = r"([A-Za-z][\w.@+-]{1,40})[/:](?=[^/]+$)"
 _PAIR_START = r"""(?<![\w.@+-])([a-z][\w.@+-]{1,40}+)[`*"']*+ ?/ ?[`*"']*$"""
-_WORDS = re.compile(r"[^\W\d_][a-zß-ÿ]{0,14}(?: .*)?|[A-Z]+")
 
 
 def find(view: View, found: cues.Found) -> Iterator[Hit]:
@@ -36,13 +35,6 @@ def find(view: View, found: cues.Found) -> Iterator[Hit]:
             yield from _Reading(view, label, span).hits(first, last)
 
 
-def _could_be_told(words: str, gap: str, after: str) -> bool:
-    """Plain words must end the statement; unless they follow `is`, a capital means a name."""
-    return links.ends_statement(after) and (
-        links.is_direct(gap) or (words.islower() and links.forward(gap, after) is Link.TOLD)
-    )
-
-
 class _Reading:
     """The text around one cue word."""
 
@@ -52,6 +44,8 @@ class _Reading:
         self._start, self._end = span
 
     def hits(self, first: int, last: int) -> list[Hit]:
+        if self._label.adjacent:
+            return list(self._entered(last))
         if self._label.sign.search(self._view.plain, first, last + _CONTEXT) or self._label.pairs:
             found = list(self._following(last)) or [*self._preceding(first), *self._below()]
         else:
@@ -63,6 +57,16 @@ class _Reading:
         if self._label.ambiguous:
             return links.is_harmless(before)
         return links.is_handed_over(before, self._after(self._end))
+
+    def _entered(self, last: int) -> Iterator[Hit]:
+        """What stands right after `unlocks with`: plain words too, if nothing else follows."""
+        for value in candidates.between(self._view.plain, self._end, min(last, self._end + 3)):
+            text, strength = self._text(value), self._rate(value)
+            word = plain_words.is_long_word(text)
+            fits = strength >= Strength.FAIR or (strength and (word or " " in text))
+            if fits and (value.quoted or links.ends_statement(self._after(value.end))):
+                yield Hit(self._label.kind, value.start, value.end, Certainty.LIKELY)
+                return
 
     def _following(self, last: int) -> Iterator[Hit]:
         text, done = self._view.plain, 0
@@ -80,13 +84,20 @@ class _Reading:
         if self._label.pairs and (hit := self._second_of_pair(value, gap)):
             return hit
         after = self._after(value.end)
-        if self._is_words(value) and not _could_be_told(text, gap, after):
-            return None
+        if self._is_words(value):
+            return self._as_words(value, gap, after)
         strength = self._rate(value)
         first_of_pair = self._label.pairs and re.match(r"""[`*"']* / \S""", after)
         if not strength or (first_of_pair and (strength < Strength.PLAIN or "@" in text)):
             return None
         return self._hit(value, strength, links.forward(gap, after))
+
+    def _as_words(self, value: Candidate, gap: str, after: str) -> Hit | None:
+        strength = self._rate(value)
+        if not strength or (self._label.pairs and after.startswith(" / ")):
+            return None
+        link = plain_words.link(self._text(value), self._before(self._start), gap, after)
+        return self._hit(value, strength, link) if link else None
 
     def _second_of_pair(self, value: Candidate, gap: str) -> Hit | None:
         """`admin / X`, `admin/X` and `admin:X`."""
@@ -97,7 +108,12 @@ class _Reading:
         if not pair or not gap or links.forward(gap, "") < Link.NEAR:
             return None
         usual_name = "@" in pair[1] or pair[1].lower() in cues.words("words.user_names")
-        if self._rate(value) < (Strength.WORD if usual_name else Strength.FAIR):
+        # With spaces, the slash is no path's; with nothing after it, no choice of two.
+        spaced = self._before(value.start).endswith(" / ") and plain_words.is_long_word(
+            self._text(value)
+        )
+        last = spaced and links.is_direct(gap) and links.ends_statement(self._after(value.end))
+        if self._rate(value) < (Strength.WORD if usual_name or last else Strength.FAIR):
             return None
         return Hit(self._label.kind, value.start, value.end, Certainty.LIKELY)
 
@@ -123,12 +139,15 @@ class _Reading:
                 yield hit
 
     def _hit(self, value: Candidate, strength: Strength, link: Link) -> Hit | None:
-        set_off = bool(strength) and value.quoted and link is Link.BESIDE
+        set_off = bool(strength) and value.quoted and self._counts_in_quotes(value, link)
         if not (self._label.accepts(strength + set_off, link) or self._is_used(value, strength)):
             return None
         sure = link is Link.ASSIGNED and strength >= Strength.GOOD
         end = candidates.whole(self._view.plain, value)
         return Hit(self._label.kind, value.start, end, Certainty.of(sure))
+
+    def _counts_in_quotes(self, value: Candidate, link: Link) -> bool:
+        return link is Link.BESIDE or (link is Link.NEAR and values.is_glued(self._text(value)))
 
     def _is_used(self, value: Candidate, strength: Strength) -> bool:
         """Whether the line tells of getting in with the value, instead of naming it."""
@@ -153,7 +172,7 @@ class _Reading:
         return self._label.rate(text)
 
     def _is_words(self, value: Candidate) -> bool:
-        return not value.quoted and bool(_WORDS.fullmatch(self._text(value)))
+        return not value.quoted and plain_words.are_plain(self._text(value))
 
     def _text(self, value: Candidate) -> str:
         return self._view.plain[value.start : value.end]

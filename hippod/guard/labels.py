@@ -31,6 +31,7 @@ class Label(Struct, frozen=True):
     opens: bool = False  # whether talk of opening ties a value to it
     pairs: bool = False  # whether `name / value` is worth reading after it
     sentences: bool = False  # whether unquoted words in a row can be its value, grammar and all
+    adjacent: bool = False  # whether only what follows at once can be its value
     ambiguous: bool = False  # whether a word before it can make it harmless: `public key`
 
     def accepts(self, strength: int, link: Link) -> bool:
@@ -63,8 +64,8 @@ LABELS = {
         "password", values.as_made_up, _MIXED, (_FAIR, _FAIR, _GOOD, _PLAIN), _FAIR, ambiguous=True
     ),
     "login": Label("password", values.as_made_up, _MIXED, (_PLAIN,) * 4, _FAIR, pairs=True),
+    "entry": Label("password", values.as_password, _ANY, (), adjacent=True),
     "code": Label("pin", values.as_code, _DIGITS, (_GOOD,) * 2, _GOOD, ambiguous=True),
-    "entry": Label("password", values.as_made_up, _MIXED, (), _PLAIN),
     "account": Label("bank-account", values.as_number, _DIGITS, (_GOOD,) * 3),
     "identity": Label("id-number", values.as_number, _DIGITS, (_GOOD,) * 3),
     "recovery": Label("recovery-phrase", values.as_seed, _ANY, (_PLAIN,) * 4, sentences=True),

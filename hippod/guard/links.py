@@ -83,9 +83,33 @@ def tells_of_opening(line: str, before: str, after: str) -> bool:
     return not (named or _is_measure(after)) and bool(cues.pattern("links.opening").search(line))
 
 
+def tells_of_access(line: str) -> bool:
+    """Whether a line is about getting into something, or about a thing that one gets into."""
+    return bool(cues.pattern("links.access").search(line))
+
+
+def is_offered(before: str, after: str) -> bool:
+    """Whether a value is handed to the reader with no word on what it is: `try X`, `it's X`."""
+    return bool(
+        cues.pattern("links.offered_before", "{}[ ,:]*$").search(_words(before))
+        or cues.pattern("links.offered_after").match(_words(after))
+    )
+
+
+def stands_free(before: str, after: str) -> bool:
+    """Whether a value is neither said to be something else nor part of a longer name."""
+    subject, told = _without_joint(_words(before))
+    named = _names_other(subject, told, own_subject=True) and not subject.endswith("|")
+    if named or _is_measure(after) or (not told and _is_place(subject)):
+        return False
+    keyword = re.fullmatch(r"(?:, [^\s,]+)*(?: →.*|(?:, [^\s,]+){3},? ?)", after)
+    return not keyword and not cues.pattern("links.owned").match(_words(after))
+
+
 def is_direct(gap: str) -> bool:
     """Whether the gap ends in a plain `is` or colon: after `to`, a word is no password."""
-    return bool(cues.pattern("links.direct", "{}$").search(_words(gap[-_TAIL:])))
+    ending = f"{{}}(?: {cues.either('links.fillers')})*$"
+    return bool(cues.pattern("links.direct", ending).search(_words(gap[-_TAIL:])))
 
 
 def is_used_as(gap: str) -> bool:

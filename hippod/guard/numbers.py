@@ -31,7 +31,7 @@ _LABELS = ("card", "ssn", "tax_id", "account", "identity", "other")
 
 
 def find(view: View) -> Iterator[Hit]:
-    for run in _DIGIT_RUN.finditer(view.ascii.translate(_CLASSES)):
+    for run in _DIGIT_RUN.finditer(view.narrow.translate(_CLASSES)):
         if key := _BITLOCKER_KEY.match(view.plain, *run.span()):
             yield Hit("password", *key.span())
         elif not _DATE.fullmatch(view.plain, *run.span()):

@@ -59,7 +59,7 @@ _REACH = 4_100  # no pattern extends further from its anchor
 
 
 def find(view: View, found: cues.Found) -> Iterator[Hit]:
-    if b"PRIVATE KEY" in view.ascii:
+    if "PRIVATE KEY" in view.plain:
         for block in re.finditer(_KEY_BLOCK, view.plain):
             yield Hit("private-key", block.start() + block[0].startswith(" "), block.end())
     for anchor, kind, needed, pattern in _PLACES:

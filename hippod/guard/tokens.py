@@ -152,7 +152,7 @@ def _by_vendor_rules(view: View, runs: list[Span]) -> Iterator[Hit]:
 
 def _excerpt(view: View, start: int, end: int) -> str:
     """The text, and a copy in which no punctuation or Chinese touches a token."""
-    text = view.ascii[start:end].decode()
+    text = view.plain[start:end].encode("ascii", "replace").decode()
     return f"{text}\n\n{_PUNCTUATION.sub(' ', text)}\n"
 
 

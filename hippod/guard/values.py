@@ -1,6 +1,7 @@
 """How much a value looks like a secret, whatever stands around it."""
 
 import re
+import string
 from enum import IntEnum
 
 from hippod.guard import cues
@@ -17,7 +18,7 @@ class Strength(IntEnum):
 
 
 _PLACEHOLDER = (
-    r"<.*>.?|\{.*|\[.*\]|\[\[.*|\$[{(].*|\$(?:[A-Z_]+\d?|[a-z_]+|env:\w+)|%.*%|%\(?\w*\)?s"
+    r"<.*>.?|.*<[a-z-]{3,}>.*|\{.*|\[.*\]|\[\[.*|\$[{(].*|\$(?:[A-Z_]+\d?|[a-z_]+|env:\w+)|%.*%|%\(?\w*\)?s"
     r"|.*(?:\*{3}|://|\.{3}|…|•{3}|[xX]{4}|#{4}|_{4}).*|[\W_]+|(.)\1{2}(?<!\d)\1*"
     r"|(?i:(?:your|dein|ihr)[a-z]*[_-].*|.*[_-](?:here|hier)|.*(?:placeholder|redacted).*)"
 )
@@ -25,14 +26,15 @@ _ENDING = r"[a-z]{2,3}x?|json|ya?ml|toml|conf|html|local|service|intern(?:al)?|e
 # What notes are full of. None of these is taken for a password, even right after its label.
 _OTHER_THINGS = {
     "link": r"[A-Za-z][\w+.-]*://.*|www\..*",
-    "path": r"(?:~|\.\.?|\$\w+)?/[\w.~/@{}$*-]*|[A-Za-z]:\\.*|\\\\.*|[\w.-]+(?:/[\w.-]+){2,}/?",
-    "address": r"[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}(?::.*)?",
+    "path": r"(?:~|\.\.?|\$\w+)?/[\w.~/@{}<>#$*-]*|[A-Za-z]:\\.*|\\\\.*|[\w.-]+(?:/[\w.-]+){2,}/?",
+    "address": r"[\w.+-]+@[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}(?:[:/].*)?",
     "file or host": rf"(?:[a-z\d_./*-]+\.[a-z]{{4}}|[\w./*-]+\.(?:{_ENDING}))(?:[:#/][\w/-]+)?",
     "code": r"[\w.]+[(\[](?:.*[)\]]|[\w.]*)|[A-Za-z_]+(?:(?:\.|::|->)[A-Za-z_]+)+",
-    "option": r"--[a-z][\w-]*(?:=.*)?|[a-z_]{3,}=[\w.-]+",
+    "option": r"--[a-z][\w-]*(?:=.*)?|(?:[a-z_]{3,}|[A-Z_\\]{3,})=[\w.-]+",
     "pattern": r".*\[[\w-]+\][?*+].*",
     "constant": r"[A-Z]+\d?(?:_[A-Z]+\d?|_\d+)+|0x[\dA-Fa-f]{2,16}",
     "tag or reference": r"![a-z]+|\^[\w-]+|[#!]\d+|#[a-z][\w/-]*",
+    "method": r"\)\.\w+\(.*",
     "date or time": r"\d{4}-\d\d(?:-\d\d.*)?|\d\d?[./]\d\d?[./](?:\d{2,4})?|\d\d?:\d\d.*",
     "version": r"(?:[\w@/-]+[@=:_-]=?|[A-Za-z]+)?[~^v]?\d+(?:\.[\dx]+)+(?:[-+:/p][\w.]+)?",
     "hash": r"\$(?:2[aby]|argon2\w*|[156y]|pbkdf2[\w-]*|scrypt)\$.*|(?i:sha\d+|md5)[:-].*",
@@ -47,6 +49,7 @@ _NAMES = {
     "commit": r"(?=.*[a-f])(?=.*\d)(?:[a-f\d]{7,12}|[a-f\d]{40}|[a-f\d]{64})",
     "user at a host": r"[a-z][a-z\d._-]+@[a-z][a-z-]{2,}\d{0,2}",
     "machine": rf"(?=.*[-_])(?:[a-z\d]+[-_])*(?:{_MACHINE_WORD})\d{{0,2}}(?:[-_][a-z\d]+)*",
+    "handle": r"@[a-z][a-z\d_-]+",
     "mobile number": r"1[3-9]\d{9}",
 }
 _NAME = "|".join(_NAMES.values())
@@ -60,8 +63,20 @@ _MADE_UP = (
     r"|(?![\da-f-]+$).*[A-Za-z][a-z][013][a-z]{2}.*"
     r"|[a-zß-ÿ]{3,}(?:-[a-zß-ÿ]{3,}){3,}|.*\w[!#$%&*@]\w.*"
 )
+# The same without a cue word near: words with a number, or letters and digits at random.
+_INVENTED = (
+    r"(?=.*[A-Za-zß-ÿ][a-zß-ÿ]{3})(?:[^\W\d_]++[-_.]?){1,4}\d{1,8}[-_.]?[A-Za-z]{0,10}"
+    r"|[A-Z]?[a-z]{1,3}(?:\d{6,8}|\d{3,6}[a-z]{3,})|(?=.*[A-Z\d]).*[a-z]{2}.*[!#$%&*@].*"
+    r"|(?!.*[_.-].*[_.-]).*[A-Za-z][013][a-z]{2}.*|(?=(?:[a-z]*\d+[a-z]){3})[a-z\d]{8,14}"
+    r"|(?=.*[a-z])(?=.*[A-Z])(?=(?:.*\d[A-Za-z-]){2})[A-Za-z\d-]{8,20}"
+)
+# Widths of numbers and keys, and other digits that belong to a technical name.
+_TECHNICAL = r"[A-Za-z_-]*(?:8|16|32|64|128|256|384|509|512|1024|2048|4096|365)[A-Za-z_-]*"
 _SHORTEST = 4
+_SHORTEST_GLUED = 12  # few ordinary words in lower case are as long
 _SHORTEST_TOKEN = 16
+_MOST_WORDS = 8
+_UNSWAPPED = str.maketrans("013457@", "oieasta")
 
 
 def is_placeholder(value: str) -> bool:
@@ -82,9 +97,40 @@ def is_remark(words: str) -> bool:
     """Without quotes, several words are a passphrase only if no sentence could go like that."""
     if " " not in words or words[0].isdigit():
         return False
-    listed = words.split()
-    grammar = not cues.words("words.function").isdisjoint(words.lower().split())
-    return grammar or sum(map(is_ordinary, listed)) > (len(listed) > 3) or not words[1:].islower()
+    listed = words.rstrip("!").split()
+    if len(listed) > 4 and listed[0].lower() in cues.words("words.articles"):
+        del listed[0]
+    grammar = [word.lower() in cues.words("words.function") for word in listed]
+    if grammar[0] or grammar[-1] or sum(grammar) > (len(listed) > 3) or len(listed) > _MOST_WORDS:
+        return True
+    ordinary = sum(small or is_ordinary(word) for small, word in zip(grammar, listed, strict=True))
+    counted = len(listed) == 3 and not all(map(str.isalpha, listed))
+    return counted or ordinary > (len(listed) - 1) // 3
+
+
+def is_invented(value: str) -> bool:
+    """Whether a value is built as people build passwords, and not as they number things."""
+    if len(value) < 8 or not re.fullmatch(_INVENTED, value) or re.fullmatch(_TECHNICAL, value):
+        return False
+    stem = re.match(r"[A-Za-zß-ÿ][a-zß-ÿ]*", value)
+    return not (stem and stem[0].lower() in cues.words("words.numbered"))
+
+
+def is_respelt(value: str) -> bool:
+    """A word with digits for two of its letters, like `w4tchd0g`, or for one and a symbol."""
+    if not re.fullmatch(r"[A-Za-z][a-z013457@]{5,}(?:[A-Z][a-z013457]{2,})?\d{0,4}[!#]?", value):
+        return False
+    swaps = len(re.findall(r"(?<=[A-Za-z])[013457@](?=[a-z])", value))
+    word = value.lower().rstrip(string.digits + "!#").translate(_UNSWAPPED)
+    readable = not re.search(r"[^aeiouy]{5}|[aeiou]{3}|\d", word) and re.search("[g-z]", value)
+    return swaps + (value[-1] in "!#") >= 2 and bool(readable)
+
+
+def is_glued(word: str) -> bool:
+    """Words without the spaces between them, or Chinese in Latin letters."""
+    return (word.islower() and word.isalpha() and len(word) >= 6) and (
+        len(word) >= _SHORTEST_GLUED or bool(cues.pattern("words.spelt").fullmatch(word))
+    )
 
 
 def as_password(value: str) -> Strength:
@@ -192,7 +238,7 @@ def _as_word(word: str, marked: bool) -> Strength:
     humps = len(re.findall("[a-zß-ÿ][A-ZÄÖÜ]", word))
     if humps:
         return Strength.FAIR if humps > 1 or marked else Strength.WEAK
-    return Strength.WEAK if marked or len(word) > 15 else Strength.WORD
+    return Strength.WEAK if marked or len(word) > 15 or is_glued(word) else Strength.WORD
 
 
 def _as_phrase(value: str) -> Strength:

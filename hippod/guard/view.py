@@ -35,6 +35,7 @@ class Passage:
 
     def __init__(self, lower: str, beyond_ascii: str) -> None:
         self.lower = lower
+        self.narrow = lower.encode("latin-1", "replace")  # with `?` for every other character
         self._beyond_ascii = beyond_ascii
 
     @cached_property
@@ -49,8 +50,7 @@ class Passage:
     @cached_property
     def words(self) -> set[str]:
         """The runs of Latin letters."""
-        letters = self.lower.encode("latin-1", "replace").translate(_LETTERS)
-        return set(letters.decode("latin-1").split())
+        return set(self.narrow.translate(_LETTERS).decode("latin-1").split())
 
     @cached_property
     def characters(self) -> set[str]:
@@ -61,7 +61,7 @@ class Passage:
 class View(Passage):
     """`plain` has no invisible characters, no width or form variants, and only `\\n` line ends.
 
-    `lower`, `folded` and `ascii` have the same length as `plain`, so offsets carry over.
+    `lower`, `folded` and `narrow` have the same length as `plain`, so offsets carry over.
     """
 
     def __init__(self, text: str) -> None:
@@ -79,14 +79,9 @@ class View(Passage):
         super().__init__(text.lower(), beyond_ascii)
 
     @cached_property
-    def ascii(self) -> bytes:
-        """With `?` for every other character."""
-        return self.plain.encode("ascii", "replace")
-
-    @cached_property
     def long_runs(self) -> list[Span]:
         """The long runs of ASCII letters, digits, `_` and `-`."""
-        classes, runs, end = self.ascii.translate(_RUNS) + b" ", [], 0
+        classes, runs, end = self.narrow.translate(_RUNS) + b" ", [], 0
         while (start := classes.find(b"a" * LONG_RUN, end)) >= 0:
             end = classes.find(b" ", start)
             runs.append((start, end))
@@ -149,7 +144,7 @@ class View(Passage):
 
 
 def byte_classes(members: dict[str, str]) -> bytes:
-    """A table for `View.ascii.translate`: each class's letter for its members, else a space.
+    """A table for `View.narrow.translate`: each class's letter for its members, else a space.
 
     Searching the result for a literal is many times quicker than a pattern of classes.
     """
@@ -157,7 +152,7 @@ def byte_classes(members: dict[str, str]) -> bytes:
     return bytes(names.get(byte, ord(" ")) for byte in range(256))
 
 
-_RUNS = byte_classes({"a": string.ascii_letters + string.digits + "_-"})
+_RUNS = byte_classes({"a": string.ascii_lowercase + string.digits + "_-"})
 
 
 def replace_spans(text: str, spans: list[Span], replacement: str) -> str:
