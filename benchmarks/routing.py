@@ -2,8 +2,8 @@
 
     python -m benchmarks.routing [--misses] [FILE.tsv ...]
 
-Each statement is put under its heading in a small log, which is then read and routed. A label
-may allow several targets, separated by `|`. Misses of a held-out file are never shown.
+Each statement is put under its heading in a small log, which is then screened, read and routed.
+A label may allow several targets, separated by `|`. Misses of a held-out file are never shown.
 """
 
 import argparse
@@ -14,7 +14,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from hippod.markdown.blocks import parse
+from hippod.guard.gate import Gate
+from hippod.guard.never import NeverList
 from hippod.rules.reading.log import read_log
 from hippod.rules.routing.route import Route, route
 
@@ -22,6 +23,7 @@ DATA = Path(__file__).parent / "data"
 LOG_DAY = date(2026, 10, 8)
 PROJECTS = ("Atlas",)
 NOWHERE = "none"
+_GATE = Gate(NeverList(), b"benchmark")
 _UNSET = ("", "-")
 _DURABLE = {"profile", "long_term"}
 
@@ -72,7 +74,7 @@ def load(path: Path) -> list[Case]:
 def run(case: Case) -> Outcome:
     """The first route with a target counts, since a statement may give several items."""
     heading = "" if case.heading in _UNSET else f"## {case.heading}\n\n"
-    log = read_log(parse(f"# Session\n\n{heading}- {case.statement}\n"))
+    log = read_log(_GATE.screen(f"# Session\n\n{heading}- {case.statement}\n").document)
     routes = [route(item, LOG_DAY, PROJECTS) for item in log.items] or [Route(None, "")]
     return Outcome(case, next((each for each in routes if each.target), routes[0]))
 

@@ -20,6 +20,7 @@ _MAX_JOINED_CHARS = 4_000
 
 _SPACES = str.maketrans({"\xa0": " ", "\u202f": " ", "\u2007": " ", "\u3000": "  ", "\ufeff": None})
 _LINE_END = regex(r"\r\n|\r|\n")
+_TERMINAL_COLOUR = regex(r"\x1b\[[0-9;:]*[mK]")
 _HEADING = regex(r"(#{1,6})(?:[ \t]+|$)|(#{2,6})(?=[^\s#])")
 _BULLET = regex(r"(?:[-*+•](?:\s+|$)|(\d{1,3})(?:[.)](?:\s+|$)|[、）]\s*))(?:\[(.)\](?:\s+|$))?")
 _FENCE = regex(r"(`{3,})[^`]*$|(~{3,})")
@@ -79,6 +80,8 @@ def split_lines(text: str) -> list[str]:
 
 
 def parse(text: str) -> Document:
+    if "\x1b" in text:
+        text = _TERMINAL_COLOUR.sub("", text)
     lines = split_lines(text if text.isascii() else nfc(text).translate(_SPACES))
     header = front_matter.length(lines)
     blocks = _Scanner(lines, header).scan()

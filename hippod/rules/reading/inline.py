@@ -86,4 +86,6 @@ def joined(topic: str, statement: str) -> str:
     topic = topic.rstrip(":：.。 ")
     if not topic or not statement:
         return topic or statement
+    if topic.endswith(("?", "？")):
+        return f"{topic} {statement}"
     return f"{topic}：{statement}" if topic[-1] >= "\u3400" else f"{topic}: {statement}"

@@ -34,7 +34,24 @@ class _Scope(Struct, frozen=True):
 
 def read_items(nodes: list[Node]) -> list[Item]:
     """The items of an outline, in its order."""
-    return list(_walk(nodes, _Scope()))
+    return _ticked_off(list(_walk(nodes, _Scope())))
+
+
+def _ticked_off(items: list[Item]) -> list[Item]:
+    """A log that grows all day lists a task again, with a tick, once it is done."""
+    ticked = {_task_name(item): item.line for item in items if item.done}
+    if not ticked:
+        return items
+    return [
+        replace(item, done=True)
+        if item.role is Role.NEXT_STEP and ticked.get(_task_name(item), 0) > item.line
+        else item
+        for item in items
+    ]
+
+
+def _task_name(item: Item) -> tuple[str, str]:
+    return item.topic, _ASIDE.sub("", item.own_text)
 
 
 def _walk(nodes: list[Node], scope: _Scope) -> Iterator[Item]:
@@ -95,7 +112,8 @@ def _detail(scope: _Scope) -> _Scope:
 def _parent(node: Node, text: str, scope: _Scope) -> Iterator[Item]:
     """A heading or a line with others under it: the name of a group, or itself the statement."""
     if scope.role not in LISTED:
-        if not node.caption or node.block.kind is Kind.PARAGRAPH or scope.role is Role.RESULT:
+        is_result = scope.role is Role.RESULT and not _labelled(node, Role.RESULT)
+        if not node.caption or node.block.kind is Kind.PARAGRAPH or is_result:
             yield from _statements(node, text, scope)
         yield from _walk(node.children, _within(node, text, scope))
     elif _is_group(node, text, scope.role):
@@ -118,10 +136,21 @@ def _is_group(node: Node, text: str, role: Role) -> bool:
     listed = [child for child in node.children if child.block.kind is not Kind.PARAGRAPH]
     if not listed or any(label_role(child) in (Role.REASON, role) for child in node.children):
         return False
-    if text.endswith((":", "：")) or (node.caption and role not in HEADLINED):
+    if role is Role.DECISION and _stated(node, role):
+        return False
+    if text.endswith((":", "：")):
+        return role not in HEADLINED or not _is_sentence(text)
+    if node.caption and role not in HEADLINED:
         return True
     opens_with_prose = node.children[0].block.kind is Kind.PARAGRAPH
     return not opens_with_prose and word_count(_ASIDE.sub("", text)) <= _MAX_GROUP_WORDS
+
+
+def _is_sentence(text: str) -> bool:
+    """Whether a line that ends in a colon says something itself, and does not just introduce."""
+    name = text.rstrip(":： ")
+    is_long = word_count(name) > _MAX_TOPIC_WORDS
+    return is_long and not pattern("logs", "ordering").match(lowered(name))
 
 
 def _group_name(text: str) -> str:
@@ -134,10 +163,11 @@ def _group_name(text: str) -> str:
 
 def _headline(node: Node, text: str, scope: _Scope) -> Iterator[Item]:
     """One statement from a line and what explains it; the rest under it are details."""
-    text = _ASIDE.sub("", text) if node.caption else text
-    stated = _labelled(node, scope.role)
+    is_lead_in = text.endswith((":", "：")) and _is_sentence(text)
+    text = text.rstrip(":： ") if is_lead_in else _ASIDE.sub("", text) if node.caption else text
+    stated = _stated(node, scope.role)
     reason = _labelled(node, Role.REASON)
-    if stated or (node.caption and not reason and scope.role in HEADLINED):
+    if stated or (node.caption and not (reason or is_lead_in) and scope.role in HEADLINED):
         sentence = _first_sentence(stated or _explanation(node))
         text = sentence if text in sentence else joined(text, sentence)
     if reason:
@@ -152,6 +182,14 @@ def _headline(node: Node, text: str, scope: _Scope) -> Iterator[Item]:
 def _is_pending_state(node: Node) -> bool:
     state = lowered(f"({split_label(node.text)[1]})")
     return label_role(node) is Role.STATUS and bool(pattern("logs", "pending").search(state))
+
+
+def _stated(node: Node, role: Role) -> Node | None:
+    """The line under a headline that says what was decided or found. "Decision 2" is the next."""
+    stated = _labelled(node, role)
+    if stated is None and role is Role.DECISION and node.caption:
+        stated = _labelled(node, Role.RESULT)  # "Solution: …"
+    return None if stated and split_label(stated.text)[0][-1:].isdigit() else stated
 
 
 def _labelled(node: Node, role: Role) -> Node | None:
@@ -190,7 +228,7 @@ def _item(node: Node, text: str, scope: _Scope) -> Item:
 def _table(node: Node, scope: _Scope) -> Iterator[Item]:
     has_head = node.block.kind is Kind.TABLE_HEAD
     columns = tables.column_names(node.block.text) if has_head and node.text else []
-    if scope.role in (Role.OTHER, Role.NOTE):
+    if scope.role in (Role.OTHER, Role.NOTE, Role.DETAIL):
         scope = _Scope(tables.table_role(columns) or scope.role)
     for line in node.children if has_head else [node]:
         if line.text and (row := tables.read_row(line.block.text, columns)).text:

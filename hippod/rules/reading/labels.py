@@ -7,6 +7,7 @@ from hippod.rules.reading.inline import is_ticked, split_label, word_count
 from hippod.rules.reading.outline import Node
 from hippod.rules.reading.patterns import lowered, pattern
 from hippod.rules.reading.roles import Role, role_of
+from hippod.rules.reading.vagueness import is_vague
 
 # Under these, a sub-heading is often the statement itself.
 HEADLINED = {Role.DECISION, Role.FINDING, Role.LESSON}
@@ -50,7 +51,7 @@ def _is_mere_label(label: str, role: Role, rest: str) -> bool:
     if role in _KEPT or _MARKER.search(label) or pattern("speakers", "user").search(lowered(label)):
         return False
     names_topic = role in HEADLINED and word_count(_NUMBER.sub("", label)) > 1
-    return not names_topic or word_count(rest) > _MAX_LABEL_WORDS
+    return not names_topic or word_count(rest) > _MAX_LABEL_WORDS or is_vague(label)
 
 
 def _role(name: str, node: Node, section: Role) -> Role | None:
@@ -73,7 +74,10 @@ def _is_kind_of_task(role: Role, name: str, node: Node) -> bool:
     """Among next steps, "Tests", "Option A" and "Fix:" say what kind of step follows."""
     if role is Role.RESULT:
         return not node.caption and not is_ticked(f"({name})")
-    return role is Role.ROUTINE or (role is Role.DETAIL and node.caption)
+    if role is Role.DETAIL:
+        is_choice = node.block.kind is Kind.PARAGRAPH or not node.block.depth
+        return node.caption or bool(is_choice and pattern("logs", "ordering").match(lowered(name)))
+    return role is Role.ROUTINE
 
 
 def _inside(section: Role, role: Role) -> Role | None:

@@ -3,11 +3,13 @@
 from msgspec import Struct
 
 from hippod import languages
-from hippod.markdown.blocks import Document
+from hippod.markdown.blocks import Document, Kind
 from hippod.rules.reading.item import Item
 from hippod.rules.reading.items import read_items
-from hippod.rules.reading.outline import outline
+from hippod.rules.reading.outline import Node, outline
 from hippod.rules.reading.result import main_result
+from hippod.rules.reading.roles import Role, role_of
+from hippod.rules.reading.title import names_a_topic
 
 __all__ = ["Item", "SessionLog", "read_log"]
 
@@ -25,7 +27,20 @@ def read_log(document: Document) -> SessionLog:
     nodes = outline(document)
     items = read_items(nodes)
     title = nodes[0].text if nodes and nodes[0].caption else ""
-    return SessionLog(main_result(items, title), _project(document), tuple(items))
+    end = _end_of_first_topic(nodes)
+    result = main_result([item for item in items if item.line < end] if end else items, title)
+    return SessionLog(result, _project(document), tuple(items))
+
+
+def _end_of_first_topic(nodes: list[Node]) -> int | None:
+    """A daily log is named after its first section, so its result has to come from there."""
+    if len(nodes) != 1:
+        return None
+    sections = [node for node in nodes[0].children if node.block.kind is Kind.HEADING]
+    if len(sections) < 2 or role_of(sections[0].text) or names_a_topic(nodes[0].text):
+        return None
+    has_report = any(role_of(node.text) in (Role.SUMMARY, Role.RESULT) for node in sections)
+    return None if has_report else sections[1].block.line
 
 
 def _project(document: Document) -> str | None:

@@ -8,17 +8,20 @@ from msgspec import Struct
 
 from hippod import languages
 from hippod.model import Trust
+from hippod.rules.reading.inline import split_label
 from hippod.rules.reading.lexicon import phrases
 from hippod.rules.reading.patterns import lowered, pattern
 
 _TAG = re.compile(
     r"(?<!\[)[\[【]([^\[\]【】:：]{1,20})(?:[:：]\s*([^\[\]【】]{1,60}))?[\]】](?![\](])"
 )
-# Without square brackets a level counts only at an end: F1 is also a key, a score and a sport.
+# Without square brackets a level counts only at an end or after a label, since F1 is also a key,
+# a score and a sport.
 _LEVEL = re.compile(
-    r"[\[【]F([012])(?:[,，;·][^\[\]]{0,60})?[\]】]:?"
+    r"[\[【]F([012])(?:[,，;·][^\[\]]{0,60})?[\]】]"
     r"|^[(（`]F([012])[)）`]:?|^F([012])(?:\s?[:：·|–—-]\s?|\s)"
     r"|[(（`]F([012])(?:[,，;·][^()]{0,60})?[)）`][.。]?$|(?:[·|–—,，。.-]\s?|\s)F([012])$"
+    r"|[(（]F([012])(?:[,，;·][^()]{0,60})?[)）](?=\s?[:：])"
 )
 _IN_SQUARE_BRACKETS = 1  # the group of `_LEVEL`
 
@@ -65,8 +68,13 @@ def read_markers(text: str) -> Marked:
         return ""
 
     text, trust = _without_level(_TAG.sub(take, text).strip())
+    text = " ".join(text.split()).lstrip(":： ").replace(" :", ":").replace(" ：", "：")
+    if trust and not tags:
+        label, rest = split_label(text)
+        if rest and (tag := _tags().get(label.lower())):  # "Lesson (F1): …"
+            text = rest
+            tags.append(tag)
     kind = next((tag for tag in tags if tag is not Tag.REMEMBER), None)
-    text = " ".join(text.split()).lstrip(":： ")
     return Marked(text, trust, kind, projects[0] if projects else None, Tag.REMEMBER in tags)
 
 

@@ -1,9 +1,10 @@
 """Choose the one line that tells what a session achieved."""
 
-from itertools import islice
+import re
+from itertools import accumulate, islice
 
 from hippod.rules.reading.cues import DOUBTS, Cue, find_cues
-from hippod.rules.reading.inline import sentences, word_count
+from hippod.rules.reading.inline import sentences, split_label, word_count
 from hippod.rules.reading.item import Item
 from hippod.rules.reading.junk import junk_reason
 from hippod.rules.reading.markers import read_markers
@@ -16,6 +17,7 @@ _MIN_WORDS = 2
 _SELF_SUFFICIENT_WORDS = 5  # "Login form" alone tells little
 _MAX_JOINED = 3
 _MAX_CANDIDATES = 24  # a log whose first two dozen results say nothing has none
+_ASIDE = re.compile(r"\s\([^()`]*(?:`[^`]*`[^()`]*)*\)|（[^（）]*）")
 _UNFIT = {*DOUBTS, Cue.ECHO, Cue.INSULT, Cue.FEELING, Cue.QUESTION, Cue.POINTING}
 _RANKS = {
     Role.SUMMARY: 0,
@@ -23,13 +25,12 @@ _RANKS = {
     Role.STATUS: 2,
     Role.OTHER: 3,
     Role.NOTE: 3,
-    Role.DECISION: 4,
 }
-_REPORTS = (Role.SUMMARY, Role.RESULT, Role.DECISION)
+_REPORTS = (Role.SUMMARY, Role.RESULT)
 
 
 def main_result(items: list[Item], title: str) -> str:
-    """The first telling line of the summary, else of the results, finished work or decisions.
+    """The first telling line of the summary, else of the results or of finished work.
 
     A line that only repeats the title is passed over. A very short one is joined by its siblings.
     """
@@ -41,7 +42,10 @@ def main_result(items: list[Item], title: str) -> str:
     if word_count(text) < _SELF_SUFFICIENT_WORDS:
         siblings = (i for i in ranked if (i.role, i.above) == (first.role, first.above))
         results = filter(None, (_result(item, title) for item in siblings))
-        text = "; ".join(islice(results, _MAX_JOINED))
+        joins = accumulate(islice(results, _MAX_JOINED), "{}; {}".format)
+        text = max((each for each in joins if len(each) <= MAX_RESULT_CHARS), key=len, default=text)
+    if len(text) > MAX_RESULT_CHARS:
+        text = _ASIDE.sub("", text)
     return shorten(text, MAX_RESULT_CHARS)
 
 
@@ -51,10 +55,17 @@ def _result(item: Item, title: str) -> str:
     return text if is_new and _is_telling(text, item) else ""
 
 
+def _is_reference(text: str) -> bool:
+    """As in "Plan: `docs/plan.md`"."""
+    label, rest = split_label(text)
+    return bool(label and junk_reason(rest)) and Cue.FINISHED not in find_cues(label)
+
+
 def _is_telling(text: str, item: Item) -> bool:
     if (
         word_count(text) < _MIN_WORDS
         or junk_reason(text)
+        or _is_reference(text)
         or read_markers(item.text).text != item.text
     ):
         return False

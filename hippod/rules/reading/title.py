@@ -31,6 +31,10 @@ def log_topic(name: str, document: Document) -> str:
     return shorten(next(filter(None, topics), ""), MAX_TOPIC_CHARS)
 
 
+def names_a_topic(title: str) -> bool:
+    return bool(_telling_part(title))
+
+
 def _candidates(name: str, document: Document) -> Iterator[str]:
     kinds = (Kind.HEADING, Kind.ITEM, Kind.PARAGRAPH)
     blocks = [b for b in document.blocks[:_HEAD_BLOCKS] if b.kind in kinds and not b.barred]

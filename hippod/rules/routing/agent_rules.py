@@ -4,6 +4,7 @@ from hippod.rules.reading.cues import DOUBTS, Cue
 from hippod.rules.reading.inline import word_count
 from hippod.rules.reading.patterns import lowered, pattern
 from hippod.rules.reading.roles import Role
+from hippod.rules.reading.vagueness import is_vague
 from hippod.rules.routing import verdict
 from hippod.rules.routing.statement import Statement
 from hippod.rules.routing.verdict import Verdict
@@ -42,7 +43,14 @@ def if_whole(s: Statement, found: Verdict, min_words: int = _MIN_WORDS) -> Verdi
     """The verdict, unless the line is too short or points at something outside itself."""
     is_short = word_count(s.marked.text) < min_words or word_count(s.item.own_text) < _MIN_WORDS
     points_away = s.cues.get(Cue.POINTING) == 0 and not (s.item.topic or s.said.mentions_user)
-    return verdict.FRAGMENT if is_short or points_away else found
+    return verdict.FRAGMENT if is_short or points_away or _needs_its_log(s) else found
+
+
+def _needs_its_log(s: Statement) -> bool:
+    if s.by_user:
+        return False
+    refers_away = pattern("logs", "refers_away").search(lowered(s.item.own_text))
+    return bool(refers_away) or is_vague(s.marked.text)
 
 
 def open_point(s: Statement) -> Verdict:
@@ -103,6 +111,8 @@ def _by_wording(s: Statement) -> Verdict | None:
 
 def _is_noted_guess(s: Statement) -> bool:
     """Away from the findings, a hedge deep in a line only qualifies the story."""
+    if s.item.role is Role.NOTE and s.precedes(Cue.PERSON, Cue.HEARSAY) and s.has(Cue.HEARSAY):
+        return True
     if not s.has(Cue.HEDGE) or s.item.done:
         return False
     return s.item.role is Role.NOTE or s.cues[Cue.HEDGE] <= _OPENING_WORDS

@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from hippod.rules.reading.inline import quotation
 from hippod.rules.reading.patterns import lowered, pattern
 
-_EDGES = " ,;:，；：—–-"
+_EDGES = " ,;:，；：·—–-"
 _MAX_ASIDE_CHARS = 60
-_ASIDE_OPENS = re.compile(r"(?s:.*)(?:[(（,，;；—–。]|\s-\s|\.\s)[\"”“]?")
+_ASIDE_OPENS = re.compile(r"(?s:.*)(?:[(（,，;；—–。·]|\s-\s|\.\s)[\"”“]?")
+_LEADING_QUOTATION = re.compile(r'["“„「]([^"“”„「」]{2,400})["”“」][\s,，—–-]*')
 _ASIDE_CLOSES = re.compile(r"[)）,，:：;；—–]|\s-\s|[.。]?$")
 
 
@@ -45,9 +46,13 @@ def attribute(text: str) -> Attribution:
     """The agent speaks, unless the line credits the user or has them as its subject."""
     low = lowered(text)
     users = list(_speakers("user").finditer(low))
-    if not users or _speakers("condition").search(low, 0, users[0].start()):
-        return Attribution(Voice.AGENT, text, text, mentions_user=bool(users))
+    if not users:
+        return _unnamed(text, low) or Attribution(Voice.AGENT, text, text, mentions_user=False)
+    if _speakers("condition").search(low, 0, users[0].start()):
+        return Attribution(Voice.AGENT, text, text)
     first, last = users[0], users[-1]
+    if first.start() and (quoted := _quoted_first(text, low)):
+        return quoted
     readers = (_credited, _reported, _about) if first.start() else (_reported, _credited, _about)
     found = next(filter(None, (read(text, low, first) for read in readers)), None)
     return found or _credited(text, low, last) or Attribution(Voice.AGENT, text, text)
@@ -72,6 +77,27 @@ def spoken(words: str, voice: Voice = Voice.REPORTED, frame: str = "") -> Attrib
 
 def _speakers(name: str) -> re.Pattern[str]:
     return pattern("speakers", name)
+
+
+def _unnamed(text: str, low: str) -> Attribution | None:
+    """As in "Told me to …" and "Lives in Cork, she said": a log leaves out its usual subject."""
+    credit = _speakers("unnamed_source").match(low)
+    if not credit:
+        return None
+    start, end = credit.span(credit.lastindex or 0)
+    words = (text[:start] + text[end:]).strip(_EDGES)
+    found = spoken(words, frame=low[start:end])
+    is_subject = start > 0 or _speakers("dropped_subject").fullmatch(found.frame)
+    return _alone_or_whole(replace(found, personal=True) if is_subject else found, text)
+
+
+def _quoted_first(text: str, low: str) -> Attribution | None:
+    """As in `"Call me Bea," the user said`, with whatever verb."""
+    quoted = _LEADING_QUOTATION.match(text)
+    if not (quoted and _speakers("quotes_user").match(low, quoted.end())):
+        return None
+    found = spoken(quoted[1].rstrip(",， "), Voice.QUOTED, low[quoted.end() :])
+    return replace(found, preface=low[quoted.end() :].partition(",")[2])
 
 
 def _reported(text: str, low: str, user: re.Match[str]) -> Attribution | None:
@@ -126,10 +152,16 @@ def _about(text: str, low: str, user: re.Match[str]) -> Attribution | None:
     before = low[: user.start()]
     opened = not before or _speakers("opener").fullmatch(before)
     subject = _speakers("subject").match(low, user.start())
-    if (opened and subject) or (before and _speakers("inversion").fullmatch(low, 0, user.end())):
+    inverted = _speakers("inversion").match(low) if before else None
+    if inverted and inverted.end() != user.end():
+        inverted = None
+    if (opened and subject) or inverted:
         predicate = text[(subject or user).end() :].strip()
         doubtful = not opened or not _speakers("sure_subject").match(low, user.start())
         claim, entry = (f"{predicate} ; {before}", text) if before else (predicate, predicate)
+        if inverted and inverted["verb"]:  # the cues expect the usual order of words
+            fronted = text[: inverted.start("verb")].replace(",", "")
+            claim = f"{inverted['verb']} {fronted}{predicate}"
         entry = predicate if _speakers("preamble").fullmatch(before) else entry
         entry = text if _speakers("dependent").match(entry) else entry
         return Attribution(Voice.SUBJECT, entry, claim, personal=True, doubtful=doubtful)

@@ -1,7 +1,5 @@
 """Whether something that the user stated will still be true in a month, and of which kind."""
 
-import re
-
 from hippod.rules.reading.cues import Cue
 from hippod.rules.reading.inline import word_count
 from hippod.rules.reading.lexicon import FIRST_WORD
@@ -12,10 +10,10 @@ from hippod.rules.routing.attribution import Voice
 from hippod.rules.routing.statement import Statement
 from hippod.rules.routing.verdict import Verdict
 
-_MIN_WORDS = 3
+_NEAR_DAYS = 120
+_OPENING = range(FIRST_WORD + 2)
 _MAX_INTRODUCTION_WORDS = 6  # "Their line manager is Dana Lee"
 _VERBS = (Cue.STATE, Cue.USES, Cue.CHANGE)
-_VALUE = re.compile(r"[\d@`/]|\w\.\w")  # a number, an address or a path
 _NEWS = Verdict("news of another person")
 _PASSING = Verdict("a passing remark")
 
@@ -29,9 +27,20 @@ def fact_verdict(s: Statement) -> Verdict:
         return _NEWS
     if s.is_about_another:
         return verdict.FACT if _is_introduction(s) else _NEWS
+    if s.has(Cue.SENSITIVE) and not _is_own_matter(s):
+        return _NEWS
     if not _is_assertion(s):
         return _PASSING
-    return _personal_kind(s) or _named_kind(s) or (verdict.FACT if _is_lasting(s) else _PASSING)
+    kind = _personal_kind(s) or _named_kind(s) or (verdict.FACT if _is_lasting(s) else _PASSING)
+    return verdict.TASK if kind is verdict.FACT and _is_appointment(s) else kind
+
+
+def _is_appointment(s: Statement) -> bool:
+    """What happens once, on a day that is near, is no lasting fact: "Exam on 3 November"."""
+    if s.has(Cue.ANNIVERSARY, Cue.HABIT, Cue.LASTING, Cue.CHANGE) or s.is_past:
+        return False
+    due = s.due
+    return due is not None and 0 < (due - s.day).days <= _NEAR_DAYS
 
 
 def _is_introduction(s: Statement) -> bool:
@@ -40,6 +49,13 @@ def _is_introduction(s: Statement) -> bool:
         return True
     named = s.said.claim.rstrip(". ").rpartition(" ")[2].istitle()
     return named and s.has(Cue.STATE) and word_count(s.said.claim) <= _MAX_INTRODUCTION_WORDS
+
+
+def _is_own_matter(s: Statement) -> bool:
+    """No word list knows every word for a person, so a private matter has to show whose it is."""
+    if s.said.personal or s.said.voice is Voice.OWNER or s.has(Cue.REMEMBER, Cue.TOOL):
+        return True
+    return any(s.cues.get(cue) in _OPENING for cue in (Cue.OWN, Cue.FACT, Cue.SENSITIVE))
 
 
 def _is_assertion(s: Statement) -> bool:
@@ -61,12 +77,21 @@ def _is_own(s: Statement) -> bool:
 def _personal_kind(s: Statement) -> Verdict | None:
     if s.has(Cue.ANNIVERSARY):
         return verdict.IDENTITY if _is_own(s) and not s.has(Cue.PERSON) else verdict.FACT
-    if not _is_own(s):
+    lacks_subject = Cue.IDENTITY in s.cues and s.cues[Cue.IDENTITY] <= FIRST_WORD
+    if not (_is_own(s) or (lacks_subject and not s.has(Cue.SENSITIVE, Cue.PERSON))):
         return None
     if s.has(Cue.IDENTITY) and not s.precedes(Cue.TOOL, Cue.IDENTITY):
         is_setup = s.has(Cue.TOOL) and s.has(Cue.USES, Cue.CHANGE)
         return None if is_setup else verdict.IDENTITY
+    if _names_a_calling(s):
+        return verdict.IDENTITY
     return verdict.TIME_ZONE if s.has(Cue.TIME_ZONE) and not s.has(Cue.TOOL, Cue.HABIT) else None
+
+
+def _names_a_calling(s: Statement) -> bool:
+    is_other = s.has(Cue.FACT, Cue.TOOL, Cue.CHATTER, Cue.WORK, Cue.INSULT, Cue.PERSON)
+    calling = pattern("speakers", "calling")
+    return s.said.personal and not (is_other or s.is_past) and bool(calling.match(s.said.claim))
 
 
 def _named_kind(s: Statement) -> Verdict | None:
@@ -113,13 +138,11 @@ def _is_settled(s: Statement) -> bool:
     said = s.said
     if s.has(Cue.HABIT, Cue.SETTLED):
         return True
-    if said.personal and pattern("speakers", "calling").match(said.claim):
-        return True
     if said.voice is Voice.QUOTED or s.item.role in (Role.REQUEST, Role.RESULT):
         return False
     if said.personal:
         return s.predicate_is("habitual")
     claim = lowered(said.claim)
-    if said.voice is Voice.OWNER:
-        return bool(_VALUE.search(claim))
-    return bool(_VALUE.search(claim)) or not pattern("speakers", "passing").search(claim)
+    if pattern("speakers", "value").search(claim):
+        return True
+    return said.voice is not Voice.OWNER and not pattern("speakers", "passing").search(claim)

@@ -18,7 +18,7 @@ from hippod.rules.routing.attribution import Voice
 from hippod.rules.routing.judge import confirmed_verdict, judge
 from hippod.rules.routing.statement import Statement, examine
 from hippod.rules.routing.verdict import Verdict
-from hippod.rules.routing.wording import entry_text, task_text, without_hedges
+from hippod.rules.routing.wording import entry_text, leading_sentences, task_text, without_hedges
 
 _MAY_BE_DURABLE = {Role.USER, Role.PREFERENCE, Role.REQUEST, Role.DECISION, Role.GOAL, Role.STATUS}
 
@@ -72,7 +72,8 @@ def _routed(s: Statement, found: Verdict) -> Route:
         return replace(stays, reports_done=_reports_done(s), reason=found.reason)
     target = _target(found.place, found.section, s.project)
     if found.section is Section.TO_CONFIRM:
-        return replace(stays, target=target, trust=Trust.F0, reason=found.reason)
+        text = entry_text(leading_sentences(stays.text)) if found is verdict.FINDING else stays.text
+        return replace(stays, target=target, text=text, trust=Trust.F0, reason=found.reason)
     return replace(
         stays,
         target=target,

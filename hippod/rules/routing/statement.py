@@ -113,10 +113,20 @@ def examine(
     if said.preface and Cue.POINTING in cues:
         del cues[Cue.POINTING]  # it points at the preface, so the entry needs the whole line
         said = replace(said, text=marked.text)
+    if Cue.HEARSAY in cues and _is_first_hand(said, cues):
+        del cues[Cue.HEARSAY]
     named = marked.project or mentioned(marked.text, projects)
     project = as_known(named or log_project, projects)
     said = _reconsidered(said, cues, marked, day)
     return Statement(item, marked, said, cues, day, project, bool(named), bool(log_project))
+
+
+def _is_first_hand(said: Attribution, cues: Cues) -> bool:
+    """As in "Call me Bea, only my bank says Beatrice", and "soll" with a deadline."""
+    if said.voice is Voice.QUOTED:
+        return Cue.ADDRESS in cues
+    opens = said.personal and cues[Cue.HEARSAY] == 0 and cues.get(Cue.SHOULD) == FIRST_WORD
+    return opens and Cue.DEADLINE in cues
 
 
 def _speaker(item: Item, marked: Marked) -> Attribution:
@@ -175,6 +185,8 @@ def _reconsidered(said: Attribution, cues: Cues, marked: Marked, day: date) -> A
 
 
 def _is_one_persons(text: str, cues: Cues, day: date) -> bool:
-    """A description of software gives its users no reasons and no dates."""
+    """A description of software gives its users no tastes, no reasons and no dates."""
+    if cues.get(Cue.PREFERS) == FIRST_WORD + 1:
+        return True
     is_reasoned = Cue.DECIDED in cues and Cue.BECAUSE in cues
     return is_reasoned or (Cue.OBLIGED in cues and find_deadline(text, day) is not None)

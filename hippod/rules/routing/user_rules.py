@@ -1,6 +1,7 @@
 """What kind of statement the user made. The first rule that has a verdict decides."""
 
 from hippod.rules.reading.cues import Cue
+from hippod.rules.reading.patterns import lowered, pattern
 from hippod.rules.reading.roles import Role
 from hippod.rules.routing import verdict
 from hippod.rules.routing.attribution import Voice
@@ -25,10 +26,13 @@ def users_verdict(statement: Statement) -> Verdict:
 def _question(s: Statement) -> Verdict | None:
     if not s.has(Cue.QUESTION):
         return None
-    if s.has(Cue.ASKS) and s.has(Cue.STANDING, Cue.ADDRESS):
+    if s.has(Cue.ASKS) and s.has(Cue.STANDING, Cue.ADDRESS) and s.said.voice is Voice.QUOTED:
         return None  # "Could you always …?"
     if s.has(Cue.OBLIGED) and s.due:
         return None
+    tells = s.has(Cue.STANDING, Cue.PREFERS, Cue.LESSON) and not s.has(Cue.ASKS)
+    if tells and not pattern("speakers", "asking").search(lowered(s.said.claim)):
+        return None  # the question word is part of a statement
     wonders = s.said.voice is not Voice.QUOTED and not s.has(Cue.ASKS) and s.said.personal
     return verdict.OPEN_POINT if wonders else _QUESTION
 
@@ -53,11 +57,19 @@ def _mood(s: Statement) -> Verdict | None:
 def _decision(s: Statement) -> Verdict | None:
     if s.names_project and s.has(Cue.GOAL, Cue.STATUS):
         return verdict.GOAL if s.has(Cue.GOAL) else verdict.STATUS
-    if s.precedes(Cue.DECIDED, Cue.OBLIGED) and not s.precedes(Cue.ASKS, Cue.DECIDED):
+    if all(s.precedes(Cue.DECIDED, cue) for cue in (Cue.OBLIGED, Cue.LESSON)) and not s.precedes(
+        Cue.ASKS, Cue.DECIDED
+    ):
         is_vague = s.said.voice is Voice.QUOTED and s.has(Cue.POINTING)
         return verdict.FRAGMENT if is_vague else verdict.DECISION
-    is_rule = s.has(Cue.STYLE, Cue.ADDRESS) and s.has(Cue.PREFERS, Cue.WANTS, Cue.STANDING)
-    return verdict.DECISION if s.item.role is Role.DECISION and not is_rule else None
+    return verdict.DECISION if s.item.role is Role.DECISION and not _is_misfiled(s) else None
+
+
+def _is_misfiled(s: Statement) -> bool:
+    """Whether a line under "Decisions" is about how to serve the user, and not about the work."""
+    if s.has(Cue.STYLE, Cue.ADDRESS):
+        return s.has(Cue.PREFERS, Cue.WANTS, Cue.STANDING)
+    return s.has(Cue.PREFERS) and s.has(Cue.STANDING, Cue.HABIT) and not s.names_project
 
 
 def _dated_task(s: Statement) -> Verdict | None:
@@ -81,20 +93,34 @@ def _dated_task(s: Statement) -> Verdict | None:
 def _lesson(s: Statement) -> Verdict | None:
     if s.item.role is Role.LESSON and not s.has(Cue.PREFERS, Cue.ADDRESS, Cue.STYLE):
         return None if s.said.personal and s.has(Cue.FACT, Cue.IDENTITY) else verdict.LESSON
+    if _is_called_a_lesson(s):
+        return verdict.LESSON
     if s.has(Cue.PREFERS, Cue.ADDRESS, Cue.ASKS, Cue.POINTING, Cue.STYLE):
         return None
     if s.has(Cue.LESSON) and not s.has(Cue.IDENTITY):
         is_this_task = s.said.voice is Voice.QUOTED and (s.is_order or s.has(Cue.WORK))
+        is_this_task = is_this_task and not (s.has(Cue.OWN) and s.precedes(Cue.LESSON, Cue.WORK))
         return None if is_this_task and not s.has(Cue.HABIT) else verdict.LESSON
     explains = s.has(Cue.CONFIRMED) and s.has(Cue.CAUSE) and not s.said.personal
     return verdict.LESSON if explains and not s.has(Cue.FACT) else None
 
 
+def _is_called_a_lesson(s: Statement) -> bool:
+    """The words that introduce a statement outrank those in it."""
+    comes_first = all(s.precedes(Cue.LESSON, cue) for cue in (Cue.STYLE, Cue.ASKS))
+    is_other = s.has(Cue.PREFERS, Cue.ADDRESS, Cue.POINTING, Cue.IDENTITY)
+    return comes_first and not is_other and s.said.voice is not Voice.QUOTED
+
+
 def _preference(s: Statement) -> Verdict | None:
+    if s.cues.get(Cue.POINTING) == 0 and not s.has(Cue.ADDRESS, Cue.STYLE):
+        return None
     if s.has(Cue.NOW, Cue.POINTING) and not s.has(Cue.STANDING):
         return None
     if s.has(Cue.ADDRESS):
         return verdict.PREFERENCE
+    if s.has(Cue.TOOL, Cue.USES) and s.cues.get(Cue.PREFERS, -1) == s.cues.get(Cue.HABIT):
+        return verdict.PREFERENCE if s.has(Cue.STYLE) else None  # one word for "is used to"
     is_listed = s.item.role is Role.PREFERENCE and not s.has(Cue.FINISHED, Cue.JOB, Cue.FACT)
     if s.has(Cue.PREFERS) or is_listed:
         may_be_once = s.said.voice is Voice.QUOTED or s.has(Cue.WANTS, Cue.WORK)
@@ -140,7 +166,9 @@ def _is_general(s: Statement) -> bool:
 
 def _is_routine(s: Statement) -> bool:
     """A line such as "never eats meat" tells how the user lives; it is no instruction."""
-    return s.has(Cue.FACT, Cue.TOOL, Cue.IDENTITY) or (s.said.personal and s.has(Cue.HABIT))
+    if s.has(Cue.FACT, Cue.TOOL, Cue.IDENTITY):
+        return True
+    return s.has(Cue.HABIT) if s.said.personal else s.cues.get(Cue.SETTLED) == 0
 
 
 def _is_about_one_thing(s: Statement) -> bool:

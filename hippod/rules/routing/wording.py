@@ -5,11 +5,12 @@ from datetime import date
 
 from hippod.model import MAX_ENTRY_CHARS
 from hippod.rules.dates import When, find_deadline
-from hippod.rules.reading.inline import word_count
+from hippod.rules.reading.inline import sentences, word_count
 from hippod.rules.reading.patterns import lowered, pattern
 from hippod.text import shorten
 
 _MIN_TASK_WORDS = 2
+_GLANCE_CHARS = 200
 _EDGES = " ,;:，；：、—–-"
 _LEFT_BY_A_CUT = re.compile(
     r"\s?[(（]\s*[)）]|\s(?=[,;.])|(?<=[\u3400-\u9fff])\s(?=[\u3400-\u9fff])"
@@ -25,6 +26,19 @@ def entry_text(text: str, *, trimmed: bool = False) -> str:
     if trimmed and _PLAIN_WORD.match(text):
         text = text[0].upper() + text[1:]
     return shorten(text, MAX_ENTRY_CHARS)
+
+
+def leading_sentences(text: str) -> str:
+    """As many whole sentences as a reader takes in at a glance, and at least one."""
+    if len(text) <= _GLANCE_CHARS:
+        return text
+    first, *others = sentences(text)
+    end = len(first)
+    for sentence in others:
+        if (further := text.index(sentence, end) + len(sentence)) > _GLANCE_CHARS:
+            break
+        end = further
+    return text[:end]
 
 
 def task_text(text: str, day: date) -> str:
