@@ -42,8 +42,9 @@ def write_note(draft: Draft, leaks: Sequence[Leak]) -> bool:
     ]
     lines = []
     for leak in leaks:
-        place = code_span(f"{leak.path}:{leak.line}" if leak.line else leak.path)
-        lines += ["", f"**{ws.say(f'leak.{leak.certainty}', kind=leak.kind)}** {place}", ""]
+        line, kind = draft.line_after(leak.path, leak.line), briefs.secret_kind(ws, leak.kind)
+        place = code_span(f"{leak.path}:{line}" if line else leak.path)
+        lines += ["", f"**{ws.say(f'leak.{leak.certainty}', kind=kind)}** {place}", ""]
         lines += [ws.say(f"rotate.{family(leak.kind)}"), ""]
         lines += [box_line(ws.say("choice.dismiss"), leak.fingerprint, DISMISS)]
     try:

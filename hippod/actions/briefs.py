@@ -2,6 +2,7 @@
 
 import re
 
+from hippod import languages
 from hippod.actions.core.workspace import Workspace
 from hippod.errors import FileError
 from hippod.markdown.blocks import split_lines
@@ -11,6 +12,12 @@ from hippod.vault.listing import conflict_original
 from hippod.vault.reader import read_note
 
 _NAME = re.compile(r"(\d{4}-\d\d-\d\d)-(review|leaks)(?:-(\d{1,4}))?\.md")
+
+
+def secret_kind(ws: Workspace, kind: str) -> str:
+    """In the vault's language. A vendor's token keeps its name, which says where to revoke it."""
+    names = languages.data(ws.layout.language, "messages")["secret"]
+    return str(names.get(kind, kind))
 
 
 def note_path(ws: Workspace, topic: str, number: int = 1) -> str:

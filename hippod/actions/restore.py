@@ -26,7 +26,7 @@ def bring_back(draft: Draft, wanted: str) -> Entry:
     if present := draft.get(wanted):
         return present
     if not draft.ledger.history(wanted):
-        raise unknown_entry()
+        raise unknown_entry(wanted)
     retired = draft.ledger.latest(wanted, Happened.RETIRED)
     kept = draft.retired.get(wanted)
     entry = draft.insert(kept) if kept else _from_its_log(draft, wanted)

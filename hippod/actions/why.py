@@ -36,7 +36,7 @@ def why(ws: Workspace, typed_id: str) -> Why:
     current = {entry.id: entry for entry in cached_entries(ws)}
     events = [e for e in ws.ledger.history_with_mentions(wanted) if e.what is not Happened.WRITTEN]
     if wanted not in current and not events:
-        raise unknown_entry()
+        raise unknown_entry(wanted)
 
     def find(key: str) -> Entry | None:
         return current.get(key) or retired.get(key)

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-_BOX = re.compile(r"[-*+]\s+\[(.)\]\s+(.*?)\s\^q-([a-z0-9]+)-([a-z]+)(\s+✅.*)?\s*")
+_BOX = re.compile(r"[-*+]\s+\[ ?(.) ?\]\s+(.*?)\s\^q-([a-z0-9]+)-([a-z]+)(\s+✅.*)?\s*")
+_TICKS = "xX✓✔√"  # not `-` or `/`, which themes show as cancelled and as half done
 
 
 class Box(Struct, frozen=True):
@@ -22,7 +23,7 @@ def box_line(label: str, question: str, choice: str) -> str:
 
 def read_boxes(lines: Sequence[str]) -> list[Box]:
     matches = ((n, _BOX.fullmatch(line)) for n, line in enumerate(lines) if "^q-" in line)
-    return [Box(n, m[1] in "xX", m[2], m[3], m[4]) for n, m in matches if m]
+    return [Box(n, m[1] in _TICKS, m[2], m[3], m[4]) for n, m in matches if m]
 
 
 def with_result(

@@ -43,6 +43,7 @@ def read_changes(text: str) -> dict[str, Entry]:
                 entries[record.id] = replace(
                     entry, id=record.id, raw=record.line, done=block.checked
                 )
+                break  # further items are nested in it
     return entries
 
 

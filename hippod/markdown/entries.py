@@ -1,6 +1,7 @@
 """One list item as a memory entry: read from the usual spellings, written in one."""
 
 import re
+from collections.abc import Sequence
 from datetime import date
 from functools import cache
 
@@ -120,6 +121,11 @@ def with_level(entry: Entry, level: Trust, day: date | None) -> str:
         raw = raw[: mark.start()] + level + raw[mark.end() :]
     else:
         fields.insert(0, level)
+    return with_fields(raw, fields)
+
+
+def with_fields(raw: str, fields: Sequence[str]) -> str:
+    """Someone's line with these fields at its end, before any block ID."""
     end = found.start() if (found := _BLOCK_ID.search(raw)) else len(raw.rstrip())
     return SEPARATOR.join([raw[:end], *fields]) + raw[end:]
 

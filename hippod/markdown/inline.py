@@ -9,6 +9,8 @@ _CODE_SPAN = regex(r"(`[^`]+`)")
 _ACTIVE_IN_ENTRY = regex(r"<(?=[!/?\w])|%(?=%)|\[(?=\[)|\](?=\()|`")
 _OPENS_A_BLOCK = regex(r"^(?:[-*+>#|•]+\s+|\[.\]\s+|\d{1,3}[.)]\s+)+")
 _ACTIVE_ANYWHERE = regex(r"[\\\[\]<>`*|^$~]|(?<!\w)[#_]|_(?!\w)|%(?=%)|=(?==)")
+# No other code is let through: a plug-in such as Dataview would run it as a query.
+_ESCAPED_COMMAND = regex(r"(?<!\\)\\`(hippod [a-z -]+)\\`")
 _AUTOLINK = regex(r":(?=//)|(?<=\bwww)\.")
 
 
@@ -25,6 +27,11 @@ def inert(text: str) -> str:
     """One line that shows as typed: no link, embed, tag, checkbox, HTML or block ID."""
     line = _ACTIVE_ANYWHERE.sub(r"\\\g<0>", " ".join(printable(text).split()))
     return _AUTOLINK.sub(r"\\\g<0>", line)
+
+
+def inert_but_commands(text: str) -> str:
+    """As `inert`, but a hippod command in backticks shows as code."""
+    return _ESCAPED_COMMAND.sub(r"`\1`", inert(text))
 
 
 def code_span(text: str) -> str:

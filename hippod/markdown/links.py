@@ -19,6 +19,7 @@ _BARE = rf"(?<![\w./-])[\w./-]{{1,200}}\.md#{_ANCHOR}"
 _AFTER_POINTER = r"(?:(?<=→ )|(?<=→)|(?<=-> )|(?<=\| ))"
 _BARE_AS_TARGET = rf"{_AFTER_POINTER}[\w./-]{{2,200}}#(?!\d){_ANCHOR}"
 _LINK = regex(f"{_CODE_SPAN}|({WIKILINK})|({MARKDOWN_LINK})|{_URL}|({_BARE}|{_BARE_AS_TARGET})")
+_BARE_FILE = regex(rf"{_AFTER_POINTER}[\w./-]{{1,200}}\.md(?![\w#]|\.\w)")
 _SCHEME = regex(r"[a-z][a-z0-9+.-]{1,20}:", re.IGNORECASE)
 _BREAKS_WIKILINK = regex(r"[\[\]|#^`%<>]|\s·\s")
 
@@ -37,6 +38,12 @@ def find_links(text: str) -> list[Link]:
         return []
     links = (_read(match) for match in _LINK.finditer(text))
     return [link for link in links if link and not _SCHEME.match(link.note)]
+
+
+def find_bare_files(text: str) -> list[Link]:
+    """The targets of index rows such as `keywords → file.md`; in prose, that would be no link."""
+    names = _BARE_FILE.findall(_LINK.sub("\0", text)) if ".md" in text else []
+    return [Link(name, name, "", name, bare=True) for name in names]
 
 
 def without_links(text: str) -> str:
@@ -60,7 +67,7 @@ def link_to(note: str, heading: str = "") -> str:
 
 def retargeted(link: Link, path: str) -> str:
     """The same link, with its label and heading, to another file."""
-    note = path if link.note.endswith(".md") else path.removesuffix(".md")
+    note = path.removesuffix(".md") + (".md" if link.note.endswith(".md") else "")
     if link.bare or link.markup.lstrip("!").startswith("[["):
         return link.markup.replace(link.note, note, 1)
     anchor = f"#{quote(link.anchor)}" if link.anchor else ""

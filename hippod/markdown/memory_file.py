@@ -111,8 +111,33 @@ class MemoryFile:
         slot.lines, slot.entry = (indent + entry.raw.lstrip()).split("\n"), entry
 
     def remove(self, entry_id: str) -> None:
-        part, slot = self._slots.pop(entry_id)
-        part.slots.remove(slot)
+        """With its nested lines, which would otherwise read as details of the line above."""
+        part, slot = self._slots[entry_id]
+        for gone in (slot, *self._nested(entry_id)):
+            part.slots.remove(gone)
+            if gone.entry:
+                del self._slots[gone.entry.id]
+
+    def nested_lines(self, entry_id: str) -> list[str]:
+        return [line for slot in self._nested(entry_id) for line in slot.lines]
+
+    def has_section(self, target: Target) -> bool:
+        return any(part.target.section is target.section for part in self._related(target))
+
+    def drop_if_empty(self, target: Target) -> None:
+        """Take out a section's heading if nothing at all stands under it."""
+        parts = [part for part in self._related(target) if part.target.section is target.section]
+        lines = [line for part in parts for slot in part.slots for line in slot.lines]
+        if len(parts) != 1 or not lines or any(line.strip() for line in lines[1:]):
+            return
+        index = self._parts.index(parts[0])
+        following = self._parts[index + 1 : index + 2]
+        if parts[0].level >= LABEL_LINE or any(p.level > parts[0].level for p in following):
+            return
+        del self._parts[index]
+        above = self._parts[index - 1].slots
+        if not following and above and above[-1].lines == [""]:  # it set the heading off
+            above.pop()
 
     def renumber(self) -> None:
         number = 1
@@ -153,9 +178,25 @@ class MemoryFile:
         slot.entry = replace(entry, id=entry_id, path=self.path)
         self._slots[entry_id] = (self._parts[-1], slot)
 
-    def _part_for(self, target: Target) -> _Part:
+    def _nested(self, entry_id: str) -> list[_Slot]:
+        part, slot = self._slots[entry_id]
+        if not (slot.entry and slot.entry.has_children):
+            return []
+        start = end = part.slots.index(slot) + 1
+        for index, other in enumerate(part.slots[start:], start):
+            if text := next((line for line in other.lines if line.strip()), ""):
+                if _indent(text) < _indent(slot.lines[0]) + 2:
+                    break
+                end = index + 1
+        return part.slots[start:end]
+
+    def _related(self, target: Target) -> list[_Part]:
+        """The parts of the target's project, or those of no project."""
         name = bare(target.project or "")
-        related = [part for part in self._parts if bare(part.target.project or "") == name]
+        return [part for part in self._parts if bare(part.target.project or "") == name]
+
+    def _part_for(self, target: Target) -> _Part:
+        related = self._related(target)
         for part in related:
             if part.target.section is target.section:
                 return part
@@ -187,6 +228,10 @@ class MemoryFile:
             part.slots.append(_Slot([""]))
         self._parts.insert(self._parts.index(after) + 1, part)
         return part
+
+
+def _indent(line: str) -> int:
+    return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
 
 
 def _says_something(item: Placed) -> bool:

@@ -62,6 +62,16 @@ def apply(text: str, changes: Sequence[Change]) -> str:
     return text if only_spacing else target.text()
 
 
+def line_after(before: Sequence[str], after: Sequence[str], line: int) -> int:
+    """The number that a line of `before` has in `after`."""
+    shift = 0
+    for old_lines, start, new_lines in _differing_runs(before, after):
+        if start - shift + len(old_lines) >= line:
+            break
+        shift += len(new_lines) - len(old_lines)
+    return line + shift
+
+
 def _is_made(changes: Sequence[Change], copies: Counter[str]) -> bool:
     """Whether each line that the patch names has the number of copies that it leads to."""
     gained, final = Counter[str](), dict[str, int]()

@@ -14,14 +14,15 @@ from hippod.actions.core.retired import Retired
 from hippod.actions.core.sources import log_link, sources_of
 from hippod.actions.core.workspace import Workspace
 from hippod.actions.core.writing import commit, require_writer
-from hippod.errors import FileError
+from hippod.errors import FileError, RefusedError
 from hippod.markdown import change_log, patch
 from hippod.markdown.blocks import split_lines
 from hippod.markdown.entries import Entry, line_digest, render
 from hippod.markdown.memory_file import MemoryFile
-from hippod.model import Place, Problem, Section
+from hippod.model import Place, Problem, Section, Target
 from hippod.rules.matching.candidates import Candidates
 from hippod.search import cache
+from hippod.text import bare, short_hash
 from hippod.vault.journal import FilePatch
 from hippod.vault.receipts import Event, Happened, ItemReceipt, Reason
 from hippod.vault.writer import Edit, Plan
@@ -101,8 +102,8 @@ class Draft:
     def receipt(self, item: ItemReceipt) -> None:
         """Record what an item supports now, remembering for `undo` what it supported before."""
         earlier = self.ledger.item(item.log, item.item)
-        self._superseded.append(earlier or ItemReceipt(item.log, item.item))
-        self.ledger.record(item)
+        self._superseded.append(_storable(earlier or ItemReceipt(item.log, item.item)))
+        self.ledger.record(_storable(item))
 
     def add(self, entry: Entry) -> Entry:
         """Write a line of hippod's own."""
@@ -112,7 +113,10 @@ class Draft:
     def insert(self, entry: Entry) -> Entry:
         """Put `entry.raw` in as it is."""
         self._require_unlocked(self.ws.layout.places[entry.target.place])
-        return self._indexed(self.file(entry.target.place).add(entry))
+        file, target = self.file(entry.target.place), entry.target
+        if target.project and target.section is not Section.OTHER and not file.has_section(target):
+            self.record(Happened.WRITTEN, _heading_id(target))
+        return self._indexed(file.add(entry))
 
     def rewrite(self, entry: Entry) -> Entry:
         """Write the line anew, in another section if the target has changed."""
@@ -126,8 +130,7 @@ class Draft:
         if current and current.target == entry.target:
             self.files[entry.path].update(entry)
             return self._indexed(entry)
-        self.files[entry.path].remove(entry.id)
-        return self.insert(entry)
+        return self.insert(self._take_out(entry))
 
     def relinked(self, entry: Entry) -> Entry:
         """With links to its first and its latest source; the receipts know the rest."""
@@ -137,7 +140,7 @@ class Draft:
 
     def retire(self, entry: Entry, reason: Reason, successor: Entry | None = None) -> None:
         self._require_unlocked(entry.path)
-        self.files[entry.path].remove(entry.id)
+        entry = self._take_out(entry)
         self.record(Happened.RETIRED, entry.id, reason, successor.id if successor else "")
         if "_candidates" in self.__dict__:
             self._candidates.discard(entry.id)
@@ -146,7 +149,7 @@ class Draft:
 
     def erase(self, entry: Entry) -> None:
         """Remove a line and keep no copy of it."""
-        self.files[entry.path].remove(entry.id)
+        self._take_out(entry)
         self.record(Happened.RETIRED, entry.id, Reason.PURGED)
 
     def log_change(self, decision: str, old: Entry, new: Entry | None = None) -> None:
@@ -168,6 +171,12 @@ class Draft:
         """Give each entry the line number that it will have."""
         for file in self.files.values():
             file.renumber()
+
+    def line_after(self, path: str, line: int) -> int:
+        """The number that a line, as it was read, will have."""
+        if not line or path not in self.files:
+            return line
+        return patch.line_after(self._read[path] or [], self.files[path].lines(), line)
 
     def edits(self) -> list[Edit]:
         memory = [
@@ -193,6 +202,19 @@ class Draft:
         for entry in filter(_is_statement, self.entries()):
             candidates.add(entry.id, entry.text)
         return candidates
+
+    def _take_out(self, entry: Entry) -> Entry:
+        """Returns it with its nested lines. A subsection that hippod added goes when emptied."""
+        file = self.files[entry.path]
+        nested, current = file.nested_lines(entry.id), file.get(entry.id) or entry
+        if not all(map(self.ws.gate.allows, nested)):
+            cause = "A line nested under it holds something that hippod may not copy."
+            raise RefusedError(cause, "Use `hippod redact` or `hippod purge`, or edit the lines.")
+        file.remove(entry.id)
+        target = current.target
+        if target.project and self.ledger.latest(_heading_id(target), Happened.WRITTEN):
+            file.drop_if_empty(target)
+        return replace(entry, raw="\n".join([entry.raw, *nested]))
 
     def _indexed(self, entry: Entry) -> Entry:
         if "_candidates" in self.__dict__ and _is_statement(entry):
@@ -227,6 +249,15 @@ class Draft:
 
     def _parse(self, path: str, text: str) -> None:
         self.files[path] = guarded_memory_file(self.ws, path, text, self.ws.gate.screen(text))
+
+
+def _heading_id(target: Target) -> str:
+    return "s-" + short_hash(bare(target.project or ""), target.section)
+
+
+def _storable(item: ItemReceipt) -> ItemReceipt:
+    """SQLite hands a flag back as 0 or 1, and a receipt written so could not be read again."""
+    return replace(item, proposed=bool(item.proposed))
 
 
 def _is_statement(entry: Entry) -> bool:

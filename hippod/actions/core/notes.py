@@ -47,9 +47,11 @@ class Notes:
         title = [f"# {self._ws.say('note.change_log', day=day)}", ""]
         self.extend(change_log_path(self._ws, day), title, [line])
 
-    def correct(self, path: str, line: str, corrected: str) -> None:
-        """Change one line of any note, be it an entry or not."""
-        self._corrections.setdefault(path, {})[line] = corrected
+    def correct(self, path: str, line: str, old: str, new: str) -> None:
+        """Change a part of one line of any note, be it an entry or not."""
+        corrections = self._corrections.setdefault(path, {})
+        so_far = corrections.get(line, line)
+        corrections[line] = corrections[so_far] = so_far.replace(old, new)
         if path not in self._ws.layout.memory_files():
             self.set(path, self.corrected(path, self.lines(path) or []))
 

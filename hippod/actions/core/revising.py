@@ -8,7 +8,7 @@ from hippod.actions.core.draft import Draft
 from hippod.actions.core.notes import change_log_path
 from hippod.actions.core.sources import log_link, sources_of
 from hippod.errors import HippodError, RefusedError
-from hippod.markdown.entries import Entry, with_level
+from hippod.markdown.entries import Entry, with_fields, with_level
 from hippod.markdown.inline import as_entry_text
 from hippod.model import Place, Section, Trust
 from hippod.rules.forgetting import earns_f2, is_guess
@@ -24,14 +24,18 @@ def entry_id(typed: str) -> str:
     return bare if re.match("[hm]-", bare) else f"h-{bare}"
 
 
-def unknown_entry() -> HippodError:
-    return HippodError("No entry has that ID.", "`hippod list` shows the IDs.")
+def unknown_entry(wanted: str) -> HippodError:
+    return HippodError(f"No entry has the ID {wanted}.", "`hippod list` shows the IDs.")
 
 
 def find_entry(draft: Draft, typed: str) -> Entry:
-    entry = draft.get(entry_id(typed))
+    wanted = entry_id(typed)
+    entry = draft.get(wanted)
+    if entry is None and draft.ledger.latest(wanted, Happened.FILED, Happened.RETIRED):
+        remedy = f"`hippod why {wanted}` tells why, and `hippod restore {wanted}` brings it back."
+        raise RefusedError("That entry is no longer in memory.", remedy)
     if entry is None:
-        raise unknown_entry()
+        raise unknown_entry(wanted)
     if entry.barred in ("secret", "do_not_record", "private"):
         cause = "That line holds something that hippod may not copy, so it cannot keep a record."
         raise RefusedError(cause, "Use `hippod redact` or `hippod purge`, or edit the line.")
@@ -40,6 +44,9 @@ def find_entry(draft: Draft, typed: str) -> Entry:
 
 def raise_trust(draft: Draft, entry: Entry) -> Entry:
     """F0 becomes F1 and leaves "To confirm"; F1 becomes F2 if its sources allow."""
+    if entry.target.section is Section.TIMELINE and entry.trust is None:
+        cause = "A Timeline line records a session, and has no level to raise."
+        raise RefusedError(cause, "State the fact with `hippod remember --confirmed`.")
     if is_guess(entry) or entry.trust is None:
         level = Trust.F1
     else:
@@ -74,6 +81,17 @@ def merge(draft: Draft, survivor: Entry, other: Entry) -> None:
         merged = replace(draft.relinked(survivor), trust=trust, due=survivor.due or other.due)
         survivor = draft.rewrite(merged)
     draft.retire(other, Reason.DUPLICATE, survivor)
+
+
+def with_standing_of(draft: Draft, entry: Entry, other: Entry) -> Entry:
+    """Someone's line, with the links of the line that is merged into it, and its higher level."""
+    if other.trust and other.trust > (entry.trust or Trust.F0):
+        entry = set_level(draft, entry, other.trust)
+    links = [link for link in other.links if link not in entry.raw]
+    if not links:
+        return entry
+    raw = with_fields(entry.raw, [" ".join(links)])
+    return draft.put(replace(entry, raw=raw, links=(*entry.links, *links)))
 
 
 def _require_f2_evidence(draft: Draft, entry: Entry) -> None:

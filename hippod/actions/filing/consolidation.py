@@ -84,7 +84,7 @@ def _file_changes(draft: Draft, log: ReadLog, known: LogReceipt, admission: Admi
     routes = {item: log.route(log.items[item]) for item in wanted}
     close_finished(draft, [r.text for r in routes.values() if r.reports_done], log.day)
     gone = before - log.items.keys()
-    reworded = follow_edits(draft, log, new, gone) if gone else set()
+    reworded = follow_edits(draft, log, new, known.items.split()) if gone else set()
     if not known.copy_of and not log.is_by_request:
         update_timeline(draft, log)
     admission.admit({item: routed for item, routed in routes.items() if item not in reworded})

@@ -1,5 +1,7 @@
 """Follow a consolidated log when its items are reworded or cut."""
 
+from difflib import SequenceMatcher
+
 from msgspec.structs import replace
 
 from hippod.actions.core.draft import Draft
@@ -16,8 +18,9 @@ _SHARED_WORDS_WEIGHT = 0.7  # two thirds of the words in common make a rewording
 _SAME_WORDS = 0.8  # an entry is its line's words, trimmed
 
 
-def follow_edits(draft: Draft, log: ReadLog, new_items: list[str], gone: set[str]) -> set[str]:
-    """Returns the new items that only reword an old one."""
+def follow_edits(draft: Draft, log: ReadLog, new_items: list[str], before: list[str]) -> set[str]:
+    """Returns the new items that only reword an old one. `before` is in the log's order."""
+    gone = set(before) - log.items.keys()
     receipts = [
         receipt
         for receipt in draft.ledger.items_of(log.id)
@@ -26,9 +29,16 @@ def follow_edits(draft: Draft, log: ReadLog, new_items: list[str], gone: set[str
     old = {receipt.item: receipt for receipt in receipts if receipt.item == item_of(receipt)}
     alone = len(gone) == len(new_items) == 1
     followed = set()
-    for item, earlier in identity.rewordings(
-        _scores(draft, log, new_items, old), alone=alone
-    ).items():
+    scores = _scores(draft, log, new_items, old)
+    pairs = identity.rewordings(scores, alone=alone)
+    # A deleted entry has no words left to compare, so the place in the log has to stand in.
+    unpaired = {
+        (item, earlier): scores[item, earlier]
+        for item, earlier in (_in_the_same_place(list(log.items), before) if scores else ())
+        if (item, earlier) in scores and draft.get(old[earlier].entry) is None
+        if item not in pairs and earlier not in pairs.values()
+    }
+    for item, earlier in (pairs | identity.rewordings(unpaired, alone=True)).items():
         statement = log.statement(item, log.route(log.items[item]))
         if statement and _follow(draft, old[earlier], statement):
             followed.add(item)
@@ -40,6 +50,15 @@ def follow_edits(draft: Draft, log: ReadLog, new_items: list[str], gone: set[str
         _withdraw(draft, log, receipt)
     draft.hid_text |= bool(log.private_texts)
     return followed
+
+
+def _in_the_same_place(items: list[str], before: list[str]) -> list[tuple[str, str]]:
+    """Each new item with the old one whose place it has, counted from an unchanged neighbour."""
+    runs = SequenceMatcher(None, items, before, autojunk=False).get_opcodes()
+    changed = [
+        (items[a:a_end], before[b:b_end]) for tag, a, a_end, b, b_end in runs if tag == "replace"
+    ]
+    return [pair for new, old in changed for pair in zip(new, old, strict=False)]
 
 
 def _scores(

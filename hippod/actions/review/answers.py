@@ -5,7 +5,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from hippod.actions.core.draft import Draft
-from hippod.actions.core.revising import merge, raise_trust, set_level
+from hippod.actions.core.revising import merge, raise_trust, set_level, with_standing_of
 from hippod.actions.filing.placing import place, retire_with_twin
 from hippod.actions.restore import bring_back
 from hippod.actions.review.pairs import survivor_first
@@ -42,7 +42,10 @@ def _keep_second(draft: Draft, _question: Question, entries: list[Entry]) -> Non
 
 
 def _merge(draft: Draft, _question: Question, entries: list[Entry]) -> None:
-    merge(draft, *survivor_first(*entries))
+    survivor, other = survivor_first(*entries)
+    merge(draft, survivor, other)
+    if not draft.owns(survivor):  # only the user's own choice lets hippod add to their line
+        with_standing_of(draft, survivor, other)
 
 
 def _retire(draft: Draft, _question: Question, entries: list[Entry]) -> None:

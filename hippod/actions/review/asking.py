@@ -49,9 +49,19 @@ def is_open(draft: Draft, question: Question) -> bool:
     return draft.ledger.latest(question.id, Happened.ANSWERED) is None
 
 
+def conflict_question(draft: Draft, old: Entry, new: Entry) -> Question:
+    """Bringing a side back makes it a new question, or both would stand there unmarked."""
+    events = (event for entry in (old, new) for event in draft.ledger.history(entry.id))
+    returns = sum(event.what is Happened.RESTORED for event in events)
+    return Question("conflict", (old, new), salt=str(returns or ""))
+
+
 def _pairs(draft: Draft) -> Iterator[Question]:
     for old, new, relation in related_pairs(draft):
-        yield Question("conflict" if relation is Relation.CONFLICT else "duplicate", (old, new))
+        if relation is Relation.CONFLICT:
+            yield conflict_question(draft, old, new)
+        else:
+            yield Question("duplicate", (old, new))
 
 
 def _other_sides(draft: Draft) -> Iterator[Question]:
@@ -149,12 +159,11 @@ def _repairs(draft: Draft, dead_links: list[DeadLink]) -> Iterator[Question]:
         entry = draft.get(block_id(dead.raw) or "")
         if dead.repair and not (entry and draft.owns(entry)):
             anywhere = Target(Place.LONG_TERM, Section.OTHER)
-            link = Entry(
-                id="", text=dead.link.note, target=anywhere, path=dead.path, line=dead.line
-            )
-            correction = (dead.raw, dead.raw.replace(dead.link.markup, dead.repair))
-            where = dead.repair.strip("![]")
-            yield Question("dead_link", (link,), where, salt=dead.raw, correction=correction)
+            line = draft.line_after(dead.path, dead.line)
+            link = Entry(id="", text=dead.target, target=anywhere, path=dead.path, line=line)
+            correction = (dead.raw, dead.link.markup, dead.repair)
+            salt = f"{dead.raw} {dead.link.markup}"
+            yield Question("dead_link", (link,), dead.moved_to, salt=salt, correction=correction)
 
 
 def _vanished(draft: Draft, reviewed: date) -> Iterator[Question]:

@@ -6,6 +6,7 @@ from datetime import date, datetime
 
 from msgspec import Struct
 
+from hippod.actions.briefs import secret_kind
 from hippod.actions.core.draft import Draft
 from hippod.actions.gauges import gauges
 from hippod.actions.review.links import DeadLink
@@ -93,13 +94,15 @@ def backup_item(draft: Draft) -> Item:
 def _guard_items(draft: Draft) -> Iterator[Item]:
     ws, state = draft.ws, draft.ws.state()
     for leak in state.open_leaks():
-        text = ws.say("noted.secret", kind=leak.kind)
-        yield Item("secret", "noted", text, leak.path, leak.line or None, leak.fingerprint)
+        text = ws.say("noted.secret", kind=secret_kind(ws, leak.kind))
+        line = draft.line_after(leak.path, leak.line)
+        yield Item("secret", "noted", text, leak.path, line or None, leak.fingerprint)
     for file in ws.files.flagged():
-        for line in file.forbidden.split():
-            yield Item("do_not_record", "proposed", ws.say("noted.forbidden"), file.path, int(line))
-        for line in file.injections.split() if _is_recent(draft, file) else ():
-            yield Item("injection", "noted", ws.say("noted.injection"), file.path, int(line))
+        for line in _lines_after(draft, file.path, file.forbidden):
+            yield Item("do_not_record", "proposed", ws.say("noted.forbidden"), file.path, line)
+        injections = file.injections if _is_recent(draft, file) else ""
+        for line in _lines_after(draft, file.path, injections):
+            yield Item("injection", "noted", ws.say("noted.injection"), file.path, line)
     for file in ws.files.with_problems():
         kind = "oversized" if file.size > ws.size_limit else "problem"
         if not file.digest or _is_recent(draft, file):  # an old log's front matter can rest
@@ -107,6 +110,10 @@ def _guard_items(draft: Draft) -> Iterator[Item]:
     if state.large_batch_mb:
         text = ws.say("noted.large_batch", size=state.large_batch_mb)
         yield Item("oversized", "noted", text, ws.layout.memory)
+
+
+def _lines_after(draft: Draft, path: str, numbers: str) -> list[int]:
+    return [draft.line_after(path, int(number)) for number in numbers.split()]
 
 
 def _is_recent(draft: Draft, file: CachedFile) -> bool:
@@ -127,7 +134,8 @@ def _conflict_copies(draft: Draft) -> Iterator[Item]:
     ws, shown = draft.ws, set()
     for sides in conflicted_files(draft):
         shown.add(sides.copy)
-        text = ws.say("noted.sides", ours=joined(sides.ours), theirs=joined(sides.theirs))
+        key = "sides" if sides.theirs or not sides.copy else "nothing_missing"
+        text = ws.say(f"noted.{key}", ours=joined(sides.ours), theirs=joined(sides.theirs))
         yield Item("sync_conflict", "noted", text, sides.copy or sides.path)
     for copy in ws.files.of_kind(FileKind.CONFLICT_COPY):
         if copy.path not in shown:
@@ -138,13 +146,13 @@ def _dead_links(draft: Draft, dead_links: Sequence[DeadLink]) -> Iterator[Item]:
     for dead in dead_links:
         entry_id = block_id(dead.raw) or ""
         entry, own = draft.get(entry_id), entry_id.startswith("h-")
-        target = "#".join(filter(None, (dead.link.note, dead.link.anchor)))
         if own and entry:
-            text = draft.ws.say("noted.source_missing", target=target, text=entry.text)
+            text = draft.ws.say("noted.source_missing", target=dead.target, text=entry.text)
             yield Item("dead_link", "noted", text, entry.path, entry.line, entry.id)
         elif not own and not dead.repair:
-            text = draft.ws.say("noted.dead_link", target=target)
-            yield Item("dead_link", "noted", text, dead.path, dead.line)
+            text = draft.ws.say("noted.dead_link", target=dead.target)
+            line = draft.line_after(dead.path, dead.line)
+            yield Item("dead_link", "noted", text, dead.path, line)
 
 
 def _full_files(draft: Draft) -> Iterator[Item]:

@@ -11,7 +11,7 @@ from hippod.actions.core.workspace import Workspace
 from hippod.errors import FileError
 from hippod.markdown.blocks import Block, Kind, parse, split_lines
 from hippod.markdown.entries import block_id
-from hippod.markdown.links import Link, find_links, retargeted
+from hippod.markdown.links import Link, find_bare_files, find_links, retargeted
 from hippod.rules.index_page import is_generated
 from hippod.search.files import path_key
 from hippod.text import bare, fold
@@ -27,6 +27,11 @@ class DeadLink(Struct, frozen=True):
     raw: str  # the whole line
     link: Link
     repair: str | None  # the link as it should be, if its target has only moved
+    moved_to: str = ""
+
+    @property
+    def target(self) -> str:
+        return f"{self.link.note}#{self.link.anchor}".removesuffix("#")
 
 
 class Resolver:
@@ -36,7 +41,10 @@ class Resolver:
 
     def dead_links(self) -> Iterator[DeadLink]:
         layout = self._ws.layout
-        for path in (*layout.memory_files(), layout.index, layout.manual):
+        references = (path for path, _ in listing.walk(layout, layout.references))
+        notes = sorted(path for path in references if path.lower().endswith(".md"))
+        notes = [path for path in notes if not listing.leaves_vault(layout, path)]
+        for path in (*layout.memory_files(), layout.index, layout.manual, *notes):
             text = self._text(path) or ""
             lines = split_lines(text)
             for block in self._ws.gate.screen(text).document.blocks:
@@ -45,11 +53,15 @@ class Resolver:
 
     def _dead_in(self, path: str, block: Block, lines: list[str]) -> Iterator[DeadLink]:
         own = (block_id(block.text) or "").startswith("h-")
-        for link in [] if is_generated(lines[block.line - 1]) else find_links(block.text):
+        links = find_links(block.text)
+        links += find_bare_files(block.text) if path == self._ws.layout.index else []
+        for link in [] if is_generated(lines[block.line - 1]) else links:
             if not (own and link.bare) and not self._is_alive(link, path):
                 numbers = range(block.line, block.end + 1)
                 line = next((n for n in numbers if link.markup in lines[n - 1]), block.line)
-                yield DeadLink(path, line, lines[line - 1], link, self._repair(link))
+                moved_to = self._moved_to(link)
+                repair = retargeted(link, moved_to) if moved_to else None
+                yield DeadLink(path, line, lines[line - 1], link, repair, moved_to)
 
     def _is_alive(self, link: Link, source: str) -> bool:
         targets = self._targets(link, source) if link.note else [source]
@@ -82,16 +94,16 @@ class Resolver:
         names = [heading.replace(" ", "") for heading in headings]
         return any(wanted in name for name in names) if link.bare else wanted in names
 
-    def _repair(self, link: Link) -> str | None:
+    def _moved_to(self, link: Link) -> str:
         named = self._named(link.note) if link.note else []
         if len(named) == 1 and self._has_anchor(named[0], link):
-            return retargeted(link, named[0])
+            return named[0]
         name = link.note.removesuffix(".md") + ".md"
         paths = (name, f"{self._ws.layout.sessions}/{name}")
         renamed = next(filter(None, (log_file(self._ws, path_key(path)) for path in paths)), None)
         if renamed is None or named:
-            return None
-        return retargeted(link, find_links(log_link(self._ws.layout, renamed.path))[0].note)
+            return ""
+        return find_links(log_link(self._ws.layout, renamed.path))[0].note
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:

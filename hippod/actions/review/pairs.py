@@ -21,10 +21,10 @@ def related_pairs(draft: Draft) -> list[Pair]:
 
 
 def survivor_first(old: Entry, new: Entry) -> tuple[Entry, Entry]:
-    """The older survives a merge, unless the newer is surer or in a more lasting place."""
+    """The older survives a merge, unless the newer is surer, more lasting or has details."""
 
-    def standing(entry: Entry) -> tuple[bool, bool]:
-        return not is_guess(entry), is_durable(entry.target.place)
+    def standing(entry: Entry) -> tuple[bool, bool, bool]:
+        return not is_guess(entry), is_durable(entry.target.place), entry.has_children
 
     return (new, old) if standing(new) > standing(old) else (old, new)
 

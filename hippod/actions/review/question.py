@@ -42,7 +42,7 @@ class Question:
     detail: str = ""  # evidence or destination, shown with the question
     salt: str = ""  # tells apart questions on the same entries
     statement: Statement | None = None  # what `file` would file
-    correction: tuple[str, str] | None = None  # the line that `repair` changes, and to what
+    correction: tuple[str, str, str] | None = None  # for `repair`: a line, its link, the new one
     project: str | None = None  # where `move` leads; None for long-term memory
     id: str = field(init=False)
 

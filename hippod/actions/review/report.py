@@ -8,7 +8,7 @@ from hippod.actions.gauges import gauges
 from hippod.actions.review.items import Item
 from hippod.actions.review.question import Question
 from hippod.markdown.boxes import box_line
-from hippod.markdown.inline import code_span, inert
+from hippod.markdown.inline import code_span, inert, inert_but_commands
 from hippod.model import Place
 from hippod.text import shorten
 from hippod.vault.receipts import Happened
@@ -28,7 +28,7 @@ def report_lines(
     groups = {
         "filed": [item for item in done if item.kind == "filed" and item.line],
         "changed": [item for item in done if item.kind in _CHANGES],
-        "forgotten": [item for item in done if item.kind not in (*_CHANGES, "filed")],
+        "forgotten": [i for i in done if i.kind not in (*_CHANGES, "filed") and not i.line],
     }
     groups = {name: list({i.text: i for i in items}.values()) for name, items in groups.items()}
     counts = {name: len(items) for name, items in groups.items()}
@@ -65,7 +65,8 @@ def _notices(draft: Draft, noted: Sequence[Item]) -> Iterator[list[str]]:
     lines = []
     for kind in dict.fromkeys(item.kind for item in noted):
         items = [item for item in noted if item.kind == kind]
-        lines += [f"- {inert(item.text)}{_place(item)}" for item in items[:_NOTICES_OF_A_KIND]]
+        shown = items[:_NOTICES_OF_A_KIND]
+        lines += [f"- {inert_but_commands(item.text)}{_place(item)}" for item in shown]
         if len(items) > _NOTICES_OF_A_KIND:
             lines.append(f"- {draft.ws.say('report.more', count=len(items) - _NOTICES_OF_A_KIND)}")
     if lines:

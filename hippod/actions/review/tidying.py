@@ -8,10 +8,9 @@ from hippod.actions.core.draft import Draft
 from hippod.actions.core.revising import merge
 from hippod.actions.filing.placing import dispute
 from hippod.actions.filing.room import make_room, may_forget
-from hippod.actions.review.asking import is_open
+from hippod.actions.review.asking import conflict_question, is_open
 from hippod.actions.review.links import DeadLink
 from hippod.actions.review.pairs import related_pairs, survivor_first
-from hippod.actions.review.question import Question
 from hippod.actions.review.sides import conflicted_files
 from hippod.markdown.entries import block_id
 from hippod.model import Trust
@@ -35,7 +34,7 @@ def update_dispute_marks(draft: Draft) -> None:
     disputed = {
         entry.id
         for old, new, relation in related_pairs(draft)
-        if relation is Relation.CONFLICT and is_open(draft, Question("conflict", (old, new)))
+        if relation is Relation.CONFLICT and is_open(draft, conflict_question(draft, old, new))
         for entry in (old, new)
     }
     for entry in draft.entries():
