@@ -100,7 +100,8 @@ def stands_free(before: str, after: str) -> bool:
     """Whether a value is neither said to be something else nor part of a longer name."""
     subject, told = _without_joint(_words(before))
     named = _names_other(subject, told, own_subject=True) and not subject.endswith("|")
-    if named or _is_measure(after) or (not told and _is_place(subject)):
+    placed = not told and _is_place(subject) and not is_typed(before, "")
+    if named or placed or _is_measure(after):
         return False
     keyword = re.fullmatch(r"(?:, [^\s,]+)*(?: →.*|(?:, [^\s,]+){3},? ?)", after)
     return not keyword and not cues.pattern("links.owned").match(_words(after))

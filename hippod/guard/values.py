@@ -35,6 +35,7 @@ _OTHER_THINGS = {
     "constant": r"[A-Z]+\d?(?:_[A-Z]+\d?|_\d+)+|0x[\dA-Fa-f]{2,16}",
     "tag or reference": r"![a-z]+|\^[\w-]+|[#!]\d+|#[a-z][\w/-]*",
     "method": r"\)\.\w+\(.*",
+    "measure": r"\d+[.,]\d+[A-Za-z]{1,3}",
     "date or time": r"\d{4}-\d\d(?:-\d\d.*)?|\d\d?[./]\d\d?[./](?:\d{2,4})?|\d\d?:\d\d.*",
     "version": r"(?:[\w@/-]+[@=:_-]=?|[A-Za-z]+)?[~^v]?\d+(?:\.[\dx]+)+(?:[-+:/p][\w.]+)?",
     "hash": r"\$(?:2[aby]|argon2\w*|[156y]|pbkdf2[\w-]*|scrypt)\$.*|(?i:sha\d+|md5)[:-].*",
@@ -44,7 +45,7 @@ _MACHINE_WORD = "web|db|srv|vm|prod|dev|staging|node|host|user|svc|nas|app|api|e
 # These could be passwords, but are more often names.
 _NAMES = {
     "ticket": r"[A-Z]{1,10}[-_#]?\d{1,7}(?:[-/]\d+)*[A-Z]?|[A-Z\d]{1,6}(?:-[A-Z\d]{1,6}){1,2}",
-    "identifier": r"[a-z]+(?:_[a-z]+)+|[a-z]+(?:[A-Z][a-z]+)+",
+    "identifier": r"[a-z]+(?:_[a-z]+)+|[a-z]+(?:_[a-z]+){2,}_\d\d?|[a-z]+(?:[A-Z][a-z]+)+",
     "branch": r"[\w.-]+/[\w.-]+|[a-z]+(?:-[a-z]+)*-v?0?\d",
     "commit": r"(?=.*[a-f])(?=.*\d)(?:[a-f\d]{7,12}|[a-f\d]{40}|[a-f\d]{64})",
     "user at a host": r"[a-z][a-z\d._-]+@[a-z][a-z-]{2,}\d{0,2}",
@@ -71,7 +72,10 @@ _INVENTED = (
     r"|(?=.*[a-z])(?=.*[A-Z])(?=(?:.*\d[A-Za-z-]){2})[A-Za-z\d-]{8,20}"
 )
 # Widths of numbers and keys, and other digits that belong to a technical name.
-_TECHNICAL = r"[A-Za-z_-]*(?:8|16|32|64|128|256|384|509|512|1024|2048|4096|365)[A-Za-z_-]*"
+_TECHNICAL = (
+    r"(?:[A-Za-z]{0,7}|[A-Za-z_-]*(?:[_-]|[A-Z][a-z]{0,6}))"
+    r"(?:8|16|32|64|128|256|384|509|512|1024|2048|4096|365)[A-Za-z_-]*"
+)
 _SHORTEST = 4
 _SHORTEST_GLUED = 12  # few ordinary words in lower case are as long
 _SHORTEST_TOKEN = 16
