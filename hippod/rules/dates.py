@@ -97,7 +97,7 @@ def _month(parts: _Parts) -> int:
 
 def _counted(parts: _Parts, base: date) -> date | None:
     if "near" in parts:
-        return base + timedelta(parts["near"])
+        return _later(base + timedelta(parts["near"]), parts.get("count", 0), parts.get("unit", 1))
     if "month" in parts or "mm" in parts:
         return _in_named_month(parts, base)
     if "day" in parts:

@@ -75,6 +75,23 @@ def test_what_the_user_states_is_filed_as_f1(line: str, expected: Section, text:
             "Renew the lease after the harvest",
             None,
         ),
+        ("User must pay the rent a week on Monday", "Pay the rent", date(2026, 10, 19)),
+        (
+            "Der Nutzer muss heute in zwei Wochen den Bericht abgeben",
+            "Den Bericht abgeben",
+            date(2026, 10, 22),
+        ),
+        (
+            "Der Nutzer sagt, die Frist bleibt der 20.11.",
+            "Die Frist bleibt der 20.11",
+            date(2026, 11, 20),
+        ),
+        ("用户说总结还没写，下周五要交", "总结还没写，下周五要交", date(2026, 10, 16)),
+        (
+            "User said the return is not done, it is due by Friday",
+            "The return is not done, it is due by Friday",
+            date(2026, 10, 9),
+        ),
     ],
 )
 def test_a_deadline_becomes_a_date(line: str, text: str, due: date | None) -> None:

@@ -57,12 +57,19 @@ def _mood(s: Statement) -> Verdict | None:
 def _decision(s: Statement) -> Verdict | None:
     if s.names_project and s.has(Cue.GOAL, Cue.STATUS):
         return verdict.GOAL if s.has(Cue.GOAL) else verdict.STATUS
-    if all(s.precedes(Cue.DECIDED, cue) for cue in (Cue.OBLIGED, Cue.LESSON)) and not s.precedes(
-        Cue.ASKS, Cue.DECIDED
-    ):
+    if _reverses_a_decision(s):
+        return verdict.DECISION
+    comes_first = all(s.precedes(Cue.DECIDED, cue) for cue in (Cue.OBLIGED, Cue.LESSON))
+    if comes_first and not s.precedes(Cue.ASKS, Cue.DECIDED):
         is_vague = s.said.voice is Voice.QUOTED and s.has(Cue.POINTING)
         return verdict.FRAGMENT if is_vague else verdict.DECISION
     return verdict.DECISION if s.item.role is Role.DECISION and not _is_misfiled(s) else None
+
+
+def _reverses_a_decision(s: Statement) -> bool:
+    if not s.names_project or s.has(Cue.PREFERS, Cue.STYLE, Cue.OBLIGED):
+        return False
+    return bool(pattern("speakers", "second_thoughts").search(lowered(s.marked.text)))
 
 
 def _is_misfiled(s: Statement) -> bool:

@@ -10,11 +10,13 @@ from hippod.rules.reading.patterns import lowered, pattern
 from hippod.text import shorten
 
 _MIN_TASK_WORDS = 2
+_MIN_CLAUSE_WORDS = 3
 _GLANCE_CHARS = 200
 _EDGES = " ,;:，；：、—–-"
 _LEFT_BY_A_CUT = re.compile(
     r"\s?[(（]\s*[)）]|\s(?=[,;.])|(?<=[\u3400-\u9fff])\s(?=[\u3400-\u9fff])"
 )
+_CLAUSE_END = re.compile(r"[,;]\s|[，；]")
 _PLAIN_WORD = re.compile(r"[a-zäöü]+(?:'[a-z]+)?,?(?: |$)")
 
 
@@ -44,7 +46,7 @@ def leading_sentences(text: str) -> str:
 def task_text(text: str, day: date) -> str:
     """Without "has to" and without the words for its date, where a clean phrase is left."""
     when = find_deadline(text, day)
-    undated = _cut(text, when) if when else ""
+    undated = _cut(text, when) if when and not _carries_its_clause(text, when) else ""
     for phrase in (_without(undated, "obligation"), _without(text, "obligation")):
         lost_its_head = when and not when.start and _matches("headless", phrase)
         if word_count(phrase) >= _MIN_TASK_WORDS and not (
@@ -54,8 +56,20 @@ def task_text(text: str, day: date) -> str:
     return text
 
 
+def _carries_its_clause(text: str, when: When) -> bool:
+    """Whether the date is all that one of several clauses says, as in "…, it is due by Friday"."""
+    *earlier, before = _CLAUSE_END.split(text[: when.start])
+    after, *later = _CLAUSE_END.split(text[when.end :])
+    if not any(map(word_count, earlier + later)):
+        return False
+    is_subject = not before and _matches("headless", after.lstrip())
+    return is_subject or 0 < word_count(f"{before} {after}") < _MIN_CLAUSE_WORDS
+
+
 def _cut(text: str, when: When) -> str:
-    rest = f"{text[: when.start].rstrip(_EDGES)} {text[when.end :].lstrip()}"
+    before, after = text[: when.start], text[when.end :].lstrip()
+    goes_on = before.endswith(("，", "；", "：")) and after[:1].isalnum()
+    rest = before + after if goes_on else f"{before.rstrip(_EDGES)} {after}"
     return _without(_LEFT_BY_A_CUT.sub("", rest).rstrip(".。").strip(_EDGES), "copula")
 
 
