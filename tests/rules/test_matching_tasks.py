@@ -27,6 +27,8 @@ from hippod.rules.matching.tasks import completes, same_task, shared_content
         ("已提交报告", "提交报告"),
         ("迁移脚本写好了", "写迁移脚本"),
         ("完成了季度报告", "周五前完成季度报告"),
+        ("Added time windows for both schools", "Add time windows for the two schools"),
+        ("Nightly database backup is set up", "Set up the nightly database backup"),
     ],
 )
 def test_finished_or_cancelled_work_closes_its_task(report: str, task: str) -> None:
