@@ -12,7 +12,7 @@ from msgspec import Struct
 from benchmarks.stress.vault import ROOMY, StressVault, Tally, editor_line, stress_vault
 from hippod.vault.stale_copies import REPLAY_SECONDS
 
-_PAUSE_SECONDS = (0.001, 0.004)  # between two edits: 2.5 ms on average
+_PAUSE_SECONDS = (0.001, 0.04)  # between two edits, so that hippod gets its turns
 _EDITS_A_LOG = 20  # so that hippod always has something to write
 
 Editor = Callable[[Path, str], None]

@@ -21,9 +21,10 @@ _REACH = 120
 _LETTERS = string.ascii_lowercase + "".join(map(chr, range(0xDF, 0x100)))
 _CLASSES = byte_classes({"0": string.digits + "!#$%&@", "a": _LETTERS, "-": "_-.*^+/\\"})
 _AFTER_LETTER = re.compile(rb"0(?:(?<=a0)|(?<=aa-0))")
-# Rules out most words in one step: paths, files, block links, tickets, hashes, slugs, exclamations.
+# Rules out most words in one step: paths, files, block IDs, tickets, hashes, slugs, exclamations.
 _COMMONPLACE = re.compile(
     r"[*_]*+(?:[^ ]*?(?:[/\\]|#\^|\.[a-z]{1,5}\b|\d\.\d|\d{4}-\d\d)|(?:[A-Z\d_#-]++|[a-f\d-]++"
+    r"|\^[\w-]++|h-[a-z\d]{8}"
     r"|(?:[a-z]++[-_])++v?\d++|[A-Za-z]++!++)[.*]*+$)"
 )
 _WELL_FORMED = r"(?!.*\.\$)[^\W_][\w!#$%&@*?^+.-]{6,31}"

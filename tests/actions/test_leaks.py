@@ -72,6 +72,19 @@ def test_the_scan_covers_other_notes_but_not_excluded_ones_and_changes_nothing(v
     assert snapshot(vault.root) == before
 
 
+@pytest.mark.parametrize("line", [1, 4])
+def test_a_secret_typed_into_the_change_log_is_found_on_its_line(vault, line):
+    vault.save("2026-10-01-home", findings="The user lives in Leipzig.")
+    vault.save("move", findings="The user now lives in Hamburg.")
+    vault.json("sync")
+    change_log = vault.file("sessions") / "2026-10-08-hippod.md"
+    lines = change_log.read_text().splitlines(keepends=True)
+    lines.insert(line - 1, f"- {KEY}\n")
+    change_log.write_text("".join(lines))
+    [finding] = vault.json("scan", code=1)["findings"]
+    assert finding["line"] == line
+
+
 def test_scanning_paths_needs_no_vault(tmp_path):
     (tmp_path / ".env").write_text(f"KEY={KEY}\n")
     (tmp_path / "photo.jpg").write_bytes(b"\xff\xd8\0" + KEY.encode())

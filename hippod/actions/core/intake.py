@@ -12,7 +12,7 @@ from hippod.actions.core.workspace import Workspace
 from hippod.errors import FileError
 from hippod.guard.finding import Finding
 from hippod.guard.gate import Gate, Screened
-from hippod.markdown.blocks import Barred, Document, Kind
+from hippod.markdown.blocks import Barred, Document, Kind, split_lines
 from hippod.markdown.headings import heading_text
 from hippod.markdown.memory_file import MemoryFile
 from hippod.model import FileKind
@@ -125,7 +125,8 @@ class Intake:
         if text is None:
             self._scan(path, data)
             return file, None
-        screened = ws.gate.screen(text)
+        is_change_log = file.kind is FileKind.CHANGE_LOG
+        screened = ws.gate.screen(_unseen(text, ws.files.get(path)) if is_change_log else text)
         self._leaks[path] = leaks_of(path, screened.findings)
         file = replace(
             file,
@@ -138,7 +139,8 @@ class Intake:
             return self._take_log(file, screened.document, status)
         if file.kind is FileKind.MEMORY:
             return self._take_memory(file, guarded_memory_file(ws, path, text, screened))
-        return replace(file, injections=""), None
+        is_clean = not (screened.findings or file.hidden or file.forbidden or file.problem)
+        return replace(file, injections="", digest=_clean_mark(text) if is_clean else ""), None
 
     def _scan(self, path: str, data: bytes) -> None:
         self._leaks[path] = find_leaks(self._ws.gate, path, data)
@@ -200,6 +202,22 @@ class Intake:
 
 def _is_read_as_note(file: CachedFile) -> bool:
     return file.kind in (FileKind.LOG, FileKind.MEMORY, FileKind.CHANGE_LOG)
+
+
+def _clean_mark(text: str) -> str:
+    """Stands for the whole lines of a text in which the guard found nothing."""
+    length = text.rfind("\n") + 1
+    return f"{length} {short_hash(text[:length], length=12)}"
+
+
+def _unseen(text: str, before: CachedFile | None) -> str:
+    """A change log only grows, at times with every save: its known start becomes empty lines."""
+    if not (before and before.digest):
+        return text
+    seen = text[: int(before.digest.partition(" ")[0])]
+    if _clean_mark(seen) != before.digest:
+        return text
+    return "\n" * len(split_lines(seen)) + text[len(seen) :]
 
 
 def _digest(document: Document) -> str:

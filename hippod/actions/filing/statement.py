@@ -106,8 +106,8 @@ class ReadLog:
         return Statement(entry, receipt, routed.project)
 
     def timeline(self) -> Statement:
-        result = "" if MASK in self._session.result else self._session.result
-        parts = dict.fromkeys(part for part in (self.file.topic, result) if part)
+        result = self._session.result
+        parts = dict.fromkeys(filter(None, (self.file.topic, "" if MASK in result else result)))
         colon = "：" if self._draft.ws.layout.language == "zh" else ": "
         text = _entry_text(colon.join(parts)) or self._draft.ws.say("note.untitled")
         target = Target(Place.SHORT_TERM, Section.TIMELINE)

@@ -15,21 +15,24 @@ __all__ = ["Item", "SessionLog", "read_log"]
 
 
 class SessionLog(Struct, frozen=True):
-    """`result` is the main result, for the Timeline; empty if the log reports none."""
-
-    result: str
+    title: str
     project: str | None
     items: tuple[Item, ...]
+    first_topic_end: int | None
+
+    @property
+    def result(self) -> str:
+        """The main result, for the Timeline; empty if the log reports none."""
+        end = self.first_topic_end
+        return main_result([item for item in self.items if not end or item.line < end], self.title)
 
 
 def read_log(document: Document) -> SessionLog:
     """Every statement outside code, quotes, comments and barred blocks, in the log's order."""
     nodes = outline(document)
-    items = read_items(nodes)
     title = nodes[0].text if nodes and nodes[0].caption else ""
-    end = _end_of_first_topic(nodes)
-    result = main_result([item for item in items if item.line < end] if end else items, title)
-    return SessionLog(result, _project(document), tuple(items))
+    items = tuple(read_items(nodes))
+    return SessionLog(title, _project(document), items, _end_of_first_topic(nodes))
 
 
 def _end_of_first_topic(nodes: list[Node]) -> int | None:
