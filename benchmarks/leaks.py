@@ -55,7 +55,8 @@ def _detect_secrets(folder: Path) -> set[str]:
 def _gitleaks(folder: Path) -> set[str]:
     with tempfile.TemporaryDirectory() as scratch:
         report = Path(scratch, "report.json")
-        command = ["gitleaks", "dir", ".", "--exit-code", "0", "--report-path", str(report)]
+        # Not `gitleaks dir`, which the version in Debian lacks.
+        command = ["gitleaks", "detect", "--no-git", "--exit-code=0", f"--report-path={report}"]
         subprocess.run(command, cwd=folder, capture_output=True, check=True)
         return {Path(leak["File"]).name for leak in json.loads(report.read_bytes())}
 
