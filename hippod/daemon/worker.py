@@ -148,8 +148,7 @@ class Daemon:
         if self.watcher.problem:
             self.watcher.start()
         self._next_rescan = now + self._ws.settings.watch.rescan_seconds
-        self._to_index.add_everything(now)
-        self._to_file.add_everything(now)
+        self._to_file.add_everything(now)  # filing indexes too, so one walk is enough
 
     def _check(self, now: float) -> None:
         self._next_check = now + CHECK_SECONDS

@@ -38,7 +38,7 @@ class Lock:
             self._acquire(descriptor, time.monotonic() + patience)
             self._held = True
             with suppress(OSError):  # a full disk must not stop a reader
-                os.pwrite(descriptor, b"%10d\n" % os.getpid(), 0)
+                _sign(descriptor)
             yield
         finally:
             self._held = False
@@ -66,3 +66,10 @@ class Lock:
                 time.sleep(_POLL_SECONDS)
             else:
                 return
+
+
+def _sign(descriptor: int) -> None:
+    """Only if another process held it last, so that an idle daemon lets the disk sleep."""
+    mark = b"%10d\n" % os.getpid()
+    if os.pread(descriptor, len(mark), 0) != mark:
+        os.pwrite(descriptor, mark, 0)
