@@ -26,8 +26,12 @@ class DeadLink(Struct, frozen=True):
     line: int
     raw: str  # the whole line
     link: Link
-    repair: str | None  # the link as it should be, if its target has only moved
-    moved_to: str = ""
+    moved_to: str  # empty unless its target has only moved
+
+    @property
+    def repair(self) -> str | None:
+        """The link as it should be."""
+        return retargeted(self.link, self.moved_to) if self.moved_to else None
 
     @property
     def target(self) -> str:
@@ -59,9 +63,7 @@ class Resolver:
             if not (own and link.bare) and not self._is_alive(link, path):
                 numbers = range(block.line, block.end + 1)
                 line = next((n for n in numbers if link.markup in lines[n - 1]), block.line)
-                moved_to = self._moved_to(link)
-                repair = retargeted(link, moved_to) if moved_to else None
-                yield DeadLink(path, line, lines[line - 1], link, repair, moved_to)
+                yield DeadLink(path, line, lines[line - 1], link, self._moved_to(link))
 
     def _is_alive(self, link: Link, source: str) -> bool:
         targets = self._targets(link, source) if link.note else [source]
