@@ -23,7 +23,7 @@ from hippod.extract.route import route
 from hippod.lang.dates import find_deadline, first_date
 from hippod.markdown.blocks import parse, split_lines
 from hippod.markdown.entries import read_entry, render
-from hippod.markdown.links import find_links, retargeted, without_links
+from hippod.markdown.inline import find_links, retargeted, without_links
 from hippod.markdown.memory_file import MemoryFile
 
 _DAY = date(2026, 10, 8)

@@ -9,8 +9,8 @@ import csv
 from collections import Counter
 from pathlib import Path
 
-from hippod.match.candidates import Candidates
 from hippod.match.relation import Claim, Relation, relate
+from hippod.match.sentences import Candidates
 
 _DATA = Path(__file__).parent / "data"
 _ACTS_ALONE = (Relation.SAME, Relation.REPLACES)

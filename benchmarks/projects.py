@@ -26,7 +26,7 @@ from hippod.agents.mcp_server import build_server
 from hippod.agents.mcp_wire import ToolError
 from hippod.cli.app import run
 from hippod.config.folders import default_config_file
-from hippod.config.loading import store_settings
+from hippod.config.settings import store_settings
 from hippod.memory.workspace import Options
 
 _DATA = Path(__file__).parent / "data"

@@ -15,8 +15,8 @@ from hippod.base.model import Place
 from hippod.cli.app import run
 from hippod.config.folders import default_config_file
 from hippod.config.settings import Settings
+from hippod.vault.devices import folders_for
 from hippod.vault.layout import build_layout, open_layout
-from hippod.vault.registry import folders_for
 
 TODAY = "2026-10-08"  # a Thursday
 HEADINGS = {

@@ -13,8 +13,8 @@ from pathlib import Path
 import numpy as np
 
 from hippod.config.settings import Settings
-from hippod.meaning.encoder import Encoder, unit
 from hippod.meaning.models import MULTILINGUAL, choose
+from hippod.meaning.vectors import Encoder, unit
 
 _ORIGINAL = """
 import json, sys, torch, transformers

@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.meaning import sets
 from benchmarks.recall import Case
-from hippod.commands.reminders import fits
+from hippod.agents.prompt_hook import fits
 from hippod.memory.workspace import Workspace
 from hippod.search.passages import PassageIndex
 from hippod.search.question import read_question

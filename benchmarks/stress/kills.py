@@ -13,7 +13,7 @@ from benchmarks.stress.vault import ROOMY, StressVault, Tally, editor_line, stre
 from hippod.commands.sync import reconcile
 from hippod.guard import vendor
 from hippod.memory.workspace import Options
-from hippod.vault.registry import folders_for
+from hippod.vault.devices import folders_for
 
 # From the first journal entry: most kills fall among the steps, the rest in the wait after them.
 _DELAYS_SECONDS = (0.002, 0.005, 0.01, 0.02, 0.12)

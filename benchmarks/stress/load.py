@@ -10,7 +10,7 @@ from benchmarks.harness import wait_for
 from benchmarks.stress.vault import QUICK, StressVault, stress_vault
 from hippod.cache.files import Files
 from hippod.vault import listing
-from hippod.vault.registry import folders_for
+from hippod.vault.devices import folders_for
 
 _FLOOD_SECONDS = 600
 _LOGS_SAVED_AGAIN = 50  # the vault keeps its size, so any growth is the daemon's own

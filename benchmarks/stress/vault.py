@@ -14,8 +14,8 @@ from hippod.base.model import Place
 from hippod.config.folders import default_config_file
 from hippod.config.settings import Settings
 from hippod.daemon.service_log import FILE_NAME
+from hippod.vault.devices import folders_for
 from hippod.vault.layout import Layout, open_layout
-from hippod.vault.registry import folders_for
 
 QUICK = "[watch]\nsettle_seconds = 0.02\n"
 ROOMY = f"{QUICK}[budgets]\nshort_term_chars = 100_000_000\n[short_term]\ntimeline = 100_000\n"

@@ -3,6 +3,7 @@
 In a sandbox a hook cannot write to hippod's folders, so the daemon also looks for itself.
 """
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,11 +12,65 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from hippod.agents import AGENTS, inbox
+from hippod.agents import AGENTS
 from hippod.agents.agent import Agent
 from hippod.base import storage
 from hippod.base.errors import HippodError
+from hippod.lang.text import short_hash
 from hippod.memory.workspace import Workspace
+
+
+def note(state: Path, transcript: str, folder: Path | None = None) -> None:
+    """Leave a note that a transcript has something new. Not every one names its `folder`."""
+    storage.save(
+        state / "inbox" / f"{short_hash(transcript)}.json", (transcript, str(folder or ""))
+    )
+
+
+def has_notes(state: Path) -> bool:
+    """Tell whether any transcript waits."""
+    return any((state / "inbox").glob("*.json"))
+
+
+def take(state: Path) -> Iterator[tuple[Path, Path | None]]:
+    """Yield the waiting transcripts with their folders.
+
+    A note goes after its turn, unless a hook has renewed it.
+    """
+    for file in sorted((state / "inbox").glob("*.json")):
+        noted = file.stat().st_ino
+        # The first release noted only the transcript.
+        transcript, folder = storage.load(file, tuple[str, str]) or (storage.load(file, str), "")
+        if transcript:
+            yield Path(transcript), Path(folder) if folder else None
+        if file.stat().st_ino == noted:
+            file.unlink()
+
+
+# Capture names each log of a conversation by its day, its agent and a hash of its session.
+_LOG_NAME = re.compile(rf"/[\d-]{{11}}((?:{'|'.join(AGENTS)})-[0-9a-z]{{6}})\.md$")
+
+
+class Held(Struct, frozen=True):
+    """Where a conversation took place. It holds none of its words."""
+
+    agent: str
+    transcript: str
+    folder: str | None
+    is_imported: bool = False  # it was over before `import` found it
+
+
+def note_conversation(state: Path, log: str, held: Held) -> None:
+    """Record that this device has captured the conversation that a log belongs to."""
+    if (name := _LOG_NAME.search(log)) and held_conversation(state, log) != held:
+        storage.save(state / "conversations" / f"{name[1]}.json", held)
+
+
+def held_conversation(state: Path, log: str) -> Held | None:
+    """Return the conversation that a log belongs to, if this device has captured it."""
+    name = _LOG_NAME.search(log)
+    return storage.load(state / "conversations" / f"{name[1]}.json", Held) if name else None
+
 
 _CLOCK_TICK = 2.0  # seconds by which a file's time may lag, on the coarsest file systems
 
@@ -94,7 +149,7 @@ class TranscriptFinder:
         # Without its folder, nobody can tell whether memory is off there.
         folder = Path(self._folders.get(transcript, ""))
         if folder.is_absolute() and hooks_act_in(ws, folder) and not is_off(ws.settings, folder):
-            inbox.note(ws.folders.state, str(transcript), folder)
+            note(ws.folders.state, str(transcript), folder)
 
 
 def _changed(agent: Agent, home: Path, since: float) -> Iterator[tuple[Path, float]]:

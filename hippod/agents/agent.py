@@ -7,8 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from hippod.agents.parts import HookList, SettingsPart
-from hippod.agents.shells import POWERSHELL, SH, Shell
+from hippod.agents.parts import POWERSHELL, SH, HookList, SettingsPart, Shell
 from hippod.agents.turns import TranscriptParser
 from hippod.base import system
 

@@ -6,10 +6,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path, PurePath
 
-from hippod.agents import json_text
+from hippod.agents import settings_file
 from hippod.agents.agent import END_TIMEOUT, HOOK_TIMEOUT, PROMPT_TIMEOUT, Agent
-from hippod.agents.parts import SERVER_NAME, JsonServer, SettingsPart
-from hippod.agents.shells import SH
+from hippod.agents.parts import SERVER_NAME, SH, JsonServer, SettingsPart
 from hippod.agents.turns import Record, TranscriptParser, blocks, moment, string, table, texts
 
 # Seconds; the `claude` command starts a whole JavaScript runtime.
@@ -156,15 +155,17 @@ class _Permission(SettingsPart):
     what = "permission"
 
     def added(self, text: str, command: Sequence[str]) -> str:
-        return text if self.own_lines(text) else json_text.append(text, _ALLOWED, _ALL_TOOLS)
+        return text if self.own_lines(text) else settings_file.append(text, _ALLOWED, _ALL_TOOLS)
 
     def removed(self, text: str) -> str:
         if not self.own_lines(text):
             return text
-        return json_text.delete(text, (*_ALLOWED, json_text.get(text, _ALLOWED).index(_ALL_TOOLS)))
+        return settings_file.delete(
+            text, (*_ALLOWED, settings_file.get(text, _ALLOWED).index(_ALL_TOOLS))
+        )
 
     def own_lines(self, text: str) -> list[str]:
-        rules = json_text.get(text, _ALLOWED)
+        rules = settings_file.get(text, _ALLOWED)
         return [f"allow: {_ALL_TOOLS}"] if isinstance(rules, list) and _ALL_TOOLS in rules else []
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from hippod.agents import AGENTS, json_text, settings_file
+from hippod.agents import AGENTS, settings_file
 from hippod.agents.agent import Agent
 from hippod.agents.parts import SettingsPart, SkillFile, is_foreign_skill
 from hippod.agents.settings_file import Scaffold, SettingsFile
@@ -90,7 +90,7 @@ def advice(agent: Agent) -> list[str]:
             lines.append(f"{skill} is not hippod's and was kept. Move it away to get hippod's.")
     hooks = agent.hooks().path
     with suppress(FileError), settings_file.explained(hooks):
-        if not agent.reads_comments and json_text.has_comments(settings_file.read(hooks).text):
+        if not agent.reads_comments and settings_file.has_comments(settings_file.read(hooks).text):
             lines.append(f"{agent.title} ignores all of {hooks} until you take its comments out.")
     return lines
 

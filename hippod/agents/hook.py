@@ -11,7 +11,7 @@ from typing import Any, TypeGuard
 
 from msgspec import Struct
 
-from hippod.agents import AGENTS, inbox
+from hippod.agents import AGENTS, activity
 from hippod.agents.activity import note_fired
 from hippod.agents.agent import Agent
 from hippod.base import channel
@@ -53,7 +53,7 @@ def handle(options: Options, agent_name: str, payload: bytes) -> str:
         return text and context_output(agent, event, text)
     if event.transcript and ws.settings.agents.capture:
         with suppress(OSError):  # in a sandbox; the daemon finds the transcript by itself
-            inbox.note(ws.folders.state, event.transcript, folder)
+            activity.note(ws.folders.state, event.transcript, folder)
     return ""
 
 
@@ -68,7 +68,7 @@ def folder_served(ws: Workspace, event: HookEvent) -> tuple[bool, Path | None]:
 def _start(ws: Workspace, event: HookEvent, folder: Path | None) -> str:
     """Return the brief, or to a resumed conversation what has changed in it."""
     from hippod.agents import given  # imported here: a stop must return at once
-    from hippod.agents.loaded import reach_for
+    from hippod.agents.given import reach_for
     from hippod.commands.brief import brief_after
 
     ws.meaning.wake()

@@ -89,7 +89,7 @@ class McpTools:
         marked `injection`. No hits means that memory has nothing on it.
         """
         from hippod.commands import recall
-        from hippod.search.query import Filters
+        from hippod.search.ranking import Filters
 
         with self._vault() as ws:
             filters = Filters(since, until, trust, project)

@@ -2,16 +2,52 @@
 
 import json
 import os
+import re
 import shlex
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from hippod.agents import json_text, settings_file
-from hippod.agents.json_text import Keys
-from hippod.agents.settings_file import ShapeError
-from hippod.agents.shells import Shell
+from msgspec import Struct
+
+from hippod.agents import settings_file
+from hippod.agents.settings_file import Keys, ShapeError
+
+_QUOTES = "'‘’‚‛"  # PowerShell takes each of these for a single quote
+# PowerShell would split an unquoted word such as `-a.b`, and turn `1kb` into a number.
+_PLAIN = r"--?[a-z]+|[A-Za-z][\w./:=-]*"
+_WORD = rf'[{_QUOTES}]((?:[^{_QUOTES}]|[{_QUOTES}]{{2}})*)[{_QUOTES}]|"([^"]*)"|(\S+)'
+
+
+class Shell(Struct, frozen=True):
+    """A shell joins words into a command line. Its `split` may raise ValueError."""
+
+    join: Callable[[Sequence[str]], str]
+    split: Callable[[str], list[str]]
+
+
+def _join_for_powershell(argv: Sequence[str]) -> str:
+    """Quote only what needs it, since a line without quotes runs in every other shell too."""
+    words = []
+    for word in argv:
+        doubled = re.sub(f"[{_QUOTES}]", r"\g<0>\g<0>", word)
+        words.append(word if re.fullmatch(_PLAIN, word) else f"'{doubled}'")
+    # Without the call operator, a quoted program is only a text.
+    return " ".join(words if words[0] == argv[0] else ["&", *words])
+
+
+def _split_for_powershell(line: str) -> list[str]:
+    found = re.findall(_WORD, line.strip().removeprefix("&"))
+    return [
+        re.sub(f"[{_QUOTES}](.)", r"\1", single) or double or plain
+        for single, double, plain in found
+    ]
+
+
+SH = Shell(shlex.join, shlex.split)
+POWERSHELL = Shell(_join_for_powershell, _split_for_powershell)
+
 
 SERVER_NAME = "hippod"
 _SERVER_KEYS = ("mcpServers", SERVER_NAME)
@@ -85,7 +121,7 @@ class HookList(SettingsPart):
         ours = self._ours(text)
         for keys, _ in reversed(ours):
             text = self._without_handler(text, keys)
-        return "" if ours and json_text.get(text, ()) == self._file_fields else text
+        return "" if ours and settings_file.get(text, ()) == self._file_fields else text
 
     def own_lines(self, text: str) -> list[str]:
         return [f"{keys[1]}: {self._shell.join(argv)}" for keys, argv in self._ours(text)]
@@ -111,38 +147,38 @@ class HookList(SettingsPart):
 
     def _with_handler(self, text: str, event: str, argv: list[str]) -> str:
         old = [keys for keys, _ in self._ours(text, argv) if keys[1] == event]
-        if len(old) == 1 and "args" not in json_text.get(text, old[0]):
-            return json_text.put(text, (*old[0], "command"), self._shell.join(argv))
+        if len(old) == 1 and "args" not in settings_file.get(text, old[0]):
+            return settings_file.put(text, (*old[0], "command"), self._shell.join(argv))
         for keys in reversed(old):
             text = self._without_handler(text, keys)
         for name, value in self._file_fields.items():
-            if json_text.get(text, (name,)) is None:
-                text = json_text.put(text, (name,), value)
+            if settings_file.get(text, (name,)) is None:
+                text = settings_file.put(text, (name,), value)
         handler = {"command": self._shell.join(argv), **self._events[event]}
         entry = {"hooks": [{"type": "command", **handler}]} if self._is_grouped else handler
-        entries = json_text.get(text, ("hooks", event))
+        entries = settings_file.get(text, ("hooks", event))
         if self._keeps_places and isinstance(entries, list) and _EMPTY_GROUP in entries:
             place = ("hooks", event, entries.index(_EMPTY_GROUP), "hooks")
-            return json_text.put(text, place, entry["hooks"])
-        return json_text.append(text, ("hooks", event), entry)
+            return settings_file.put(text, place, entry["hooks"])
+        return settings_file.append(text, ("hooks", event), entry)
 
     def _without_handler(self, text: str, keys: Keys) -> str:
         """Take a handler out. A group goes with its last handler, matcher and all.
 
         If later hooks have to keep their places, something that does nothing stays behind.
         """
-        siblings, groups = json_text.get(text, keys[:-1]), json_text.get(text, keys[:2])
+        siblings, groups = settings_file.get(text, keys[:-1]), settings_file.get(text, keys[:2])
         if self._keeps_places and keys[-1] != len(siblings) - 1:
-            return json_text.put(text, keys, _IDLE_HANDLER)
+            return settings_file.put(text, keys, _IDLE_HANDLER)
         if len(siblings) > 1:
-            return json_text.delete(text, keys)
+            return settings_file.delete(text, keys)
         if self._keeps_places and keys[2] != len(groups) - 1:
-            return json_text.put(text, keys[:3], _EMPTY_GROUP)
-        return json_text.delete(text, keys[:3])
+            return settings_file.put(text, keys[:3], _EMPTY_GROUP)
+        return settings_file.delete(text, keys[:3])
 
 
 def _handlers(text: str) -> Iterator[tuple[Keys, object]]:
-    events = json_text.get(text, ("hooks",))
+    events = settings_file.get(text, ("hooks",))
     if not isinstance(events, dict | None):
         raise ShapeError("`hooks` is not an object")
     for event, entries in (events or {}).items():
@@ -231,18 +267,18 @@ class JsonServer(ServerEntry):
     """hippod's MCP server under `mcpServers` in a JSON file."""
 
     def entry(self, text: str) -> object:
-        return json_text.get(text, _SERVER_KEYS)
+        return settings_file.get(text, _SERVER_KEYS)
 
     def added(self, text: str, command: Sequence[str]) -> str:
         settings = self.to_set(text, command)
         if not self.argv(text):
-            return json_text.put(text, _SERVER_KEYS, settings)
+            return settings_file.put(text, _SERVER_KEYS, settings)
         for key, value in settings.items():
-            text = json_text.put(text, (*_SERVER_KEYS, key), value)
+            text = settings_file.put(text, (*_SERVER_KEYS, key), value)
         return text
 
     def removed(self, text: str) -> str:
-        return json_text.delete(text, _SERVER_KEYS) if self.argv(text) else text
+        return settings_file.delete(text, _SERVER_KEYS) if self.argv(text) else text
 
 
 class SkillFile(SettingsPart):

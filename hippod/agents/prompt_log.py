@@ -22,7 +22,7 @@ from hippod.guard.finding import MASK
 from hippod.lang.text import short_hash, shorten
 from hippod.markdown.blocks import parse, split_lines
 from hippod.markdown.inline import as_entry_text
-from hippod.markdown.log_lines import PROMPT_MARK, WITHDRAWN, prompt_mark
+from hippod.markdown.own_lines import PROMPT_MARK, WITHDRAWN, prompt_mark
 from hippod.memory.identity import item_id
 from hippod.memory.sources import log_file
 from hippod.memory.workspace import Workspace

@@ -8,8 +8,7 @@ of the message goes too, because a stranger's statement in memory is worse than 
 import re
 from collections.abc import Iterator
 
-from hippod.lang.patterns import pattern
-from hippod.lang.phrases import phrases
+from hippod.lang.phrases import pattern, phrases
 from hippod.lang.text import printable
 
 # A text that opens like this was written by the program, to its end.

@@ -12,12 +12,12 @@ from hippod.agents.agent import Agent
 from hippod.agents.connect import SettingsChange, advice, connect
 from hippod.agents.hook import EVERYWHERE
 from hippod.agents.parts import SERVER_NAME, launch_settings
-from hippod.cli.call import Call, command, safe
-from hippod.cli.curator import offer_curator
+from hippod.cli.app import Call, command, safe
 from hippod.cli.launcher import hippod_command
+from hippod.cli.models import offer_curator
+from hippod.commands.changes import switch_off, switch_on
 from hippod.commands.init import renew_rules
-from hippod.commands.switch import switch_off, switch_on
-from hippod.config.loading import store_settings
+from hippod.config.settings import store_settings
 from hippod.memory.project_names import real
 from hippod.memory.reach import hooks_act_in
 from hippod.memory.workspace import Workspace

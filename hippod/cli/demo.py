@@ -19,7 +19,7 @@ import msgspec
 
 from hippod.base import system
 from hippod.base.errors import RefusedError
-from hippod.cli.call import Call, command, safe
+from hippod.cli.app import Call, command, safe
 from hippod.cli.reading import level, place_name
 from hippod.commands.entries import Listed
 from hippod.lang import packs

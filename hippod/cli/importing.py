@@ -9,13 +9,12 @@ from pathlib import Path
 import click
 
 from hippod.agents import AGENTS
-from hippod.agents.capture import first_prompt, import_transcript
-from hippod.agents.omissions import describe
+from hippod.agents.capture import describe, first_prompt, import_transcript
 from hippod.base.errors import FileError
 from hippod.base.model import Problem
-from hippod.cli.call import Call, command, counted, is_interactive, safe, tell, tell_problems
+from hippod.cli.app import Call, command, counted, is_interactive, safe, tell, tell_problems
 from hippod.commands.sync import reconcile
-from hippod.config.loading import store_settings
+from hippod.config.settings import store_settings
 from hippod.importing.bringing import FOLLOWED, Brought, bring, is_hedged, start_following
 from hippod.importing.finding import (
     CONVERSATIONS,

@@ -13,10 +13,9 @@ from msgspec.structs import replace
 
 from hippod.agents import AGENTS
 from hippod.base.errors import HippodError, RefusedError
-from hippod.cli.call import Call, Handler, command, is_interactive, safe, tell
+from hippod.cli.app import Call, Handler, command, is_interactive, safe, tell
 from hippod.commands.init import Answers, Initialised, init, known_vaults
-from hippod.config.loading import load_settings, store_settings
-from hippod.config.settings import Schedule, Settings
+from hippod.config.settings import Schedule, Settings, load_settings, store_settings
 from hippod.guard import vendor
 from hippod.lang import packs
 from hippod.lang.locale import check_locale, find_zone
@@ -80,7 +79,7 @@ def move_command(call: Call, name: str) -> None:
 
     Obsidian shows and syncs a folder whose name does not start with a dot.
     """
-    from hippod.commands.move import move
+    from hippod.commands.init import move
 
     ws = call.open()
 

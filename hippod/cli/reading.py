@@ -11,13 +11,13 @@ from pathlib import Path
 import click
 
 from hippod.base.model import Place, Trust
-from hippod.cli.call import DATE, Call, command, print_json, safe, tell
+from hippod.cli.app import DATE, Call, command, print_json, safe, tell
 from hippod.commands.entries import Listed, list_entries
 from hippod.commands.recall import Hit, recall
-from hippod.memory.freshness import refresh_for_reading
+from hippod.memory.intake import refresh_for_reading
 from hippod.memory.reach import Reach, Within, everything, reach_of
 from hippod.memory.workspace import Workspace
-from hippod.search.query import Filters
+from hippod.search.ranking import Filters
 
 TRUST = click.Choice([level.value for level in Trust], case_sensitive=False)
 _COLOURS = {Trust.F0: "yellow", Trust.F1: "green", Trust.F2: "cyan"}

@@ -7,12 +7,11 @@ from pathlib import Path
 import click
 
 from hippod.base.errors import HippodError
-from hippod.cli.call import Call, command, counted, progress_bar, safe, tell, tell_problems
+from hippod.cli.app import Call, command, counted, progress_bar, safe, tell, tell_problems
 from hippod.commands.scan import Scanned, scan_paths, scan_vault
 from hippod.lang import packs
+from hippod.vault.devices import Leak, folders_for, load_state
 from hippod.vault.layout import build_layout
-from hippod.vault.registry import folders_for
-from hippod.vault.state import Leak, load_state
 
 _NEEDS_YES = "Nothing was changed. To go ahead without being asked, add `--yes`."
 

@@ -14,19 +14,17 @@ from hippod.agents.connect import connect, installed_commands, vault_of
 from hippod.agents.hook import EVERYWHERE
 from hippod.base.errors import HippodError, RefusedError
 from hippod.cli.agents import connect_agent
-from hippod.cli.call import Call, command, counted, is_interactive, safe, tell, tell_problems
-from hippod.cli.checkup import check_lines, check_up
-from hippod.cli.curator import OFFER, turn_curator_on
-from hippod.cli.daemon import service_manager
+from hippod.cli.app import Call, command, counted, is_interactive, safe, tell, tell_problems
+from hippod.cli.health import check_lines, check_up
 from hippod.cli.importing import choose
 from hippod.cli.init import ask_language, ask_privacy, choose_vault, with_init_options
+from hippod.cli.models import OFFER, turn_curator_on
+from hippod.cli.upkeep import service_manager
 from hippod.commands.doctor import Diagnosis
 from hippod.commands.init import Answers, init
-from hippod.commands.model import install_model, remove_model
-from hippod.config.loading import load_settings, store_settings
-from hippod.config.settings import Settings
-from hippod.curator.backlog import PROGRAMS
-from hippod.curator.books import keep_environment
+from hippod.commands.status import install_model, remove_model
+from hippod.config.settings import Settings, load_settings, store_settings
+from hippod.curator.backlog import PROGRAMS, keep_environment
 from hippod.importing.bringing import FOLLOWED, bring, start_following
 from hippod.importing.finding import find
 from hippod.lang.locale import check_locale

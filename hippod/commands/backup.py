@@ -14,9 +14,9 @@ from hippod.base.storage import replacing
 from hippod.commands.scan import scan_vault
 from hippod.config.folders import VaultFolders, expand, user_folders
 from hippod.memory.workspace import Workspace, action
-from hippod.vault import listing, reader, registry
+from hippod.vault import devices, listing, reader
+from hippod.vault.devices import changing_state, load_state
 from hippod.vault.receipts import FILE_NAME
-from hippod.vault.state import changing_state, load_state
 
 _SUFFIXES = (".tar.gz", ".tgz")
 Member = tuple[tarfile.TarInfo, bytes]
@@ -54,7 +54,7 @@ def archives_of(ws: Workspace, own: Iterable[VaultFolders]) -> list[str]:
     The second kind is known by its content, so that losing the state does not hide a backup.
     """
     named = {path for folders in own for path in load_state(folders.state).backups}
-    taken = {path for f, _ in registry.all_folders() for path in load_state(f.state).backups}
+    taken = {path for f, _ in devices.all_folders() for path in load_state(f.state).backups}
     unclaimed = {path.as_posix() for path in _usual_folder(ws).glob("hippod-*.tar.gz")} - taken
     found = {archive for archive in unclaimed if _was_made_from(ws, archive)}
     return sorted(filter(os.path.exists, named | found))
@@ -89,7 +89,7 @@ def rewrite(archive: str, clean: Callable[[str, bytes], tuple[str, bytes]]) -> N
 
 def _was_made_from(ws: Workspace, archive: str) -> bool:
     """Tell by the vault's label; or by its receipts, which only grow, if the archive has none."""
-    label, own = registry.label_path(ws.layout), registry.read_label(ws.layout)
+    label, own = devices.label_path(ws.layout), devices.read_label(ws.layout)
     receipts = f"{ws.layout.own}/{FILE_NAME}"
     try:
         kept = {i.name: data for i, data in read_members(archive) if i.name in (label, receipts)}

@@ -4,27 +4,203 @@ In a repository the brief answers: how does this person work, what are this proj
 traps, what was decided and why, what is open, and where did we stop.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from datetime import date
+from enum import StrEnum
 from functools import cached_property
 
-from hippod.base.model import GENERAL, EntryId, Place, Section, Trust, is_hippod_id
+from msgspec import Struct
+
+from hippod.base.model import GENERAL, MAX_ENTRY_CHARS, EntryId, Place, Section, Trust, is_hippod_id
 from hippod.cache.files import CachedFile
-from hippod.commands.brief_page import Given, Line, Page, Part, as_context
 from hippod.commands.entries import cached_lines
-from hippod.lang.text import short_hash
+from hippod.lang.text import printable, short_hash, shorten
 from hippod.markdown.entries import Entry
 from hippod.markdown.outline import heading_text, project_title
 from hippod.memory.forgetting import expiry
-from hippod.memory.freshness import refresh_for_reading
 from hippod.memory.identity import twin_id
+from hippod.memory.intake import refresh_for_reading
 from hippod.memory.notes import Retired
 from hippod.memory.project_names import is_conversation
 from hippod.memory.reach import Reach, Within, everything
-from hippod.memory.usage import News, recalls
+from hippod.memory.sources import News, recalls
 from hippod.memory.view import is_guess, is_preamble, last_seen
 from hippod.memory.workspace import Workspace
 from hippod.review.briefs import waiting_questions
+
+
+class Part(StrEnum):
+    """A part is one heading of the brief. They stand in this order."""
+
+    WARNINGS = "warnings"
+    ENDED = "ended"  # what a resumed conversation was given, and has left memory since
+    PROFILE = "profile"
+    LONG_TERM = "long_term"
+    DEADLINES = "deadlines"
+    PROJECT = "project"  # its goal and status, and what stands under no heading of its own
+    CONVENTIONS = "conventions"
+    LESSONS = "lessons"
+    DECISIONS = "decisions"
+    TODOS = "todos"
+    RECENT = "recent"
+    ASK = "ask"
+    PROJECTS = "projects"  # in the vault, all that are not the agent's own
+
+
+class Line(Struct, frozen=True):
+    """A line that could stand in the brief."""
+
+    part: Part
+    text: str
+    notes: tuple[str, ...] = ()  # such as its level and date
+    path: str = ""
+    is_urgent: bool = False  # a rule of the user's, or a change that they should hear of
+    worth: int = 0  # the higher, the sooner it gets room
+    entry: str = ""  # its ID
+    mark: str = ""  # of its entry
+
+    @property
+    def key(self) -> str:
+        """Return what the line is known by, once a conversation has been given it."""
+        return self.mark or short_hash(self.text, length=10)
+
+
+Given = dict[str, str]  # the keys of lines, each with the ID of its entry
+
+_FILES_NAMED = 3
+# Of the room, so that neither crowds out the first line of every other part.
+_RULES_SHARE, _DEADLINES_SHARE, _WARNINGS_SHARE = 0.7, 0.2, 0.3
+_MOST_LINES = {Part.RECENT: 3, Part.ASK: 3}  # in a project, until all else has room
+_HEADED_AS_IN_MEMORY = (Part.CONVENTIONS, Part.LESSONS, Part.DECISIONS, Part.TODOS)
+
+
+class Page:
+    """Chooses the lines that fit, and sets them under their headings."""
+
+    def __init__(self, ws: Workspace, reach: Reach) -> None:
+        self._ws = ws
+        self._project = reach.project and as_context(
+            project_title(reach.project, ws.layout.language)
+        )
+        self._chosen: dict[Part, list[Line]] = {part: [] for part in Part}
+        self._told: set[str] = set()
+        self._left = 0
+
+    def text(self, lines: list[Line], given: Given) -> str:
+        """Write the page. After `given` lines it has only the others, and is empty without any."""
+        ws, limit = self._ws, self._ws.settings.budgets.brief_chars
+        title = ws.say("brief.update" if given else "brief.title", day=ws.today())
+        title = " · ".join(filter(None, (title, self._project)))
+        folder = as_context((ws.layout.root / ws.layout.memory).as_posix())
+        opening = f"# {title}\n{ws.say('brief.frame', vault=folder)}"
+        if files := _files_of(lines, ws.layout.memory):
+            opening += f" {ws.say('brief.files', files=files)}"
+        stopped = ws.say("brief.stopped")
+        if ws.daemon_lock.holder() is None and all(line.text != stopped for line in lines):
+            opening += f" {stopped}"
+        lines.sort(key=lambda line: -line.worth)
+        self._left = limit - len(opening) - 1
+        self._choose(lines)
+        if closing := self._closing(lines):  # it takes room too, so choose again with less
+            self._chosen, self._told = {part: [] for part in Part}, set()
+            self._left = limit - len(opening) - len(self._closing(lines)) - 3
+            self._choose(lines)
+            closing = self._closing(lines)
+        if given:
+            closing = ""
+            for chosen in self._chosen.values():
+                chosen[:] = [line for line in chosen if line.key not in given]
+            if not self.lines():
+                return ""
+        shown = [self._section(part, chosen) for part, chosen in self._chosen.items() if chosen]
+        return "\n\n".join(filter(None, (opening, *shown, closing)))[: limit - 1]
+
+    def lines(self) -> list[Line]:
+        """Return the lines that the text holds."""
+        return [line for lines in self._chosen.values() for line in lines]
+
+    def _choose(self, lines: Sequence[Line]) -> None:
+        """Take the user's rules, then deadlines, then what is recent or often recalled."""
+        room = self._left
+        by_part = {part: [line for line in lines if line.part is part] for part in Part}
+        rules = [line for line in lines if line.is_urgent]
+        self._take(by_part[Part.WARNINGS], int(room * _WARNINGS_SHARE))
+        self._take(rules, int(room * _RULES_SHARE))
+        self._take(by_part[Part.DEADLINES], int(room * _DEADLINES_SHARE))
+        self._take([own[0] for own in by_part.values() if own], room)
+        self._take([*rules, *by_part[Part.DEADLINES]], room)
+        most = _MOST_LINES if self._project else {}
+        last = {id(x) for part, count in most.items() for x in by_part[part][count:]}
+        last |= {id(line) for line in by_part[Part.PROJECTS]}
+        self._take([line for line in lines if id(line) not in last], room)
+        self._take(lines, room)
+
+    def _take(self, lines: Sequence[Line], allowance: int) -> None:
+        for line in lines:
+            chosen = self._chosen[line.part]
+            if len(line.text) < min(allowance, self._left) and _wording(line) not in self._told:
+                before = len(self._section(line.part, chosen)) + 2 if chosen else 0
+                cost = len(self._section(line.part, [*chosen, line])) + 2 - before
+                if cost <= min(allowance, self._left):
+                    chosen.append(line)
+                    self._told.add(_wording(line))
+                    self._left -= cost
+                    allowance -= cost
+
+    def _section(self, part: Part, lines: Sequence[Line]) -> str:
+        """Write one part. What all of its lines have in common is said once, in its heading."""
+        shared = [note for note in lines[0].notes if all(note in line.notes for line in lines)]
+        shared = shared if len(lines) > 1 else []
+        heading = self._heading(part)
+        written = [f"## {heading} ({', '.join(shared)})" if shared else f"## {heading}"]
+        for line in sorted(lines, key=lambda line: (not line.is_urgent, -line.worth)):
+            notes = ", ".join(note for note in line.notes if note not in shared)
+            written.append(f"- {line.text} ({notes})" if notes else f"- {line.text}")
+        return "\n".join(written)
+
+    def _heading(self, part: Part) -> str:
+        if part in _HEADED_AS_IN_MEMORY:
+            return heading_text(Place.PROJECT, Section(part.value), self._ws.layout.language)
+        return self._ws.say(f"brief.{part}")
+
+    def _closing(self, lines: Sequence[Line]) -> str:
+        """Say how many lines of each part are left out, and which files have them."""
+        left = [line for line in lines if _wording(line) not in self._told]
+        if not left:
+            return ""
+        counts = Counter(line.part for line in left)
+        parts = ", ".join(f"{self._heading(part)} {counts[part]}" for part in Part if counts[part])
+        paths = Counter(line.path for line in left if line.path).most_common(_FILES_NAMED)
+        return self._ws.say("brief.left_out", parts=parts, files=_listed([p for p, _ in paths]))
+
+
+def _files_of(lines: Sequence[Line], memory: str) -> str:
+    """List the files that hold most of the entries, from the memory folder on."""
+    paths = Counter(line.path for line in lines if line.entry and line.path)
+    named = paths.most_common(len(Place))
+    return _listed([path.removeprefix(f"{memory}/") for path, _ in named])
+
+
+def _listed(paths: Sequence[str]) -> str:
+    """List files, with the folder said only when it changes."""
+    names, folder = [], None
+    for path in sorted(paths, key=lambda path: path.rpartition("/")):
+        own, _, name = path.rpartition("/")
+        names.append(name if own == folder else path)
+        folder = own
+    return as_context(", ".join(names))
+
+
+def _wording(line: Line) -> str:
+    """Return what is equal for two lines that tell the same, as a rule in two files does."""
+    return f"{line.text} {line.notes}" if line.part is Part.DEADLINES else line.text.casefold()
+
+
+def as_context(text: str) -> str:
+    """Make a text one line that cannot pose as a tag of the agent's own prompt."""
+    return shorten(" ".join(printable(text).split()), MAX_ENTRY_CHARS).replace("<", "‹")
+
 
 _LEAKS_NAMED = 3
 _STATUS_DAYS = 7

@@ -1,24 +1,32 @@
 """Confirm, retire, restore and explain single entries, and undo the last change."""
 
 import datetime as dt
+from collections import Counter
+from pathlib import Path
 
 from msgspec import Struct
 
-from hippod.base.model import Problem
+from hippod.base.errors import HippodError, RefusedError
+from hippod.base.model import GENERAL, Place, Problem, Section, Target
 from hippod.commands.entries import Listed, cached_entries, listed
 from hippod.commands.sync import reconcile
-from hippod.lang.text import short_hash
+from hippod.config.settings import store_settings
+from hippod.lang.text import nfc, regex, short_hash
 from hippod.markdown.entries import Entry
-from hippod.memory.draft import drafting
+from hippod.markdown.outline import project_name
+from hippod.memory.draft import Draft, drafting
+from hippod.memory.effects import bring_back, confirmation, entry_id, find_entry, unknown_entry
 from hippod.memory.forgetting import give_pages
 from hippod.memory.index import update_index
 from hippod.memory.intake import refresh
 from hippod.memory.notes import Retired
-from hippod.memory.operations import Promote, Retire, Undo
-from hippod.memory.requests import bring_back, confirmation, entry_id, find_entry, unknown_entry
-from hippod.memory.workspace import Workspace, action
+from hippod.memory.operations import MergeProject, Promote, RenameProject, Retire, Undo
+from hippod.memory.project_names import ProjectNames, listed_folders, name_key, real
+from hippod.memory.reach import covering
+from hippod.memory.view import Memory, last_seen
+from hippod.memory.workspace import Options, Workspace, action
 from hippod.review.check import Survey
-from hippod.review.checks.pairs import dispute_marks
+from hippod.review.checks.pairs import DUPLICATE, dispute_marks
 from hippod.vault.receipts import Event, Happened, Reason
 
 
@@ -136,3 +144,123 @@ def why(ws: Workspace, typed_id: str) -> Why:
     return Why(
         wanted, wanted in current, entry, entry.sources if entry else [], [*map(step, events)]
     )
+
+
+_NAME = regex(r"\w[\w .+#/-]{0,49}")  # anything else could end a tag, a link or a heading
+
+
+class Project(Struct, frozen=True):
+    """A project as `project list` shows it."""
+
+    name: str
+    path: str  # its own page, or else the file with its section
+    entries: int
+    sections: dict[Section, int]  # how many entries each has
+    last_seen: dt.date | None
+    aliases: list[str]
+    folders: list[str]  # its checkouts on this device
+
+
+class Renamed(Struct, frozen=True):
+    """What a rename or a merge did."""
+
+    former: str
+    project: Project
+    changed: list[str]
+
+
+@action
+def list_projects(ws: Workspace) -> list[Project]:
+    """Describe each project that memory has."""
+    refresh(ws)
+    memory = Memory(ws)
+    return [_described(memory, name) for name in memory.projects() if ws.gate.allows(name)]
+
+
+@action
+def rename_project(ws: Workspace, old: str, new: str) -> Renamed:
+    """Give a project another name. The former one goes on leading to it."""
+    new = " ".join(nfc(new).split())
+    if not _NAME.fullmatch(new) or not name_key(new):
+        remedy = "Use up to 50 letters, digits, spaces and `. + # / - _`, and start with a word."
+        raise HippodError("That is no name for a project.", remedy)
+    reconcile(ws)  # its own write, so that `undo` takes back the rename alone
+    with drafting(ws) as draft:
+        old, names = _existing(draft, old), ProjectNames(ws, draft.projects())
+        taken = GENERAL if project_name(new) == GENERAL else names.canonical(new)
+        if taken != old and (names.is_known(new) or taken == GENERAL):
+            cause = f"The name `{new}` belongs to the project `{taken}`."
+            raise RefusedError(
+                cause, "Choose another, or join the two with `hippod project merge`."
+            )
+        draft.apply([RenameProject(old, new)], by_user=True)
+        return _saved(draft, f"rename of {old} to {new}", old, new)
+
+
+@action
+def merge_projects(ws: Workspace, source: str, into: str) -> Renamed:
+    """Move all of one project into another. Lines that say the same become one."""
+    reconcile(ws)
+    with drafting(ws) as draft:
+        source, into = _existing(draft, source), _existing(draft, into)
+        if source == into:
+            raise RefusedError(f"Both names lead to `{into}`.", "See `hippod project list`.")
+        draft.apply([MergeProject(source, into)], by_user=True)
+        survey = Survey(draft)
+        draft.apply_each(DUPLICATE.tidy(survey))
+        draft.apply_each(dispute_marks(survey))
+        return _saved(draft, f"merge of {source} into {into}", source, into)
+
+
+def _existing(memory: Memory, typed: str) -> str:
+    """Return the project that the user means, be it one that only a repository has so far."""
+    names = ProjectNames(memory.ws, memory.projects())
+    name = GENERAL if project_name(typed) == GENERAL else typed
+    if not names.is_known(name):
+        raise HippodError(f"There is no project `{typed}`.", "`hippod project list` shows them.")
+    return names.canonical(name)
+
+
+def _saved(draft: Draft, label: str, former: str, name: str) -> Renamed:
+    draft.apply_each(give_pages(draft))
+    update_index(draft)
+    changed = draft.save(label)
+    return Renamed(former, _described(Memory(draft.ws), name), changed)
+
+
+def _described(memory: Memory, name: str) -> Project:
+    names, entries = ProjectNames(memory.ws, memory.projects()), memory.entries_of(name)
+    aliases = [alias for alias in names.register.aliases if names.canonical(alias) == name]
+    return Project(
+        name,
+        memory.path_for(Target(Place.PROJECT, Section.OTHER, name)),
+        len(entries),
+        dict(Counter(entry.target.section for entry in entries)),
+        max(filter(None, map(last_seen, entries)), default=None),
+        list(filter(memory.ws.gate.allows, aliases)),
+        [memory.ws.gate.censor(memory.ws.layout.name_of(f)) for f in names.folders_of(name)],
+    )
+
+
+def switch_off(options: Options, folder: Path) -> bool:
+    """Add a folder to those that are off, and tell whether it was on until now."""
+    listed = options.settings().agents.off
+    was_on = covering(real(folder), listed) is None
+    if real(folder) not in listed_folders(listed):
+        store_settings(options.config_file, {"agents.off": [*listed, real(folder).as_posix()]})
+    return was_on
+
+
+def switch_on(options: Options, folder: Path) -> bool:
+    """Take a folder off that list, and tell whether it was on it.
+
+    Raises RefusedError if it would stay off because of a folder above it.
+    """
+    listed = options.settings().agents.off
+    kept = [name for name in listed if listed_folders([name]) != [real(folder)]]
+    if above := covering(real(folder), kept):
+        cause = f"{real(folder)} is off as a part of {above}."
+        raise RefusedError(cause, f"Run `hippod on {above}`, and `off` for what should stay off.")
+    if len(kept) < len(listed):
+        store_settings(options.config_file, {"agents.off": kept})
+    return len(kept) < len(listed)

@@ -8,9 +8,8 @@ from msgspec import Struct
 
 from hippod.base.model import Place, Section, Trust
 from hippod.markdown.entries import Entry
-from hippod.memory.freshness import refresh_for_reading
-from hippod.memory.pages import memory_paths
-from hippod.memory.project_names import ProjectNames
+from hippod.memory.intake import refresh_for_reading
+from hippod.memory.project_names import ProjectNames, memory_paths
 from hippod.memory.sources import is_untouched, sources_of
 from hippod.memory.workspace import Workspace
 

@@ -20,8 +20,7 @@ from hippod.commands.sync import reconcile
 from hippod.config.folders import VaultFolders
 from hippod.guard.finding import MASK
 from hippod.guard.never import NeverList
-from hippod.guard.phrase import phrase_spans
-from hippod.guard.view import View, replace_spans
+from hippod.guard.view import View, phrase_spans, replace_spans
 from hippod.lang.text import bare, printable
 from hippod.markdown.blocks import join_lines, split_lines
 from hippod.markdown.entries import hippod_ids_in
@@ -34,9 +33,9 @@ from hippod.memory.profile import KEPT_LIST_FILE, list_lines
 from hippod.memory.project_names import REGISTER_FILE, forget_checkouts
 from hippod.memory.workspace import Workspace, action
 from hippod.memory.writing import require_writer
-from hippod.vault import listing, reader, registry
+from hippod.vault import devices, listing, reader
+from hippod.vault.devices import HEALTH_FILE, Leak, changing_state
 from hippod.vault.layout import OWN_FOLDER, inside
-from hippod.vault.state import HEALTH_FILE, Leak, changing_state
 
 
 def writable_files(ws: Workspace) -> list[str]:
@@ -107,7 +106,7 @@ OUT_OF_REACH = (
     "backups made by other tools, or moved since",
 )
 _MASK_IN_NAMES = "redacted"
-_WITHOUT_NOTE_TEXT = (registry.REGISTRATION_FILE, KEPT_LIST_FILE)
+_WITHOUT_NOTE_TEXT = (devices.REGISTRATION_FILE, KEPT_LIST_FILE)
 # Without these, `undo` reaches less far back, and a transcript is read again.
 _DISPENSABLE = ("journal/*", "transcripts/*.json", "conversations/*", "left-out.json", HEALTH_FILE)
 Spans = Callable[[str], list[tuple[int, int]]]
@@ -354,13 +353,13 @@ def folders_in_reach(ws: Workspace) -> list[VaultFolders]:
 
     The folders of a copy that is still in its place are that copy's own.
     """
-    label, found = registry.read_label(ws.layout), [ws.folders]
-    for folders, known in registry.all_folders():
+    label, found = devices.read_label(ws.layout), [ws.folders]
+    for folders, known in devices.all_folders():
         if folders == ws.folders:
             continue
         if label and known and label.id in known.ids:
-            is_ours = label.id != known.ids[-1] or not registry.is_in_place(known)
-        elif known and (known.ids or registry.is_in_place(known)):
+            is_ours = label.id != known.ids[-1] or not devices.is_in_place(known)
+        elif known and (known.ids or devices.is_in_place(known)):
             is_ours = False
         else:
             is_ours = _has_our_history(ws, folders)

@@ -11,21 +11,19 @@ from hippod.base.errors import HippodError, RefusedError
 from hippod.base.model import MAX_ENTRY_CHARS, EntryKind, Place, Section, Trust
 from hippod.commands.entries import Listed, listed
 from hippod.commands.sync import reconcile
-from hippod.extract import verdict
-from hippod.extract.explicit import credits_the_user, is_agents_kind
-from hippod.extract.tags import KINDS, Effect, Tagged, read_tags, tagged_line
-from hippod.extract.verdict import Verdict
+from hippod.extract import tags
+from hippod.extract.judge import credits_the_user, is_agents_kind
+from hippod.extract.tags import KINDS, Effect, Tagged, Verdict, read_tags, tagged_line
 from hippod.lang.text import bare, printable
 from hippod.markdown.blocks import Barred
-from hippod.markdown.entries import Entry
+from hippod.markdown.entries import MARKED_LEVEL, Entry
 from hippod.markdown.inline import as_entry_text
-from hippod.markdown.levels import MARKED_LEVEL
-from hippod.markdown.log_lines import BY_TOOL
 from hippod.markdown.outline import heading_text
+from hippod.markdown.own_lines import BY_TOOL
+from hippod.memory.effects import find_entry, unknown_entry
 from hippod.memory.filing import Decision
 from hippod.memory.nearest import nearest
 from hippod.memory.reach import Within, everything
-from hippod.memory.requests import find_entry, unknown_entry
 from hippod.memory.statements import REMEMBER_TOPIC
 from hippod.memory.view import Memory, is_guess, is_open_to_agents, is_users
 from hippod.memory.workspace import Workspace, action
@@ -170,12 +168,12 @@ def write_log(
 
 
 def _kind_with_a_date(ws: Workspace, kind: Verdict | None, due: date) -> Verdict:
-    if kind not in (None, verdict.TASK):
+    if kind not in (None, tags.TASK):
         cause = "Nothing was recorded. Only a to-do has a due date."
         raise RefusedError(cause, "Use the kind `todo`, or put the date into the text.")
     if due < ws.today():
         raise RefusedError(f"Nothing was recorded. {due} has passed.", f"Today is {ws.today()}.")
-    return verdict.TASK
+    return tags.TASK
 
 
 def _named_entry(ws: Workspace, typed_id: str, within: Within | None) -> Entry:

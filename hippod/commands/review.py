@@ -21,8 +21,8 @@ from hippod.review.checks import CHECKS
 from hippod.review.checks.pairs import dispute_marks
 from hippod.review.report import done_items, memory_size, proposed_items, report_lines
 from hippod.review.ticks import Ticks, open_questions
+from hippod.vault.devices import changing_state
 from hippod.vault.receipts import Happened
-from hippod.vault.state import changing_state
 
 
 class ReviewResult(Struct, frozen=True):

@@ -17,8 +17,8 @@ from hippod.lang.text import nfc, printable
 from hippod.memory.intake import find_leaks, refresh
 from hippod.memory.workspace import Workspace, action, no_progress
 from hippod.vault import listing, reader
+from hippod.vault.devices import Leak, changing_state, fingerprint_key
 from hippod.vault.layout import inside
-from hippod.vault.state import Leak, changing_state, fingerprint_key
 
 MAX_FILE_BYTES = 100 * reader.MEGABYTE
 _SNIFFED_BYTES = 8_192

@@ -7,21 +7,18 @@ from hippod.base.model import Problem
 from hippod.commands.status import file_problems
 from hippod.memory.arrivals import update_register
 from hippod.memory.changed_logs import file_changed_logs
-from hippod.memory.curated_lines import empty_curated_lines
 from hippod.memory.draft import drafting
 from hippod.memory.filing import Decision
 from hippod.memory.index import update_index
 from hippod.memory.intake import Scope, refresh
 from hippod.memory.notes import Notes
-from hippod.memory.private_lines import PrivateLines
-from hippod.memory.usage import note_recalled
+from hippod.memory.private_lines import PrivateLines, empty_curated_lines
+from hippod.memory.sources import note_recalled
 from hippod.memory.workspace import Workspace, action
 from hippod.memory.writing import NotTheWriterError, marker_edit, other_writer, update_label
-from hippod.review.leaks import mark_told, untold_leaks, write_leak_note
-from hippod.review.ticks import Ticks, settle_held_rules
+from hippod.review.ticks import Ticks, mark_told, settle_held_rules, untold_leaks, write_leak_note
 from hippod.vault import devices
-from hippod.vault.devices import marker_path
-from hippod.vault.state import changing_state
+from hippod.vault.devices import changing_state, marker_path
 from hippod.vault.writer import Plan
 
 

@@ -4,25 +4,28 @@ The vault's lock is held while a request is made and while its answer is filed, 
 curator thinks.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import date
 from functools import partial
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hippod.agents.noted import capture_noted
+from hippod.agents.capture import capture_noted
 from hippod.base.errors import FileError
 from hippod.base.model import Problem
 from hippod.cache.files import path_key
+from hippod.commands.review import review
 from hippod.commands.sync import reconcile
 from hippod.config.settings import Settings
-from hippod.curator import backends, books, lines, pairs, requests
+from hippod.curator import backends, backlog, lines, protocol, requests
 from hippod.curator.backlog import (
     Waiting,
     due_in,
     is_off,
+    is_project_off,
     problems_of,
     review_waits,
     waiting_count,
@@ -32,20 +35,68 @@ from hippod.curator.checks import Accepted, Refusal, judge
 from hippod.curator.protocol import (
     CuratorError,
     NotSentError,
+    Pair,
     PairVerdict,
     Proposal,
     Request,
     SenselessAnswerError,
     read_answer,
 )
-from hippod.curator.requests import Batch, Cited
-from hippod.curator.unread import Unread, read_unread
+from hippod.curator.requests import Batch, Cited, Unread, read_unread, shown
 from hippod.lang.text import shorten
+from hippod.markdown.entries import Entry
+from hippod.match.relation import shared_content
 from hippod.memory.changed_logs import file_changed_logs
 from hippod.memory.draft import drafting
 from hippod.memory.intake import refresh
-from hippod.memory.view import Memory
+from hippod.memory.operations import Answer
+from hippod.memory.view import Memory, is_open_to_agents
 from hippod.memory.workspace import Workspace
+from hippod.review.checks.pairs import near_pairs, verdict_key, verdict_on
+
+MOST_PAIRS = 100  # the others have their turn at the next review
+
+Pairs = Sequence[tuple[Entry, Entry]]  # the older entry of each comes first
+
+
+def unjudged(memory: Memory) -> Pairs:
+    """Return the most alike of the pairs that have no verdict yet."""
+    off = {project for project in memory.projects() if is_project_off(memory.ws, project)}
+    pairs = []
+    for old, new in near_pairs(memory):
+        are_free = all(is_open_to_agents(e) and e.target.project not in off for e in (old, new))
+        if are_free and not verdict_on(memory, old, new):
+            pairs.append((old, new))
+    pairs.sort(key=lambda pair: -shared_content(pair[0].text, pair[1].text))
+    return pairs[:MOST_PAIRS]
+
+
+def request_for(today: date, pairs: Pairs) -> Request:
+    """Make the request for these pairs."""
+    entries = {entry.id: shown(entry) for pair in pairs for entry in pair}
+    return Request(
+        protocol.VERSION,
+        protocol.instructions("pairs"),
+        protocol.PAIRS_SCHEMA,
+        today,
+        project=None,
+        turns=[],
+        entries=list(entries.values()),
+        pairs=[Pair(f"p{number}", old.id, new.id) for number, (old, new) in enumerate(pairs, 1)],
+    )
+
+
+def record(ws: Workspace, pairs: Pairs, verdicts: Iterable[PairVerdict]) -> int:
+    """Keep the verdicts in the receipts, and bring the report up to date. Return their number."""
+    keys = {f"p{number}": verdict_key(*pair) for number, pair in enumerate(pairs, 1)}
+    given = {keys[verdict.pair]: verdict.op for verdict in verdicts if verdict.pair in keys}
+    if given:
+        with drafting(ws) as draft:
+            draft.apply(Answer(key, judgement) for key, judgement in given.items())
+            draft.save("")
+        review(ws)
+    return len(given)
+
 
 Ask = Callable[[str, Request], str]  # takes a curator's name, and returns its answer
 
@@ -87,7 +138,7 @@ def curate(
 
     `settings` loads them anew, since the user may switch a folder or the curator off meanwhile.
     """
-    with books.curator_lock(ws).held(0 if background else _PATIENCE_SECONDS):
+    with backlog.curator_lock(ws).held(0 if background else _PATIENCE_SECONDS):
         send = ask or (lambda name, request: backends.ask(name, ws.settings.curator, request))
         return _Run(ws, settings, background, send).all()
 
@@ -96,7 +147,7 @@ def preview(ws: Workspace) -> Curated:
     """Return the requests that `curate` would send. Nothing is sent or written."""
 
     def look() -> Curated:
-        account, result = books.load_books(ws), Curated()
+        account, result = backlog.load_books(ws), Curated()
         with drafting(ws, dry_run=True) as draft:
             file_changed_logs(draft)
             waiting = waiting_logs(ws, account)
@@ -104,9 +155,9 @@ def preview(ws: Workspace) -> Curated:
                 turns = requests.cited_turns(draft, batch)
                 result.requests.append(requests.request_for(draft, batch, turns))
                 result.curators.append(batch[0].waiting.curator)
-            has_room = len(result.requests) < books.calls_left(ws, account)
-            if has_room and review_waits(ws, account) and (near := pairs.unjudged(draft)):
-                result.requests.append(pairs.request_for(draft.today, near))
+            has_room = len(result.requests) < backlog.calls_left(ws, account)
+            if has_room and review_waits(ws, account) and (near := unjudged(draft)):
+                result.requests.append(request_for(draft.today, near))
                 result.curators.append(ws.settings.curator.named)
             result.waiting = waiting_count(ws, account)
         return result
@@ -115,14 +166,14 @@ def preview(ws: Workspace) -> Curated:
 
 
 def _plan(
-    memory: Memory, account: books.Books, waiting: list[Waiting], *, background: bool
+    memory: Memory, account: backlog.Books, waiting: list[Waiting], *, background: bool
 ) -> list[Batch]:
     """Choose the batches that the limit allows, and put them in the order in which to send them.
 
     The latest conversations are chosen first, but sent last: a change must meet what it changes.
     """
     ws = memory.ws
-    calls = books.calls_left(ws, account)
+    calls = backlog.calls_left(ws, account)
     opened: list[Unread] = []
     room = calls * requests.BATCH_CHARS
     for one in sorted(waiting, key=partial(_urgency, account)):
@@ -137,18 +188,18 @@ def _plan(
     if not background:
         return ordered
     old = [batch for batch in chosen if batch[0].waiting.is_old]
-    old = old[: books.old_calls_left(ws, account)]
+    old = old[: backlog.old_calls_left(ws, account)]
     fresh = [batch for batch in ordered if not batch[0].waiting.is_old]
     return fresh + [batch for batch in ordered if any(batch is other for other in old)]
 
 
-def _urgency(account: books.Books, one: Waiting) -> tuple[bool, bool, bool, int, float]:
+def _urgency(account: backlog.Books, one: Waiting) -> tuple[bool, bool, bool, int, float]:
     """Rank a log, lowest first. One that has failed must not keep the others waiting."""
     has_failed = path_key(one.file.path) in account.tries
     return one.is_old, has_failed, one.held is None, -one.day.toordinal(), -one.changed.timestamp()
 
 
-def _settle(account: books.Books, unread: Unread) -> None:
+def _settle(account: backlog.Books, unread: Unread) -> None:
     """Take a log off the backlog if none of it is left to read."""
     if not unread.turns:
         account.read[path_key(unread.log.file.path)] = unread.log.file.digest
@@ -164,7 +215,7 @@ class _Run:
         self._settings = settings
         self._background = background
         self._ask = ask
-        self._books = books.load_books(ws)
+        self._books = backlog.load_books(ws)
         self._result = Curated()
         self._given_up: set[str] = set()  # curators
         self._failed: set[str] = set()  # likewise; a later answer does not clear their problem
@@ -178,7 +229,7 @@ class _Run:
         if self._is_still_agreed():
             self._send_pairs()
         self._books.runs += 1
-        books.save_books(ws, self._books)
+        backlog.save_books(ws, self._books)
         self._result.changed = sorted(set(self._result.changed))
         self._result.failed = bool(self._failed)
         self._result.waiting = ws.run(lambda: waiting_count(ws, self._books))
@@ -221,7 +272,7 @@ class _Run:
             self._books.tries |= {key: self._books.tries.get(key, 0) + 1 for key in keys}
         else:
             self._books.tries = {k: n for k, n in self._books.tries.items() if k not in keys}
-        books.save_books(ws, self._books)
+        backlog.save_books(ws, self._books)
 
     def _prepare(self, planned: Batch) -> tuple[Request, dict[str, Cited]] | None:
         refresh(self._ws, ())
@@ -260,7 +311,7 @@ class _Run:
                 path = lines.append_lines(ws, unread, tagged)
                 self._result.changed += [path, *reconcile(ws, [path]).changed]
             read = [c.turn for c in turns.values() if c.unread.log.id == log]
-            books.add_read_marks(ws, log, (mark for turn in read for mark in turn.marks))
+            backlog.add_read_marks(ws, log, (mark for turn in read for mark in turn.marks))
         memory = Memory(ws)
         for unread in logs.values():
             if left := read_unread(memory, unread.waiting):
@@ -293,11 +344,11 @@ class _Run:
 
     def _send_pairs(self) -> None:
         ws, curator = self._ws, self._ws.settings.curator.named
-        is_resting = self._background and books.rest_left(ws, self._books, curator)
+        is_resting = self._background and backlog.rest_left(ws, self._books, curator)
         if curator in self._given_up or is_resting or not review_waits(ws, self._books):
             return
         near, request = ws.run(self._prepare_pairs)
-        if near and not books.calls_left(ws, self._books):
+        if near and not backlog.calls_left(ws, self._books):
             return
         try:
             if near:
@@ -305,16 +356,16 @@ class _Run:
                     verdicts, _ = read_answer(
                         self._call(curator, request, is_old=False), PairVerdict
                     )
-                    self._result.judged = ws.run(lambda: pairs.record(ws, near, verdicts))
+                    self._result.judged = ws.run(lambda: record(ws, near, verdicts))
         except (CuratorError, FileError):
             return
         self._books.judged_review = ws.state().last_review
 
-    def _prepare_pairs(self) -> tuple[pairs.Pairs, Request]:
+    def _prepare_pairs(self) -> tuple[Pairs, Request]:
         refresh(self._ws, ())
         memory = Memory(self._ws)
-        near = pairs.unjudged(memory)
-        return near, pairs.request_for(memory.today, near)
+        near = unjudged(memory)
+        return near, request_for(memory.today, near)
 
     def _call(self, curator: str, request: Request, *, is_old: bool) -> str:
         """Ask a curator. The call is counted beforehand, so that no crash gets round the limit."""
@@ -331,7 +382,7 @@ class _Run:
             account.calls += calls
             account.characters += characters
         self._books.old_calls += calls * is_old
-        books.save_books(self._ws, self._books)
+        backlog.save_books(self._ws, self._books)
 
     @contextmanager
     def _noting_failure(self, curator: str) -> Iterator[None]:
@@ -341,7 +392,7 @@ class _Run:
             complaint = error.complaint if isinstance(error, backends.FailedError) else ""
             said = self._ws.gate.censor(complaint).strip().rpartition("\n")[2]
             said = f' It said: "{shorten(said, _COMPLAINT_CHARS)}"' if said else ""
-            books.note_failure(
+            backlog.note_failure(
                 self._ws, self._books, curator, f"{error.cause}{said} {error.remedy}"
             )
             # One senseless answer may be due to its request; two are due to the curator.

@@ -11,14 +11,13 @@ from msgspec.structs import replace
 
 from hippod.base.model import Trust
 from hippod.curator.checks import Accepted
-from hippod.curator.requests import Cited, Filed, kind_of
-from hippod.curator.unread import Unread
+from hippod.curator.requests import Cited, Filed, Unread, kind_of
 from hippod.extract.tags import KINDS, Effect, Tagged, tagged_line
 from hippod.lang.text import bare
 from hippod.markdown.entries import Entry
-from hippod.markdown.log_lines import prompt_mark
+from hippod.markdown.own_lines import prompt_mark
 from hippod.match.relation import shared_content
-from hippod.memory.curated_lines import companion_path, mark_for
+from hippod.memory.private_lines import companion_path, mark_for
 from hippod.memory.sources import log_link
 from hippod.memory.view import Memory, is_durable, is_guess, is_users
 from hippod.memory.workspace import Workspace

@@ -21,8 +21,8 @@ from hippod.base.child import Child
 from hippod.base.errors import HippodError
 from hippod.base.model import Problem
 from hippod.daemon.service_log import where
-from hippod.meaning.requests import CatchUp, ModelAnswer
-from hippod.memory.freshness import cache_identity
+from hippod.meaning.asking import CatchUp, ModelAnswer
+from hippod.memory.intake import cache_identity
 from hippod.memory.workspace import Clock, Workspace
 
 IDLE_SECONDS = 45 * 60.0  # longer than most pauses in a conversation

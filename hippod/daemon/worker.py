@@ -9,24 +9,22 @@ from math import inf
 from queue import Empty, SimpleQueue
 from typing import Any
 
-from hippod.agents import inbox
+from hippod.agents import activity
 from hippod.agents.activity import TranscriptFinder
 from hippod.base import storage
 from hippod.base.errors import HippodError, RefusedError
-from hippod.base.lock import LockBusyError
-from hippod.daemon import heartbeat
+from hippod.base.storage import LockBusyError
+from hippod.daemon import timing
 from hippod.daemon.answering import Answering
-from hippod.daemon.curating import Curating
-from hippod.daemon.heartbeat import Heartbeat
-from hippod.daemon.jobs import Jobs
+from hippod.daemon.jobs import Curating, Jobs
 from hippod.daemon.service_log import close_log, open_log
-from hippod.daemon.timing import Debounce, Ticker
+from hippod.daemon.timing import Debounce, Heartbeat, Ticker
 from hippod.daemon.watcher import LiveSettings, Watcher
 from hippod.guard import vendor
 from hippod.memory.workspace import Clock, Options, Workspace, system_clock
-from hippod.vault import registry
+from hippod.vault import devices
+from hippod.vault.devices import HEALTH_FILE, DaemonHealth
 from hippod.vault.layout import detect_language, open_layout
-from hippod.vault.state import HEALTH_FILE, DaemonHealth
 
 CHECK_SECONDS = 2.0  # between looks at the watcher, the settings, the clock and the hooks' inbox
 FIRST_RETRY_SECONDS = 2.0  # after a failure; it doubles with each further one
@@ -97,7 +95,7 @@ class Daemon:
         self.watcher.start()
         self._answering.start()
         self._publish_health()
-        heartbeat.notify("READY=1")  # before the first pass, which can take minutes
+        timing.notify("READY=1")  # before the first pass, which can take minutes
         self._log.info("started", vault=str(self._root), pid=os.getpid())
         try:
             with suppress(_Stopped), self._ticker.running():
@@ -106,7 +104,7 @@ class Daemon:
                     self._keep_alive()
                     self._step(time.monotonic())
         finally:
-            heartbeat.notify("STOPPING=1")
+            timing.notify("STOPPING=1")
             self._curating.stop()
             self._answering.stop()
             self.watcher.stop()
@@ -189,7 +187,7 @@ class Daemon:
             self._finder.look(self._ws)
             if self._ws.settings.agents.follow:
                 self._jobs.follow()
-        if self._ws.settings.agents.capture and inbox.has_notes(self._ws.folders.state):
+        if self._ws.settings.agents.capture and activity.has_notes(self._ws.folders.state):
             self._jobs.capture()
         if self._ws.settings.curator.use == "off":
             self._curating.stop()
@@ -217,7 +215,7 @@ class Daemon:
 
     def _follow_settings_and_layout(self) -> None:
         with suppress(HippodError, OSError):  # the vault is away; the next pass says so
-            self._root = registry.moved_to(self._ws.folders, self._root)
+            self._root = devices.moved_to(self._ws.folders, self._root)
             if self._settings.current != self._ws.settings or self._layout_has_changed():
                 self._switch_to(self._open_workspace())
 

@@ -1,10 +1,13 @@
 """Read the text of one block: its label, its sentences and the statements that it holds."""
 
 import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
 
+from hippod.base.model import MAX_ENTRY_CHARS
 from hippod.extract.cues import DOUBTS, Cue, find_cues
-from hippod.lang.patterns import pattern
+from hippod.lang.phrases import listed, pattern, words
+from hippod.lang.text import shorten
 from hippod.lang.words import CHINESE, has_chinese, lowered
 from hippod.markdown.inline import without_markup
 
@@ -158,3 +161,136 @@ def _regrouped(parts: list[str], *, prose: bool) -> list[str]:
         else:
             groups[-1] += part if groups[-1][-1] in "。！？" else f" {part}"
     return groups
+
+
+PLACEHOLDER = "a placeholder"
+
+_CODE = re.compile(r"`[^`]*`")
+_LETTERS = re.compile(rf"[^\W\d_]{{2}}|[{CHINESE}]")
+_TEMPLATE = re.compile(
+    r"(?:\[[^\[\]]*\][\s,:|–—-]*+)+|<[^<>]*>|\{\{?[^{}]*\}\}?|[(（][^()]*[)）]|.*\{\{.*"
+)
+_ASIDE = re.compile(r"[(（][^()（）]{0,80}[)）]")
+_REFERENCE = re.compile(
+    r"\[\[[^\[\]]*\]\]|(?<!\S)(?:[\w.~:@?=&%#+-]*+[/\\]\S*|[\w.-]{1,80}\.[a-z]{1,5}\b|[0-9a-f]{7,40}\b)"
+)
+PROGRAMS = (
+    "apt(?:-get)?|bash|brew|bun|bundle|cargo|cat|cd|chmod|chown|cmake|conda|cp|curl|docker"
+    "(?:-compose)?|dotnet|echo|export|find|gh|git|go|gradlew?|grep|helm|kubectl|ls|make|mkdir|mv|"
+    "mvn|mypy|node|np[mx]|pip[3x]?|pnpm|poetry|psql|pwsh|py|pytest|python3?|rg|rm|rsync|ruff|scp|"
+    "sed|sh|source|ssh|sudo|systemctl|tail|tar|terraform|touch|tox|uvx?|wget|yarn"
+)
+_COMMAND = re.compile(rf"(?:{PROGRAMS})(?: [ -~]*)?|\$ .*|\.{{1,2}}[/\\]\S+(?: -.*)?")
+_SHELL_SYNTAX = re.compile(r" --?[a-z]| && | \| |^\$ ")
+_MAX_PLAIN_COMMAND_WORDS = 4
+_LOG_OUTPUT = re.compile(
+    r"Traceback \(|File \"|at [\w.$]+\(|\w+(?:Error|Exception): |\[?\d\d:\d\d:\d\d|npm ERR"
+)
+
+_MAX_VAGUE_CHARS = 60  # a longer line always holds a telling word
+_TICKET = re.compile(r"\w*\s?#\d+")
+
+
+def junk_reason(text: str) -> str | None:
+    """Say why a text is no statement, or return None if it may be one."""
+    if text.startswith("#") and text.lstrip("#").startswith(" "):
+        return "a stray heading"
+    if _is_placeholder(text) or not any(map(str.isalnum, text)):
+        return PLACEHOLDER
+    if _is_command(_ASIDE.sub("", text).strip()) or _LOG_OUTPUT.match(text):
+        return "a bare command or its output"
+    if not _LETTERS.search(_REFERENCE.sub("", _ASIDE.sub("", _CODE.sub("", text)))):
+        return "only code, files or links"
+    if text.endswith((":", "：")):
+        return "a label with nothing after it"
+    return None
+
+
+def _is_placeholder(text: str) -> bool:
+    value = split_label(text)[1] or text
+    empty = log_pattern("placeholder")
+    return any(
+        not part or _TEMPLATE.fullmatch(part) or empty.fullmatch(lowered(part))
+        for part in {text.strip(" .。!-–—…_"), value.strip(" .。!-–—…_")}
+    )
+
+
+def _is_command(text: str) -> bool:
+    if not _COMMAND.fullmatch(text):
+        return False
+    if log_pattern("prose_word").search(text):
+        return False
+    return bool(_SHELL_SYNTAX.search(text)) or text.count(" ") < _MAX_PLAIN_COMMAND_WORDS
+
+
+def is_vague(text: str) -> bool:
+    """Tell whether every word could stand in any log: "Continue with phase 3", "Fix it"."""
+    if len(text) > _MAX_VAGUE_CHARS:
+        return False
+    if not text.isascii():
+        text = _vague_chinese().sub(" ", text)
+    return _vague_words().issuperset(words(_TICKET.sub("", text) if "#" in text else text))
+
+
+@cache
+def _vague_words() -> frozenset[str]:
+    return frozenset([*listed("logs", "lines.vague"), *";?'0", "0.0"])
+
+
+@cache
+def _vague_chinese() -> re.Pattern[str]:
+    unspaced = (word for word in _vague_words() if has_chinese(word))
+    return re.compile("|".join(sorted(unspaced, key=lambda word: (-len(word), word))))
+
+
+# Nothing is reworded: sentences are joined in their order, and a text is cut between clauses.
+
+_MIN_CLAUSE_CHARS = 40  # with less room than this, a further sentence is not begun
+_MIN_SHARE = 0.4  # of its room that a cut text has to fill
+_BRACKETED = re.compile(r"(`[^`]*`)|\s\([^()`]*\)|（[^（）`]*）")
+# Code and brackets are matched only so that no cut falls inside them.
+_CUT = re.compile(
+    r"`[^`]*`|\([^()]*\)|（[^（）]*）|(?P<sentence>[.!?](?=\s[^a-z])|[。！？])"
+    r"|(?P<clause>[,;]\s|[，；]|\s[—–-]\s|——)"
+)
+
+
+def fitted(text: str, limit: int = MAX_ENTRY_CHARS) -> str:
+    """Fit a text into `limit` characters. Asides go first, since the reason tends to come last."""
+    if len(text) <= limit:
+        return text
+    lean = without_asides(text)
+    if len(lean) <= limit:
+        return lean
+    cuts = [cut for cut in _CUT.finditer(text) if limit * _MIN_SHARE <= cut.start() < limit]
+    last = next((cut for cut in reversed(cuts) if cut.lastgroup), None)
+    if last is None:
+        return shorten(text, limit)
+    return text[: last.start()] + ("" if last.lastgroup == "sentence" else "…")
+
+
+def without_asides(text: str) -> str:
+    """Remove what stands in brackets, outside code."""
+    return _BRACKETED.sub(lambda match: match[1] or "", text)
+
+
+def extended(text: str, parts: Iterable[str], limit: int = MAX_ENTRY_CHARS) -> str:
+    """Add to a text as many of the parts as fit. Of a long first part, its start is added."""
+    for number, part in enumerate(parts):
+        longer = followed_by(text, part)
+        if len(longer) > limit:
+            has_room = not number and limit - len(text) >= _MIN_CLAUSE_CHARS
+            return fitted(longer if has_room else text, limit)
+        text = longer
+    return fitted(text, limit)
+
+
+def followed_by(text: str, part: str) -> str:
+    """Join two statements with the sign that their language and the first one's end call for."""
+    if not text or text.endswith((":", "：")):
+        return joined(text, part)
+    if text.endswith(("。", "！", "？", "；")):
+        return text + part
+    if text.endswith((".", "!", "?", ";")):
+        return f"{text} {part}"
+    return f"{text}；{part}" if has_chinese(text) else f"{text}; {part}"

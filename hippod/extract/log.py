@@ -6,11 +6,10 @@ from itertools import islice
 
 from msgspec import Struct
 
-from hippod.extract.cues import DOUBTS, Cue, find_cues
-from hippod.extract.foreign import foreign_lines
+from hippod.extract.cues import DOUBTS, Cue, Role, find_cues, role_of
 from hippod.extract.items import Item, read_items
-from hippod.extract.junk import junk_reason
 from hippod.extract.lines import (
+    junk_reason,
     log_pattern,
     plain,
     sentences,
@@ -19,8 +18,7 @@ from hippod.extract.lines import (
     word_count,
 )
 from hippod.extract.notes import with_notes
-from hippod.extract.outline import is_name, outline, text_of
-from hippod.extract.roles import Role, role_of
+from hippod.extract.outline import foreign_lines, is_name, outline, text_of
 from hippod.extract.tags import read_tags
 from hippod.extract.title import names_a_topic
 from hippod.extract.typed import without_pretence
@@ -28,7 +26,7 @@ from hippod.lang import packs
 from hippod.lang.text import bare, shorten
 from hippod.lang.words import lowered
 from hippod.markdown.blocks import Document, Kind
-from hippod.markdown.tree import Node
+from hippod.markdown.outline import Node
 
 MAX_RESULT_CHARS = 120
 _HEAD_BLOCKS = 10  # a label further down is about something else

@@ -13,31 +13,44 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from hippod.base.model import MAX_ENTRY_CHARS
-from hippod.extract import verdict
-from hippod.extract.cues import DOUBTS, find_cues
-from hippod.extract.forms import Form, forms_of, is_fit, leans_back, reports_work, tells_a_state
+from hippod.extract import tags
+from hippod.extract.cues import DOUBTS, Role, find_cues, role_of
 from hippod.extract.items import AgentNote, Item
+from hippod.extract.layout import (
+    Form,
+    Purpose,
+    forms_of,
+    is_fit,
+    is_under,
+    leans_back,
+    name_of,
+    purpose_of,
+    reports_work,
+    section_of,
+    tells_a_state,
+    topic_of,
+)
 from hippod.extract.lines import (
     MAX_LINE_CHARS,
+    extended,
+    fitted,
+    followed_by,
     joined,
     log_pattern,
     plain,
     sentences,
     split_label,
+    without_asides,
     word_count,
 )
 from hippod.extract.outline import is_name, is_title, text_of
-from hippod.extract.roles import Role, role_of
-from hippod.extract.sections import Purpose, is_under, name_of, purpose_of, section_of, topic_of
 from hippod.extract.speakers import Voice, attribute
-from hippod.extract.tags import read_tags
-from hippod.extract.verdict import Verdict
-from hippod.extract.whole import extended, fitted, followed_by, without_asides
+from hippod.extract.tags import Verdict, read_tags
 from hippod.lang.dates import first_date
 from hippod.lang.text import bare
 from hippod.lang.words import lowered
 from hippod.markdown.blocks import Kind, cells
-from hippod.markdown.tree import Node
+from hippod.markdown.outline import Node
 
 _CODE = re.compile(r"`|[a-z]_[a-z]")
 _MAX_TOPIC_CHARS = 70
@@ -89,15 +102,15 @@ class _Reader:
         if item.line in self._told:
             opening = sentences(split_label(item.own_text)[1] or item.text)[0]
             is_left_out = bare(opening) not in self._told[item.line]
-            return self._rule(item, node) if is_left_out else AgentNote(verdict.DETAIL)
+            return self._rule(item, node) if is_left_out else AgentNote(tags.DETAIL)
         if section and (pair := _cause_and_fix(section, purpose)):
             return self._remedy(*pair)
         if purpose is Purpose.GOAL or (item.role is Role.GOAL and self._describes_project):
-            return AgentNote(verdict.GOAL)
+            return AgentNote(tags.GOAL)
         if purpose is Purpose.STATUS and section:
             return self._status(item, section) or self._rule(item, node)
         if item.role is Role.DECISION and _is_undecided(item, node):
-            return AgentNote(verdict.IDEA)
+            return AgentNote(tags.IDEA)
         if kept := _kept_as(item, node, purpose):
             return self._statement(kept, item, node, section, is_cause=purpose is Purpose.CAUSE)
         return self._rule(item, node)
@@ -108,13 +121,13 @@ class _Reader:
         """Tell work that is owed from an idea, and from the steps of the next session."""
         forms = forms_of(split_label(item.own_text)[1]) | forms_of(item.own_text)
         if Form.IDEA in forms or is_under(node, Purpose.IDEA) or _is_only_suggested(item):
-            return AgentNote(verdict.IDEA)
+            return AgentNote(tags.IDEA)
         if purpose is Purpose.BUG and item.role is not Role.NEXT_STEP:
-            return self._statement(verdict.TASK, item, node, section)
+            return self._statement(tags.TASK, item, node, section)
         if purpose is Purpose.BUG or Form.DEFECT in forms or not is_under(node, Purpose.PLAN):
-            return AgentNote(verdict.TASK)
+            return AgentNote(tags.TASK)
         is_step = Form.CHORE in forms or self._planned_steps > _MAX_PLANNED_TASKS
-        return AgentNote(verdict.STEP if is_step else verdict.TASK)
+        return AgentNote(tags.STEP if is_step else tags.TASK)
 
     @cached_property
     def _planned_steps(self) -> int:
@@ -140,7 +153,7 @@ class _Reader:
         parts = self._parts(lines, after=item)
         parts = [part for part in parts if bare(split_label(part)[1]) not in bare(text)]
         if not parts and _is_bare_name(node, text):
-            return AgentNote(verdict.FRAGMENT)
+            return AgentNote(tags.FRAGMENT)
         is_headline = node.block.kind is Kind.ROW or (node.children and text_of(node) == text)
         if parts and is_headline and text[-1].isalnum() and not split_label(text)[0]:
             text += ":"
@@ -161,7 +174,7 @@ class _Reader:
         text = extended(opening, told[1:], MAX_ENTRY_CHARS - len(remedy) - 2)
         if remedy:
             text = extended(followed_by(text, f"{name_of(fix)}:"), steps)
-        note = AgentNote(verdict.PROJECT_LESSON, text)
+        note = AgentNote(tags.PROJECT_LESSON, text)
         self._tell(note, [*_subtree(cause), *_subtree(fix)])
         return note
 
@@ -184,7 +197,7 @@ class _Reader:
         lines = [each for each in self._lines(section) if each.index >= node.index]
         lines = [each for each in lines if section_of(each)[1] is section]
         parts = filter(tells_a_state, self._parts(lines, after=item))
-        return AgentNote(verdict.STATUS, extended(item.text, parts))
+        return AgentNote(tags.STATUS, extended(item.text, parts))
 
     def _is_starting_point(self, status: Item) -> bool:
         """Tell whether a state stands between a session's goal and its work, so is from before."""
@@ -200,14 +213,14 @@ class _Reader:
             return None
         forms = forms_of(without_asides(text))
         if Form.COMMAND in forms and Form.REASON not in forms:
-            return AgentNote(verdict.CONVENTION, fitted(text))
+            return AgentNote(tags.CONVENTION, fitted(text))
         is_choice = Form.CONTRAST in forms or log_pattern("decision").search(lowered(text))
         if is_choice and Form.REASON in forms:
-            return AgentNote(verdict.DECISION, fitted(text))
+            return AgentNote(tags.DECISION, fitted(text))
         is_on_code = node.block.kind is Kind.PARAGRAPH and "`" in text and _holds_on(text, forms)
         is_new_way = is_on_code and Form.HENCEFORTH in forms and item.role is not Role.RESULT
         if is_new_way and Form.REASON not in forms:
-            return AgentNote(verdict.CONVENTION, fitted(text))
+            return AgentNote(tags.CONVENTION, fitted(text))
         is_caveat = item.role is Role.NOTE and Form.FAULT in forms and "`" in text
         if is_caveat or (is_on_code and Form.REASON in forms):
             forms.add(Form.RULE)
@@ -219,7 +232,7 @@ class _Reader:
             return None
         needs_topic = leans_back(text) or word_count(text) < _SELF_SUFFICIENT_WORDS
         topic = topic_of(node, with_title=leans_back(text)) if needs_topic else ""
-        kept = verdict.PROJECT_LESSON if is_lesson else verdict.DECISION
+        kept = tags.PROJECT_LESSON if is_lesson else tags.DECISION
         return AgentNote(kept, fitted(_with_topic(topic, text)))
 
     def _lines(self, node: Node) -> list[Node]:
@@ -318,24 +331,24 @@ def _cells(row: Node) -> list[str]:
 def _kept_as(item: Item, node: Node, purpose: Purpose | None) -> Verdict | None:
     """Return the section of its project that a line belongs in by its place in the log."""
     if purpose is Purpose.CONVENTION:
-        return verdict.CONVENTION
+        return tags.CONVENTION
     if Role.DECISION in (item.role, role_of(name_of(node))) and item.role is not Role.DETAIL:
-        return verdict.DECISION
+        return tags.DECISION
     if purpose is Purpose.CAUSE:
         is_evidence = node.block.kind is Kind.ROW
         is_mere_reason = item.role is Role.REASON and not _is_under_a_heading_of_its_own(node)
-        return None if is_evidence or is_mere_reason else verdict.PROJECT_LESSON
+        return None if is_evidence or is_mere_reason else tags.PROJECT_LESSON
     if purpose is Purpose.FIX and Form.REASON in forms_of(item.text):
-        return verdict.PROJECT_LESSON
+        return tags.PROJECT_LESSON
     if purpose is Purpose.MEMORY and item.above and _is_timeless(item):
-        return verdict.CONVENTION
+        return tags.CONVENTION
     if item.done or item.role in (*_NO_RULES, Role.DETAIL):
         return None
     if purpose is Purpose.LESSON or item.role is Role.LESSON:
-        return verdict.PROJECT_LESSON
+        return tags.PROJECT_LESSON
     if item.role is Role.FINDING:
         would_bite = "`" in item.text or forms_of(item.text) & _OF_A_TRAP
-        return verdict.PROJECT_LESSON if would_bite else None
+        return tags.PROJECT_LESSON if would_bite else None
     return None
 
 

@@ -11,26 +11,23 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from hippod.base.model import GENERAL, Place, Section, Target, Trust
-from hippod.extract import verdict
-from hippod.extract.cues import DOUBTS, Cue
-from hippod.extract.examining import Examined, examine
-from hippod.extract.explicit import as_tagged, tagged_verdict
-from hippod.extract.forget_requests import Forget, forget_request
+from hippod.extract import tags
+from hippod.extract.cues import DOUBTS, Cue, Role
+from hippod.extract.examining import Examined, examine, is_private_errand, scoped
 from hippod.extract.items import Item
-from hippod.extract.judge import confirmed_verdict, judge
-from hippod.extract.junk import PLACEHOLDER, junk_reason
+from hippod.extract.judge import as_tagged, confirmed_verdict, judge, tagged_verdict
 from hippod.extract.lines import (
+    PLACEHOLDER,
+    fitted,
+    junk_reason,
     log_pattern,
     sentences,
     speaker_pattern,
     word_count,
 )
-from hippod.extract.roles import Role
-from hippod.extract.scope import is_private_errand, scoped
+from hippod.extract.requests import Forget, forget_request
 from hippod.extract.speakers import Voice
-from hippod.extract.tags import Effect, read_tags
-from hippod.extract.verdict import Verdict
-from hippod.extract.whole import fitted
+from hippod.extract.tags import Effect, Verdict, read_tags
 from hippod.lang.dates import When, find_deadline
 from hippod.lang.phrases import phrases
 from hippod.lang.words import CHINESE, lowered
@@ -121,18 +118,16 @@ def confirmed_route(
 
 
 def _routed(s: Examined, found: Verdict) -> Route:
-    if found is verdict.TASK and is_private_errand(s):
+    if found is tags.TASK and is_private_errand(s):
         s = replace(s, project=None)
     stays = Route(None, _entry_text(s.tagged.text), None, None, s.project, _is_about_user(s))
     if found.place is None:
         return replace(stays, reports_done=_reports_done(s), reason=found.reason)
     target = _target(found.place, found.section, s.project)
-    if found is verdict.TASK and _is_projects_task(s):
+    if found is tags.TASK and _is_projects_task(s):
         target = Target(Place.PROJECT, Section.TODOS, s.project)
     if found.section is Section.TO_CONFIRM:
-        text = (
-            _entry_text(_leading_sentences(stays.text)) if found is verdict.FINDING else stays.text
-        )
+        text = _entry_text(_leading_sentences(stays.text)) if found is tags.FINDING else stays.text
         return replace(stays, target=target, text=text, trust=Trust.F0, reason=found.reason)
     return replace(
         stays,
@@ -140,7 +135,7 @@ def _routed(s: Examined, found: Verdict) -> Route:
         text=_text(s, found),
         trust=Trust.F1 if s.by_user else None,
         due=_due(s) if found.section is Section.NEXT_STEPS else None,
-        reports_done=found is verdict.PROJECT_LESSON and _reports_done(s),
+        reports_done=found is tags.PROJECT_LESSON and _reports_done(s),
         reason=f"{found.reason} that the user stated" if s.by_user else found.reason,
     )
 

@@ -12,15 +12,47 @@ from functools import cache, lru_cache
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hippod.base.model import EntryKind, Trust
-from hippod.extract import verdict
+from hippod.base.model import EntryKind, Place, Section, Trust
 from hippod.extract.lines import log_pattern, speaker_pattern, split_label
-from hippod.extract.verdict import Verdict
 from hippod.lang import packs
 from hippod.lang.phrases import listed
 from hippod.lang.words import lowered
+from hippod.markdown.entries import split_levels
 from hippod.markdown.inline import as_entry_text
-from hippod.markdown.levels import split_levels
+
+
+class Verdict(Struct, frozen=True):
+    """A verdict names a kind of statement. Without a place, the statement stays in its log."""
+
+    reason: str
+    place: Place | None = None
+    section: Section = Section.OTHER
+
+
+PREFERENCE = Verdict("a lasting preference", Place.PROFILE, Section.PREFERENCES)
+TIME_ZONE = Verdict("a time zone", Place.PROFILE, Section.TIME_ZONE)
+TASTE = Verdict("a personal taste", Place.LONG_TERM, Section.PREFERENCES)
+IDENTITY = Verdict("a personal detail", Place.LONG_TERM, Section.IDENTITY)
+FACT = Verdict("a lasting fact", Place.LONG_TERM, Section.FACTS)
+TOOL = Verdict("a fact about tools", Place.LONG_TERM, Section.TOOLS)
+LESSON = Verdict("a lesson", Place.LONG_TERM, Section.LESSONS)
+MOOD = Verdict("a passing mood", Place.SHORT_TERM, Section.MOOD)
+TASK = Verdict("a task", Place.SHORT_TERM, Section.NEXT_STEPS)
+STEP = Verdict("a step of the next session", Place.SHORT_TERM, Section.NEXT_STEPS)
+DECISION = Verdict("a decision", Place.PROJECT, Section.DECISIONS)
+CONVENTION = Verdict("a project's convention", Place.PROJECT, Section.CONVENTIONS)
+PROJECT_LESSON = Verdict("a project's lesson", Place.PROJECT, Section.LESSONS)
+GOAL = Verdict("a project's goal", Place.PROJECT, Section.GOAL)
+STATUS = Verdict("a project's status", Place.PROJECT, Section.STATUS)
+GUESS = Verdict("a guess or hearsay", Place.SHORT_TERM, Section.TO_CONFIRM)
+FINDING = Verdict("the agent's own finding", Place.SHORT_TERM, Section.TO_CONFIRM)
+OPEN_POINT = Verdict("an open question", Place.SHORT_TERM, Section.TO_CONFIRM)
+
+FINISHED = Verdict("finished work")
+IDEA = Verdict("an idea rather than a task")
+DETAIL = Verdict("a detail of the line above it")
+FRAGMENT = Verdict("makes no sense alone")
+
 
 _TAG = re.compile(
     r"(?<![\[\\])[\[【]([^\[\]【】:：]{1,20})(?:[:：]\s*([^\[\]【】]{1,100}))?[\]】](?![\](])"
@@ -33,17 +65,17 @@ _ENTRY_ID = re.compile(r"[hm]-[0-9a-z]{8}")
 _LEVEL_IN_A_NAME = re.compile(r"F[012] (?=[a-z])")
 _REMEMBER = "remember"
 KINDS = {
-    EntryKind.PREFERENCE: verdict.PREFERENCE,
-    EntryKind.IDENTITY: verdict.IDENTITY,
-    EntryKind.FACT: verdict.FACT,
-    EntryKind.TOOL: verdict.TOOL,
-    EntryKind.LESSON: verdict.LESSON,
-    EntryKind.MOOD: verdict.MOOD,
-    EntryKind.DECISION: verdict.DECISION,
-    EntryKind.CONVENTION: verdict.CONVENTION,
-    EntryKind.TODO: verdict.TASK,
-    EntryKind.GOAL: verdict.GOAL,
-    EntryKind.STATUS: verdict.STATUS,
+    EntryKind.PREFERENCE: PREFERENCE,
+    EntryKind.IDENTITY: IDENTITY,
+    EntryKind.FACT: FACT,
+    EntryKind.TOOL: TOOL,
+    EntryKind.LESSON: LESSON,
+    EntryKind.MOOD: MOOD,
+    EntryKind.DECISION: DECISION,
+    EntryKind.CONVENTION: CONVENTION,
+    EntryKind.TODO: TASK,
+    EntryKind.GOAL: GOAL,
+    EntryKind.STATUS: STATUS,
 }
 
 

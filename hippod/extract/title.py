@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from datetime import date
 from functools import cache
 
-from hippod.extract.foreign import foreign_lines
+from hippod.extract.cues import Role, role_of, unnumbered
 from hippod.extract.lines import (
     log_pattern,
     opens_with_user,
@@ -14,10 +14,9 @@ from hippod.extract.lines import (
     split_label,
     word_count,
 )
-from hippod.extract.roles import Role, role_of, unnumbered
+from hippod.extract.outline import foreign_lines
 from hippod.lang import packs
-from hippod.lang.date_phrases import numeric_phrases
-from hippod.lang.dates import first_date
+from hippod.lang.dates import first_date, numeric_phrases
 from hippod.lang.phrases import listed
 from hippod.lang.text import nfc, shorten
 from hippod.lang.words import lowered

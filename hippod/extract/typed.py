@@ -12,12 +12,10 @@ from functools import cache, lru_cache
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hippod.extract.cues import DOUBTS, Cue, find_cues
+from hippod.extract.cues import DOUBTS, Cue, Role, find_cues
 from hippod.extract.items import Item
 from hippod.extract.lines import log_pattern, quotation, speaker_pattern, split_label, word_count
-from hippod.extract.roles import Role
-from hippod.lang.patterns import pattern
-from hippod.lang.phrases import FIRST_WORD, Phrases, listed
+from hippod.lang.phrases import FIRST_WORD, Phrases, listed, pattern
 from hippod.lang.words import lowered
 
 _QUOTED = r"`[^`]*`|\"[^\"]{0,400}\"|[“„「][^“”„」]{0,400}[”“」]"

@@ -2,14 +2,13 @@
 
 from collections.abc import Callable
 
-from hippod.extract import verdict
-from hippod.extract.cues import Cue
+from hippod.extract import tags
+from hippod.extract.cues import Cue, Role
 from hippod.extract.examining import Examined
 from hippod.extract.lines import speaker_pattern, word_count
-from hippod.extract.roles import Role
 from hippod.extract.speakers import Voice
+from hippod.extract.tags import Verdict
 from hippod.extract.typed import Intent, Sign, signs
-from hippod.extract.verdict import Verdict
 from hippod.lang.phrases import FIRST_WORD
 from hippod.lang.words import lowered
 
@@ -42,21 +41,21 @@ def _first(s: Examined, *rules: Callable[[Examined], Verdict | None]) -> Verdict
 def _typed(s: Examined) -> Verdict:
     """Return the verdict on the user's own words, whose form has told what they intend."""
     if s.intent is Intent.RULE:
-        return verdict.PREFERENCE
+        return tags.PREFERENCE
     if s.intent is Intent.DOUBTFUL:
-        return verdict.GUESS
+        return tags.GUESS
     if s.intent is Intent.NEWS:
         announced = (_decision, _lesson, _reminder) if Sign.NEWS in signs(s.said.text) else ()
         return _first(s, _mood, _dated_task, *announced) or _PASSING
     if s.intent is Intent.REMEMBER and Sign.RULE in signs(s.said.text):
-        return verdict.PREFERENCE
+        return tags.PREFERENCE
     if s.intent not in (Intent.REMEMBER, Intent.SELF):
         return _PASSING
     found = _first(s, _dated_task, _preference, _plan) or _fact(s)
-    if found.place or found in (_NEWS, verdict.FRAGMENT):
+    if found.place or found in (_NEWS, tags.FRAGMENT):
         return found
     mood = _mood(s) if Sign.FEELING in signs(s.said.text) or s.has(Cue.NOW) else None
-    return mood or (verdict.FACT if _is_plain(s) else found)
+    return mood or (tags.FACT if _is_plain(s) else found)
 
 
 def _is_plain(s: Examined) -> bool:
@@ -71,7 +70,7 @@ def _is_plain(s: Examined) -> bool:
 
 
 def _reminder(s: Examined) -> Verdict | None:
-    return verdict.TASK if s.has(Cue.REMINDER) and not s.has(Cue.POINTING) else None
+    return tags.TASK if s.has(Cue.REMINDER) and not s.has(Cue.POINTING) else None
 
 
 def _passing(s: Examined) -> Verdict | None:
@@ -92,15 +91,15 @@ def _question(s: Examined) -> Verdict | None:
     if tells and not speaker_pattern("asking").search(lowered(s.said.claim)):
         return None  # the question word is part of a statement
     wonders = not s.has(Cue.ASKS) and s.said.personal
-    return verdict.OPEN_POINT if wonders else _QUESTION
+    return tags.OPEN_POINT if wonders else _QUESTION
 
 
 def _mood(s: Examined) -> Verdict | None:
     if s.item.role is Role.MOOD:
-        return verdict.MOOD
+        return tags.MOOD
     if not s.has(Cue.FEELING):
         is_passing_state = s.has(Cue.NOW) and s.predicate_is("adjective")
-        return verdict.MOOD if is_passing_state and not s.has(Cue.CHATTER, Cue.OBLIGED) else None
+        return tags.MOOD if is_passing_state and not s.has(Cue.CHATTER, Cue.OBLIGED) else None
     is_habit = s.has(Cue.HABIT, Cue.STANDING) or (s.has(Cue.STYLE) and s.has(Cue.WANTS))
     lasts = (is_habit or s.precedes(Cue.PREFERS, Cue.FEELING)) and not s.has(Cue.NOW)
     if lasts or s.precedes(Cue.DECIDED, Cue.FEELING):
@@ -109,18 +108,18 @@ def _mood(s: Examined) -> Verdict | None:
         return None
     # In "write a sad poem" or "the users are happy", the feeling is not the user's.
     is_elsewhere = s.is_order or s.precedes(Cue.ASKS, Cue.FEELING) or s.is_about_another
-    return None if is_elsewhere else verdict.MOOD
+    return None if is_elsewhere else tags.MOOD
 
 
 def _decision(s: Examined) -> Verdict | None:
     if s.names_project and s.has(Cue.GOAL, Cue.STATUS):
-        return verdict.GOAL if s.has(Cue.GOAL) else verdict.STATUS
+        return tags.GOAL if s.has(Cue.GOAL) else tags.STATUS
     if _reverses_a_decision(s):
-        return verdict.DECISION
+        return tags.DECISION
     comes_first = all(s.precedes(Cue.DECIDED, cue) for cue in (Cue.OBLIGED, Cue.LESSON))
     if comes_first and not s.precedes(Cue.ASKS, Cue.DECIDED):
-        return verdict.DECISION
-    return verdict.DECISION if s.item.role is Role.DECISION and not _is_misfiled(s) else None
+        return tags.DECISION
+    return tags.DECISION if s.item.role is Role.DECISION and not _is_misfiled(s) else None
 
 
 def _reverses_a_decision(s: Examined) -> bool:
@@ -138,7 +137,7 @@ def _is_misfiled(s: Examined) -> bool:
 
 def _dated_task(s: Examined) -> Verdict | None:
     if Sign.MOVED in signs(s.said.text) and not s.has(Cue.HABIT, Cue.STANDING, Cue.POINTING):
-        return verdict.TASK
+        return tags.TASK
     is_binding = s.has(Cue.OBLIGED, Cue.DEADLINE)
     is_rule = s.has(Cue.STANDING) and (s.has(Cue.HABIT) or not s.has(Cue.DEADLINE))
     if is_rule or (s.has(Cue.ANNIVERSARY) and not is_binding):
@@ -153,18 +152,18 @@ def _dated_task(s: Examined) -> Verdict | None:
     if not (is_binding or is_ahead) or s.has(Cue.POINTING):
         return None
     due = s.due
-    return verdict.TASK if due and (is_binding or due > s.day) else None
+    return tags.TASK if due and (is_binding or due > s.day) else None
 
 
 def _lesson(s: Examined) -> Verdict | None:
     if s.item.role is Role.LESSON and not s.has(Cue.PREFERS, Cue.ADDRESS, Cue.STYLE):
-        return None if s.said.personal and s.has(Cue.FACT, Cue.IDENTITY) else verdict.LESSON
+        return None if s.said.personal and s.has(Cue.FACT, Cue.IDENTITY) else tags.LESSON
     if s.has(Cue.PREFERS, Cue.ADDRESS, Cue.POINTING):
         return None
     if all(s.precedes(Cue.LESSON, cue) for cue in (Cue.STYLE, Cue.ASKS)):
-        return None if s.has(Cue.IDENTITY) else verdict.LESSON
+        return None if s.has(Cue.IDENTITY) else tags.LESSON
     explains = s.has(Cue.CONFIRMED) and s.has(Cue.CAUSE) and not s.said.personal
-    return verdict.LESSON if explains and not s.has(Cue.FACT, Cue.ASKS, Cue.STYLE) else None
+    return tags.LESSON if explains and not s.has(Cue.FACT, Cue.ASKS, Cue.STYLE) else None
 
 
 def _preference(s: Examined) -> Verdict | None:
@@ -173,16 +172,16 @@ def _preference(s: Examined) -> Verdict | None:
     if s.has(Cue.NOW, Cue.POINTING) and not s.has(Cue.STANDING):
         return None
     if s.has(Cue.ADDRESS):
-        return verdict.PREFERENCE
+        return tags.PREFERENCE
     if s.has(Cue.TOOL, Cue.USES) and s.cues.get(Cue.PREFERS, -1) == s.cues.get(Cue.HABIT):
-        return verdict.PREFERENCE if s.has(Cue.STYLE) else None  # one word for "is used to"
+        return tags.PREFERENCE if s.has(Cue.STYLE) else None  # one word for "is used to"
     is_listed = s.item.role is Role.PREFERENCE and not s.has(Cue.FINISHED, Cue.JOB, Cue.FACT)
     if s.has(Cue.PREFERS) or is_listed:
         may_be_once = not s.intent and s.has(Cue.WANTS, Cue.WORK)
         if s.is_about_another or (may_be_once and _is_about_one_thing(s)):
             return None
-        return verdict.PREFERENCE if _is_about_work(s) else verdict.TASTE
-    return verdict.PREFERENCE if not s.intent and _is_standing_wish(s) else None
+        return tags.PREFERENCE if _is_about_work(s) else tags.TASTE
+    return tags.PREFERENCE if not s.intent and _is_standing_wish(s) else None
 
 
 def _is_about_work(s: Examined) -> bool:
@@ -247,45 +246,45 @@ def _plan(s: Examined) -> Verdict | None:
         or (s.has(Cue.SPECIFIC) and s.item.role is Role.REQUEST)
     ):
         return None
-    return verdict.IDENTITY if s.has(Cue.IDENTITY) and not s.has(Cue.PLANS) else verdict.FACT
+    return tags.IDENTITY if s.has(Cue.IDENTITY) and not s.has(Cue.PLANS) else tags.FACT
 
 
 def _request(s: Examined) -> Verdict | None:
     if s.has(Cue.REMEMBER) or not (s.has(Cue.ASKS, Cue.WANTS) or s.is_order):
         return None
     is_open = s.item.role is Role.NEXT_STEP or s.has(Cue.REMINDER)
-    return verdict.TASK if is_open else _ONE_OFF
+    return tags.TASK if is_open else _ONE_OFF
 
 
 def _task(s: Examined) -> Verdict | None:
     if s.has(Cue.HABIT, Cue.FINISHED, Cue.POINTING):
         return None
     if s.item.role is Role.NEXT_STEP and not s.has(Cue.FACT, Cue.IDENTITY):
-        return verdict.TASK
+        return tags.TASK
     if s.has(Cue.REMINDER, Cue.DEADLINE):
-        return verdict.TASK
+        return tags.TASK
     # Listed as a result, "need to" is about the work in hand.
     if not s.said.personal or s.has(Cue.FACT, Cue.CHATTER) or s.item.role is Role.RESULT:
         return None
-    return verdict.TASK if s.has(Cue.OBLIGED, Cue.PLANS) else None
+    return tags.TASK if s.has(Cue.OBLIGED, Cue.PLANS) else None
 
 
 def _fact(s: Examined) -> Verdict:
     """Tell whether a statement will still be true in a month, and of which kind it is."""
     if s.has(Cue.POINTING) and not s.has(Cue.TOOL):
-        return verdict.FRAGMENT
+        return tags.FRAGMENT
     if s.has(Cue.NOW) and not s.has(Cue.CHANGE, Cue.ANNIVERSARY):
         return _PASSING
     if s.has(Cue.PERSON) and speaker_pattern("story").search(lowered(s.said.claim)):
         return _NEWS
     if s.is_about_another:
-        return verdict.FACT if _is_introduction(s) else _NEWS
+        return tags.FACT if _is_introduction(s) else _NEWS
     if s.has(Cue.SENSITIVE) and not _is_own_matter(s):
         return _NEWS
     if not _is_assertion(s):
         return _PASSING
-    kind = _personal_kind(s) or _named_kind(s) or (verdict.FACT if _is_lasting(s) else _PASSING)
-    return verdict.TASK if kind is verdict.FACT and _is_appointment(s) else kind
+    kind = _personal_kind(s) or _named_kind(s) or (tags.FACT if _is_lasting(s) else _PASSING)
+    return tags.TASK if kind is tags.FACT and _is_appointment(s) else kind
 
 
 def _is_appointment(s: Examined) -> bool:
@@ -325,16 +324,16 @@ def _is_own(s: Examined) -> bool:
 
 def _personal_kind(s: Examined) -> Verdict | None:
     if s.has(Cue.ANNIVERSARY):
-        return verdict.IDENTITY if _is_own(s) and not s.has(Cue.PERSON) else verdict.FACT
+        return tags.IDENTITY if _is_own(s) and not s.has(Cue.PERSON) else tags.FACT
     lacks_subject = Cue.IDENTITY in s.cues and s.cues[Cue.IDENTITY] <= FIRST_WORD
     if not (_is_own(s) or (lacks_subject and not s.has(Cue.SENSITIVE, Cue.PERSON))):
         return None
     if s.has(Cue.IDENTITY) and not s.precedes(Cue.TOOL, Cue.IDENTITY):
         is_setup = s.has(Cue.TOOL) and s.has(Cue.USES, Cue.CHANGE)
-        return None if is_setup else verdict.IDENTITY
+        return None if is_setup else tags.IDENTITY
     if _names_a_calling(s):
-        return verdict.IDENTITY
-    return verdict.TIME_ZONE if s.has(Cue.TIME_ZONE) and not s.has(Cue.TOOL, Cue.HABIT) else None
+        return tags.IDENTITY
+    return tags.TIME_ZONE if s.has(Cue.TIME_ZONE) and not s.has(Cue.TOOL, Cue.HABIT) else None
 
 
 def _names_a_calling(s: Examined) -> bool:
@@ -349,13 +348,13 @@ def _named_kind(s: Examined) -> Verdict | None:
     if is_over or (s.has(Cue.CHATTER) and not s.said.personal):
         return None
     if s.has(Cue.FACT):
-        return verdict.FACT
+        return tags.FACT
     if s.has(Cue.CHATTER):
         return None
     names_tool = s.has(Cue.TOOL) or (_is_own(s) and speaker_pattern("product").search(s.said.claim))
     if names_tool and (s.has(*_VERBS) or not (s.has(Cue.WORK) or s.item.role is Role.REQUEST)):
-        return verdict.TOOL
-    return verdict.TOOL if s.said.personal and s.has(Cue.USES) and not s.has(Cue.WORK) else None
+        return tags.TOOL
+    return tags.TOOL if s.said.personal and s.has(Cue.USES) and not s.has(Cue.WORK) else None
 
 
 def _is_lasting(s: Examined) -> bool:

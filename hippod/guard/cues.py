@@ -11,7 +11,7 @@ from itertools import starmap
 from typing import Generic, TypeVar
 
 from hippod.guard.view import Span, Stretch, View
-from hippod.lang import packs, patterns
+from hippod.lang import packs, phrases
 from hippod.lang.phrases import listed
 from hippod.lang.words import has_chinese
 
@@ -119,7 +119,7 @@ def words(key: str) -> frozenset[str]:
 @cache
 def pattern(key: str, frame: str = "{}") -> re.Pattern[str]:
     """Return the patterns under a key of `guard.toml` as one, set into `frame`."""
-    return patterns.pattern("guard", key, frame)
+    return phrases.pattern("guard", key, frame)
 
 
 class CueFinder:
@@ -158,10 +158,10 @@ def _entry(name: str, cue: str) -> tuple[str, tuple[str, str]]:
         raise ValueError(f"A cue does not start with a literal: {cue}")
     literal, rest = match[2], cue[match.end() :]
     start, end = " " * bool(match[1]), " " * rest.startswith(r"\b")
-    source = f"{literal}(?<!{patterns.LATIN}{literal}){rest}" if start else cue
+    source = f"{literal}(?<!{phrases.LATIN}{literal}){rest}" if start else cue
     return start + literal + end, (name, source)
 
 
 @cache
 def _compiled(source: str) -> re.Pattern[str]:
-    return re.compile(patterns.source(source))
+    return re.compile(phrases.source(source))

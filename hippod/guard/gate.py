@@ -4,19 +4,100 @@ The detectors judge lines. The gate turns that into verdicts on blocks, and on w
 """
 
 import hashlib
+import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 
+import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hippod.guard import marks, secrets, wording
+from hippod.base.model import HIPPOD_ID
+from hippod.guard import secrets, wording
 from hippod.guard.finding import MASK, Finding, Sighting
 from hippod.guard.never import NeverList
 from hippod.guard.view import View, replace_spans
 from hippod.guard.wording import Points
+from hippod.lang import packs
+from hippod.lang.text import regex
 from hippod.markdown.blocks import Barred, Block, Document, Kind, parse, split_lines
-from hippod.markdown.tree import Node, nest
+from hippod.markdown.entries import SEPARATOR
+from hippod.markdown.outline import Node, nest
+from hippod.markdown.own_lines import prompt_frames
+
+# Next to a mark, harmless words can read as a secret: "the password is in 1Password · to confirm".
+# Only marks of a fixed wording are left out. All else on the line is in one of the pieces, so
+# dressing a line up as hippod's hides nothing.
+
+_DAY = r"\d{4}-\d\d-\d\d"
+_LINK = r"\[\[[^\[\]]*\]\]"
+_BULLET = regex(r"^\s*(?:> )?[-*+] (?:\[.\] )?")
+_LINKS = regex(rf"{_LINK}(?: {_LINK})*")
+_ENTRY_ID = regex(rf" \^{HIPPOD_ID}$")
+_PROMPT = regex(r"(.*) <!-- prompt [a-z0-9]{8} -->")
+_REQUEST = regex(r"(?:\[F1\] \[remember\]|\[F0\]) (?:\[project: ([^\[\]]*)\] )?(.*)")
+_INDEX_ROW = regex(rf"(.*) → ({_LINK}(?: {_LINK})*) \^i-\w{{4}}")
+_CHANGE = regex(r"[^:]*: (.*) <!-- hippod:1 (\{.*\}) -->")
+_ORIGIN = regex(rf" \((?:({_LINK}(?: {_LINK})*)(?:, {_DAY})?|{_DAY})\)(?: → |$)")
+_REPORT_MARK = regex(r" (?:\^q-[a-z0-9]+-[a-z]+|`[hm]-[a-z0-9]{8}`)$")
+_REPORT_LINE = regex(r"> - [“„].*[”“](?: — [^:：=]*)?$|- \[x\] .* — \*\*[^*]+\*\*$")
+_AROUND_QUOTATION = regex(r"[“”„]| → ")
+_ESCAPE = regex(r"\\(?=[^\w\s]|_)")
+
+
+def texts_in(line: str) -> list[str] | None:
+    """Return the texts that a line joins with hippod's marks, or None if it has no such marks."""
+    line = line.rstrip()
+    body = _BULLET.sub("", line)
+    if prompt := _PROMPT.fullmatch(body):
+        return [_unquoted(prompt[1])]
+    if request := _REQUEST.fullmatch(body):
+        return [request[1] or "", request[2]]
+    if row := _INDEX_ROW.fullmatch(body):
+        return [row[1], row[2]]
+    if "<!-- hippod:" in body and (change := _CHANGE.fullmatch(body)):
+        return _change_texts(body.partition(": ")[0], change[1], change[2])
+    if _REPORT_MARK.search(body) or _REPORT_LINE.match(line):
+        return _AROUND_QUOTATION.split(_ESCAPE.sub("", _REPORT_MARK.sub("", body)))
+    return _entry_texts(body)
+
+
+def _entry_texts(body: str) -> list[str] | None:
+    text, *fields = _ENTRY_ID.sub("", body).split(SEPARATOR)
+    links = [field for field in fields if _LINKS.fullmatch(field)]
+    added = [field for field in fields if field not in links and not _mark().fullmatch(field)]
+    words = SEPARATOR.join([text, *added])
+    return None if words == body else [words, *re.findall(_LINK, "".join(links))]
+
+
+def _change_texts(decision: str, sides: str, record: str) -> list[str] | None:
+    try:
+        values = msgspec.json.decode(record, type=dict[str, str])
+    except msgspec.DecodeError:
+        return None
+    texts = [decision, *values, *(_ESCAPE.sub("", part) for part in _ORIGIN.split(sides) if part)]
+    for value in values.values():
+        first, _, nested = value.partition("\n")
+        texts += [*(_entry_texts(_BULLET.sub("", first)) or [first]), nested]
+    return texts
+
+
+def _unquoted(said: str) -> str:
+    """Return a captured prompt without the `User said: "…"` around it."""
+    for opening, closing in prompt_frames():
+        if said.startswith(opening) and said.endswith(closing):
+            return said.removeprefix(opening).removesuffix(closing)
+    return said
+
+
+@cache
+def _mark() -> re.Pattern[str]:
+    due, disputed = (
+        "|".join(map(re.escape, packs.merged("vault", f"entries.{key}")))
+        for key in ("due", "to_confirm")
+    )
+    return re.compile(rf"F[012]|(?:(?:{due}) )?{_DAY}|{disputed}")
+
 
 _CACHED_LINES = 4_096
 _FINGERPRINT_BYTES = 6
@@ -147,7 +228,7 @@ def _without_our_marks(view: View, numbers: set[int], find: Callable[[View], obj
     lines = split_lines(view.text) if numbers else []
     standing = set()
     for number in numbers:
-        texts = marks.texts_in(lines[number - 1])
+        texts = texts_in(lines[number - 1])
         if texts is None or any(find(View(text)) for text in texts):
             standing.add(number)
     return standing

@@ -4,20 +4,178 @@ An item of the list is a term, a list of terms, a sentence, the name of a topic,
 """
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
+from itertools import takewhile
+from typing import Any
 
 import msgspec
 from msgspec import Struct
 
-from hippod.guard import cues, phrase, user_patterns
+from hippod.guard import cues
 from hippod.guard.cues import Sieve
-from hippod.guard.view import Span, View
-from hippod.lang import packs, patterns
-from hippod.lang.patterns import LATIN
-from hippod.lang.phrases import listed, split_list
-from hippod.lang.text import bare
-from hippod.markdown.levels import LEVEL
+from hippod.guard.view import Span, View, spelling, words_of
+from hippod.lang import packs, phrases
+from hippod.lang.phrases import LATIN, listed, split_list
+from hippod.lang.text import bare, regex
+from hippod.markdown.entries import LEVEL
+
+# Patterns are written as for Python, whose engine cannot be interrupted. RE2 takes linear
+# time, but knows fewer constructs, and its `\w` and `\b` know only ASCII. So a pattern is first
+# rewritten. Where RE2 cannot say the same, the rewritten pattern bars more lines and never fewer.
+
+_WRITTEN = regex(
+    r"(?:^|(?<=[\s,;:，；：、(]))`?/((?:\\.|[^/\\])++)/[imsxug]{0,4}`?(?=$|[\s,;，；、).])"
+)
+_ESCAPE = r"\\(?:u[\dA-Fa-f]{4}|U[\dA-Fa-f]{8}|[NpP]\{[^}]*\}|.)"
+_PIECE = regex(
+    rf"{_ESCAPE}|\[\^?\]?(?:\\.|[^]\\])*\]|\(\?(?:#[^)]*\)|<?[=!]|>|[a-zL-]*[:)])"
+    r"|(?:[*+?]|\{\d*,\d*\}|\{\d+\})[+?]?|."
+)
+_REPEAT = regex(r"([*+?]|\{(\d*)(,?)(\d*)\})[+?]?")
+_LINE = regex(r"(?m)^[ \t]*+(?:[-*+] )?(.*\S)")
+_FOREIGN_LETTER = regex(r"[^\W\x00-\x7f]")
+_CLASSES = {
+    r"\w": r"\pL\pN_",
+    r"\W": r"\pS\pZ\pC\pM\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po}",
+    r"\d": r"\p{Nd}",
+    r"\D": r"\P{Nd}",
+    r"\s": r"\s\v\pZ\x85",
+}
+_BOUNDARIES = (r"\b", r"\B")
+_LOOKS = ("(?=", "(?!", "(?<=", "(?<!")
+_MOST_REPEATS = 100  # RE2 spells out each round of a count, and a Unicode class is large
+_MEMORY = 64 << 20  # the most that RE2 may take for one pattern
+
+
+class PatternError(Exception):
+    """A pattern cannot be enforced. The message says why, without quoting the pattern."""
+
+
+def split(rule: str) -> tuple[list[str], str]:
+    """Return the `/patterns/` in a rule, and the rest of it."""
+    return _WRITTEN.findall(rule), _WRITTEN.sub(",", rule)
+
+
+class UserPattern:
+    """One regular expression of the list. Building it raises `PatternError` if it is of no use.
+
+    `is_widened` tells that a lookaround had to go, so that it bars more than it says.
+    """
+
+    def __init__(self, source: str) -> None:
+        source = unicodedata.normalize("NFKC", source)
+        # An open repeat at either end changes nothing about which lines match.
+        source = re.sub(r"^\^?\.\*\??(?!\+)|(?<!\\)\.\*\$?$", "", source)
+        if re.match(r"\(\?[a-z]*x", source):  # verbose: spaces and a comment mean nothing
+            written = takewhile(lambda piece: piece != "#", _PIECE.findall(source))
+            source = "".join(piece for piece in written if piece != " ")
+        pieces, self.is_widened = _without_lookarounds(_PIECE.findall(source))
+        self._strict = _compiled(pieces)
+        if self._strict.search("") and not self.is_widened:
+            raise PatternError("it matches every line")
+        unbounded = [piece for piece in pieces if piece not in _BOUNDARIES]
+        self._unbounded = _compiled(unbounded) if unbounded != pieces else None
+
+    def spans(self, view: View) -> Iterator[Span]:
+        """Yield the matches within single lines. `^` also matches after a bullet."""
+        text = view.folded.encode("utf-8", "replace").decode()  # RE2 takes no lone surrogate
+        for line in _LINE.finditer(text):
+            for start, end in self._in_line(line[1]):
+                if end > start:
+                    yield line.start(1) + start, line.start(1) + end
+
+    def _in_line(self, line: str) -> Iterator[Span]:
+        for match in self._strict.finditer(line):
+            yield match.span()
+        if self._unbounded and not line.isascii():
+            # RE2 sees no edge of a word at `ü` or `张`, so near such a letter none is asked for.
+            for match in self._unbounded.finditer(line):
+                if _FOREIGN_LETTER.search(line, max(0, match.start() - 1), match.end() + 1):
+                    yield match.span()
+
+
+def _compiled(pieces: list[str]) -> Any:
+    import re2  # type: ignore[import-untyped]  # few lists hold a pattern
+
+    options = re2.Options()
+    options.case_sensitive = False
+    options.log_errors = False  # the log would quote the pattern
+    options.max_mem = _MEMORY
+    try:
+        return re2.compile("".join(map(_for_re2, pieces)), options)
+    except (re2.error, KeyError, UnicodeError):
+        raise PatternError("it is not a valid regular expression, or refers back") from None
+
+
+def _without_lookarounds(pieces: list[str]) -> tuple[list[str], bool]:
+    """Return the pieces without lookarounds, and whether that lets them match more lines.
+
+    What must stand before or after the whole match can as well be part of it.
+    """
+    kept: list[str] = []
+    index, widened = 0, False
+    while index < len(pieces):
+        piece = pieces[index]
+        end = _group_end(pieces, index) if piece in _LOOKS else None
+        if end is None:
+            kept.append(piece)
+        elif (piece == "(?<=" and index == 0) or (piece == "(?=" and end == len(pieces) - 1):
+            kept.append("(?:")
+        else:
+            kept.append("(?:)")
+            index, widened = end, True
+        index += 1
+    return kept, widened
+
+
+def _group_end(pieces: list[str], start: int) -> int | None:
+    depth = 0
+    for index, piece in enumerate(pieces[start:], start):
+        depth += piece.startswith("(") - (piece[0] in "()" and piece.endswith(")"))
+        if not depth:
+            return index
+    return None
+
+
+def _for_re2(piece: str) -> str:
+    """Return one escape, class, repeat or opening bracket as RE2 writes it."""
+    if piece in _CLASSES:
+        return f"[{_CLASSES[piece]}]"
+    if piece.startswith("\\"):
+        return _escape(piece)
+    if piece.startswith("[") and len(piece) > 1:
+        return "[" + re.sub(rf"{_ESCAPE}|\[", lambda part: _in_class(part[0]), piece[1:])
+    if piece.startswith("(?"):  # flags and comments go, and an atomic group becomes a plain one
+        return "" if piece.endswith(")") else piece if piece in _LOOKS else "(?:"
+    if repeat := _REPEAT.fullmatch(piece):
+        return _repeat(repeat) + "?" * (len(piece) > 1 and piece.endswith("?"))
+    return piece
+
+
+def _in_class(part: str) -> str:
+    return r"\[" if part == "[" else _CLASSES.get(part) or _escape(part)
+
+
+def _escape(escape: str) -> str:
+    if escape[1:2] in ("u", "U") and len(escape) > 2:
+        return rf"\x{{{escape[2:]}}}"
+    if escape.startswith(r"\N{"):
+        return rf"\x{{{ord(unicodedata.lookup(escape[3:-1])):x}}}"
+    if not escape.isascii():
+        return escape[1:]
+    return r"\z" if escape == r"\Z" else escape
+
+
+def _repeat(repeat: re.Match[str]) -> str:
+    if not repeat[1].startswith("{"):
+        return repeat[1]
+    least, most = int(repeat[2] or 0), repeat[4] if repeat[3] else repeat[2]
+    if not most or int(most) > _MOST_REPEATS:
+        return f"{{{min(least, _MOST_REPEATS)},}}"
+    return f"{{{least},{most}}}"
+
 
 _BETWEEN_WORDS = r"[\s_*`~=\[\]./+-]{0,12}+"
 _WITHIN_WORDS = r"[*`~]{0,4}+"
@@ -59,7 +217,7 @@ class BarredTerm(Struct, frozen=True):
 
 
 def _term(text: str, exact: bool = False, unless: tuple[str, ...] = ()) -> BarredTerm:
-    return BarredTerm(tuple(phrase.words_of(text)), exact, unless)
+    return BarredTerm(tuple(words_of(text)), exact, unless)
 
 
 @lru_cache(maxsize=2_048)
@@ -73,7 +231,7 @@ def _pattern(words: tuple[str, ...], exact: bool) -> re.Pattern[str]:
 
 
 def _spelled(piece: str) -> str:
-    return phrase.spelling(piece.split(), _BETWEEN_WORDS, _WITHIN_WORDS)
+    return spelling(piece.split(), _BETWEEN_WORDS, _WITHIN_WORDS)
 
 
 def _start(text: str, exact: bool) -> str:
@@ -207,7 +365,7 @@ def _is(key: str, text: str) -> bool:
 def _words(key: str, template: str = "{}") -> re.Pattern[str]:
     """Compile a list of `never.toml`, longest word first, and Latin ones as whole words."""
     either = "|".join(sorted(listed(_TOPIC, key), key=len, reverse=True))
-    return re.compile(template.replace("{}", patterns.source(rf"(?:\b(?:{either})\b)")))
+    return re.compile(template.replace("{}", phrases.source(rf"(?:\b(?:{either})\b)")))
 
 
 def _topics_named(subject: str) -> list[_Combination]:
@@ -240,11 +398,11 @@ class NeverList:
 
     def __init__(self, rules: Sequence[str] = ()) -> None:
         self.problems: list[str] = []
-        self._patterns: list[user_patterns.UserPattern] = []
+        self._patterns: list[UserPattern] = []
         # Each combination bars a line that holds all of its terms; most have just one.
         self._combinations: dict[_Combination, None] = {}
         for number, rule in enumerate(rules, 1):
-            sources, rest = user_patterns.split(without_provenance(rule))
+            sources, rest = split(without_provenance(rule))
             self._combinations.update(dict.fromkeys(_combinations(rest)))
             for source in sources:
                 self._add_pattern(source, number)
@@ -272,8 +430,8 @@ class NeverList:
 
     def _add_pattern(self, source: str, number: int) -> None:
         try:
-            pattern = user_patterns.UserPattern(source)
-        except user_patterns.PatternError as refusal:
+            pattern = UserPattern(source)
+        except PatternError as refusal:
             self.problems.append(
                 f"The pattern in rule {number} of the do-not-record list is not in force: "
                 f"{refusal}. Simplify it, or list the terms themselves."

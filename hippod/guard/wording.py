@@ -14,7 +14,7 @@ import msgspec
 from hippod.guard import cues
 from hippod.guard.cues import Sieve
 from hippod.guard.view import Span, View
-from hippod.lang import packs, patterns
+from hippod.lang import packs, phrases
 
 _REACH = 300  # no pattern extends more than half as far from its trigger
 _WRAPPED = 60  # how far into a neighbouring line a match is followed
@@ -115,7 +115,7 @@ def _compiled(code: str, topic: str, source: str) -> re.Pattern[str]:
     parts = packs.data(code, topic)["parts"]
     while (filled := re.sub(r"\{([a-z_]+)\}", lambda m: f"(?:{parts[m[1]]})", source)) != source:
         source = filled
-    source = patterns.source(source).replace(" ", _SPACE).replace("…", _SAME_SENTENCE)
+    source = phrases.source(source).replace(" ", _SPACE).replace("…", _SAME_SENTENCE)
     return re.compile(source, re.MULTILINE)
 
 

@@ -10,8 +10,7 @@ from hippod.agents import AGENTS
 from hippod.agents.agent import folder_slug
 from hippod.agents.turns import decode, string
 from hippod.base.model import MAX_ENTRY_CHARS, EntryKind
-from hippod.extract.lines import opens_with_user, plain, split_label
-from hippod.extract.whole import extended
+from hippod.extract.lines import extended, opens_with_user, plain, split_label
 from hippod.importing.source import File, NotePart, Recollection, Source, note_parts
 from hippod.markdown.blocks import Document, Kind
 from hippod.memory.project_names import real, repository_origin

@@ -18,16 +18,15 @@ from hippod.agents.prompt_log import front_matter
 from hippod.base.model import EntryKind, Place, Problem, Section, Trust
 from hippod.commands.entries import cached_entries
 from hippod.commands.sync import reconcile
-from hippod.config.loading import store_settings
-from hippod.extract.cues import Cue
+from hippod.config.settings import store_settings
+from hippod.extract.cues import Cue, Role, role_of
 from hippod.extract.examining import meant_cues
 from hippod.extract.items import Item
-from hippod.extract.roles import Role, role_of
+from hippod.extract.lines import fitted
 from hippod.extract.route import Route, route
 from hippod.extract.tags import KINDS, Tagged, tagged_line
 from hippod.extract.title import names_a_topic
 from hippod.extract.typed import Sign, signs
-from hippod.extract.whole import fitted
 from hippod.importing import agent_files
 from hippod.importing.finding import (
     CONVERSATIONS,

@@ -15,14 +15,12 @@ from msgspec import Struct
 from hippod.agents.turns import Turn, moment
 from hippod.base.errors import FileError
 from hippod.base.model import EntryKind
-from hippod.extract.foreign import foreign_lines
-from hippod.extract.junk import junk_reason
-from hippod.extract.lines import joined, plain, split_block, word_count
-from hippod.extract.outline import caption_of, text_of
-from hippod.extract.roles import Role, role_of
+from hippod.extract.cues import Role, role_of
+from hippod.extract.lines import joined, junk_reason, plain, split_block, word_count
+from hippod.extract.outline import caption_of, foreign_lines, text_of
 from hippod.lang.text import bare
 from hippod.markdown.blocks import Barred, Document, Kind, cells, split_lines
-from hippod.markdown.tree import Caption, Node, nest
+from hippod.markdown.outline import Caption, Node, nest
 from hippod.match.sentences import Mark, read
 from hippod.memory.workspace import Workspace
 from hippod.vault import reader

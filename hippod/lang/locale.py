@@ -4,8 +4,7 @@ import re
 from datetime import timedelta, timezone, tzinfo
 from pathlib import Path
 
-from hippod.config.loading import bad_value
-from hippod.config.settings import Settings
+from hippod.config.settings import Settings, bad_value
 from hippod.lang import packs
 from hippod.lang.text import fold, regex
 

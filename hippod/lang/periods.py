@@ -5,8 +5,8 @@ from datetime import date, timedelta
 
 from msgspec import Struct
 
-from hippod.lang import date_phrases, packs
-from hippod.lang.date_phrases import DatePhrase
+from hippod.lang import dates, packs
+from hippod.lang.dates import DatePhrase
 
 _YEARS_BACK = 10  # how far a date without a year is looked for
 _SEASON_MONTHS = 3
@@ -31,7 +31,7 @@ class Period(Struct, frozen=True):
 
 def find_periods(question: str, today: date) -> list[Period]:
     """Return the periods of a lower-case question in its order. An impossible date is none."""
-    phrases = [*date_phrases.calendar_phrases(question), *date_phrases.matching("past", question)]
+    phrases = [*dates.calendar_phrases(question), *dates.matching("past", question)]
     found: list[Period] = []
     for phrase in sorted(phrases, key=lambda each: each.start - each.end):  # the longest says most
         if any(phrase.start < other.end and other.start < phrase.end for other in found):
@@ -48,7 +48,7 @@ def written_forms(day: date, year: int) -> list[str]:
     """Return the ways in which a line may give this day of that year."""
     forms = []
     for code in packs.codes_with("dates"):
-        months = date_phrases.words_for(code, "month")
+        months = dates.words_for(code, "month")
         names = [name for name, number in months.items() if number == day.month]
         for form in packs.data(code, "dates").get("written", ()):
             values = {"year": year, "mm": day.month, "day": day.day}
@@ -60,7 +60,7 @@ def calendar_words() -> set[str]:
     """Return the names of the months and weekdays in every language."""
     words: set[str] = set()
     for code in packs.codes():
-        words.update(date_phrases.words_for(code, "month"), date_phrases.words_for(code, "weekday"))
+        words.update(dates.words_for(code, "month"), dates.words_for(code, "weekday"))
     return {word for word in words if " " not in word}
 
 

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from functools import lru_cache
 
 from hippod.lang.dates import find_deadline
-from hippod.lang.patterns import pattern
+from hippod.lang.phrases import pattern
 from hippod.lang.words import has_chinese, lowered
 from hippod.match.sentences import (
     CHANGES,

@@ -9,7 +9,7 @@ import unicodedata
 from functools import cache, lru_cache
 from itertools import takewhile
 
-from hippod.lang import date_phrases, numerals, packs, patterns
+from hippod.lang import dates, packs, phrases, words
 from hippod.lang.dates import NO_YEAR, with_iso_dates
 from hippod.lang.phrases import listed
 from hippod.lang.stems import plain, root
@@ -22,7 +22,7 @@ TOPIC = "match"
 _PUNCTUATION = frozenset(".,;:!\"'()[]{}-–—*#|。、“”„«»「」『』《》【】…\ufe0f")
 _WIKILINK = regex(r"\[\[(?:[^\[\]|]{1,200}\|)?([^\[\]|]{1,200})\]\]")
 _EMPHASIS = regex(r"\*\*|`")
-_NUMERAL = regex(rf"(?<!\d)[{numerals.CHARACTERS}]{{1,12}}")
+_NUMERAL = regex(rf"(?<!\d)[{words.CHARACTERS}]{{1,12}}")
 _ISO_DATE = regex(r"(?<!\d)(\d{4})-(\d\d-\d\d)(?!\d)")
 _NOON = 12
 
@@ -43,8 +43,8 @@ def evened(text: str) -> str:
     """Return the text without markup and opening, with one spelling for dates and numbers."""
     text = unicodedata.normalize("NFKC", text).replace("’", "'")
     text = " ".join(_EMPHASIS.sub("", _WIKILINK.sub(r"\1", text)).split())
-    text = patterns.pattern(TOPIC, "verb_last").sub(r"\1\3 \2", text)
-    while opening := patterns.pattern(TOPIC, "opening", r"\W*{}[\s,:]*").match(lowered(text)):
+    text = phrases.pattern(TOPIC, "verb_last").sub(r"\1\3 \2", text)
+    while opening := phrases.pattern(TOPIC, "opening", r"\W*{}[\s,:]*").match(lowered(text)):
         text = text[opening.end() :]
     # The year stands apart, so that a date with its year only adds to the date without.
     text = with_iso_dates(_NUMERAL.sub(_in_digits, text))
@@ -58,7 +58,7 @@ def evened(text: str) -> str:
 
 def without_hedges(text: str) -> str:
     """Return the text without the words that make it a guess, or confirm one."""
-    return patterns.pattern(TOPIC, "hedges", flags=re.IGNORECASE).sub("", text)
+    return phrases.pattern(TOPIC, "hedges", flags=re.IGNORECASE).sub("", text)
 
 
 def number_of(word: str) -> str:
@@ -87,8 +87,8 @@ def _is_one_word(one: str, other: str) -> bool:
 
 def _in_digits(numeral: re.Match[str]) -> str:
     """Convert only a numeral that counts something, since many ordinary words contain one."""
-    if patterns.pattern(TOPIC, "counting").match(numeral.string, numeral.start()):
-        return str(numerals.value_of(numeral[0]))
+    if phrases.pattern(TOPIC, "counting").match(numeral.string, numeral.start()):
+        return str(words.value_of(numeral[0]))
     return numeral[0]
 
 
@@ -115,7 +115,7 @@ def _clocks() -> list[re.Pattern[str]]:
 
 
 def _compiled(written: str) -> re.Pattern[str]:
-    return re.compile(patterns.source(written), re.IGNORECASE)
+    return re.compile(phrases.source(written), re.IGNORECASE)
 
 
 @cache
@@ -125,7 +125,7 @@ def _silent() -> frozenset[str]:
 
 @cache
 def _number_words() -> dict[str, str]:
-    tables = [date_phrases.words_for(code, "count") for code in packs.codes_with("dates")]
+    tables = [dates.words_for(code, "count") for code in packs.codes_with("dates")]
     counts = {word: str(count) for table in tables for word, count in table.items()}
     return {
         word: n for word, n in counts.items() if word not in _silent() and not has_chinese(word)

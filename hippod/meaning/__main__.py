@@ -10,7 +10,7 @@ import sys
 import msgspec
 
 from hippod.base import system
-from hippod.meaning.requests import AnyRequest, CatchUp, UnusableModelError
+from hippod.meaning.asking import AnyRequest, CatchUp, UnusableModelError
 from hippod.meaning.vectors import BATCH, Answerer, Vectors
 
 _RETRY_SECONDS = 0.25  # while the daemon writes to the cache

@@ -8,22 +8,64 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import msgspec
+from msgspec import Struct
 
 from hippod.base import channel
 from hippod.base.model import Progress
 from hippod.config.settings import Settings
 from hippod.lang.text import shorten
 from hippod.meaning.models import Choice, Model, choose, faulty
-from hippod.meaning.requests import (
-    AnyRequest,
-    CatchUp,
-    Compare,
-    FindNearest,
-    ModelAnswer,
-    UnusableModelError,
-)
-from hippod.search import vector_table
+from hippod.search import passages
 from hippod.vault.layout import Layout
+
+
+class UnusableModelError(Exception):
+    """The model's files are there, but they do not load or run."""
+
+
+class ModelRequest(Struct, frozen=True, tag=True):
+    """Every request names the model and the cache, so whoever answers needs no settings."""
+
+    model: Model
+    cache: str
+
+
+class CatchUp(ModelRequest, frozen=True):
+    """Load the model, and go on to make the missing vectors."""
+
+
+class Compare(ModelRequest, frozen=True):
+    """Compare a question with the passages `keys`, and with the `count` that are nearest to it.
+
+    The nearest have an ID from `start` and below `stop`. The passages before and after each one
+    are compared too. With `among`, no others than those are.
+    """
+
+    question: str
+    count: int
+    start: int
+    stop: int
+    among: list[int] | None
+    keys: list[int]
+
+
+class FindNearest(ModelRequest, frozen=True):
+    """Find for each of the `texts` the `count` nearest of the `others`, by their positions."""
+
+    texts: list[str]
+    others: list[str]
+    count: int
+
+
+AnyRequest = CatchUp | Compare | FindNearest
+
+
+class ModelAnswer(Struct, frozen=True):
+    """The cosines for each question or text of a request, or why the model is of no use."""
+
+    cosines: list[dict[int, float]] = []
+    fault: str | None = None
+
 
 if TYPE_CHECKING:
     from hippod.meaning.vectors import Answerer
@@ -75,7 +117,7 @@ class Meaning:
     def catch_up(self, db: sqlite3.Connection) -> None:
         """Make the missing vectors, or leave them to a running daemon. Not in a transaction."""
         model = self.choice().model
-        if model is None or not vector_table.count_missing(db, model.stamp):
+        if model is None or not passages.count_missing(db, model.stamp):
             return
         request = CatchUp(model, self._cache)
         if self._ask_daemon(request) is not None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from hippod.base import storage
 from hippod.base.errors import RefusedError
 from hippod.meaning import bert
-from hippod.meaning.encoder import Encoder
+from hippod.meaning.asking import UnusableModelError
 from hippod.meaning.models import (
     ENGLISH,
     GRAPHS,
@@ -22,7 +22,7 @@ from hippod.meaning.models import (
     is_folder,
     own_folder,
 )
-from hippod.meaning.requests import UnusableModelError
+from hippod.meaning.vectors import Encoder
 
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # it is read when the library loads
 

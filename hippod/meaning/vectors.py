@@ -13,10 +13,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from hippod.base import system
 from hippod.cache import database
-from hippod.meaning.encoder import Encoder, Vector, unit
-from hippod.meaning.models import Model
-from hippod.meaning.requests import (
+from hippod.meaning.asking import (
     AnyRequest,
     Compare,
     FindNearest,
@@ -24,7 +23,65 @@ from hippod.meaning.requests import (
     ModelRequest,
     UnusableModelError,
 )
-from hippod.search import vector_table
+from hippod.meaning.models import Model
+from hippod.search import passages
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is read when the library loads
+
+Vector = NDArray[np.float32]
+
+_MAX_TOKENS = 128  # the length that the models were trained on
+_MAX_CHARS = 2_000
+_FATAL_ONLY = 4
+
+
+class Encoder:
+    """An encoder holds a loaded model. Raises UnusableModelError if it does not load and run."""
+
+    def __init__(self, model: Model) -> None:
+        try:
+            import onnxruntime  # here, since not every system has these two
+            from tokenizers import Tokenizer, Truncation
+
+            options = onnxruntime.SessionOptions()
+            options.intra_op_num_threads = 1  # a line is too short to be worth sharing out
+            options.log_severity_level = _FATAL_ONLY
+            tokenizer = Tokenizer.from_file(model.tokenizer)
+            tokenizer.padding, tokenizer.truncation = None, Truncation(max_length=_MAX_TOKENS)
+            self._tokenizer = tokenizer.compile()
+            del tokenizer  # before the graph is loaded, which can then use its memory
+            self._session = onnxruntime.InferenceSession(
+                model.graph, options, ["CPUExecutionProvider"]
+            )
+        except Exception as error:  # both libraries raise plain ones
+            raise UnusableModelError(str(error)) from None
+        self._inputs = [given.name for given in self._session.get_inputs()]
+        self.size = len(self.encode("a"))
+        system.return_free_memory()  # loading takes several times what stays
+
+    def encode(self, text: str) -> Vector:
+        """Return the mean of the text's token vectors, with a length of 1.
+
+        Texts go through one by one, since in a quantised model those of a batch affect each other.
+        """
+        try:
+            ids = np.array([self._tokenizer.encode(text[:_MAX_CHARS]).ids or [0]], np.int64)
+            known = {
+                "input_ids": ids,
+                "attention_mask": np.ones_like(ids),
+                "token_type_ids": np.zeros_like(ids),
+            }
+            states = self._session.run(None, {name: known[name] for name in self._inputs})[0]
+        except Exception as error:
+            raise UnusableModelError(type(error).__name__) from None  # it may quote the text
+        return unit(states.reshape(-1, states.shape[-1]).mean(axis=0))
+
+
+def unit(vectors: Vector) -> Vector:
+    """Scale a vector, or each row, to a length of 1."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)
+
 
 BATCH = 16  # lines between two looks at whether someone is asking
 _AWAITED = 500  # a question waits for so many missing vectors, and does without more
@@ -69,20 +126,20 @@ class Vectors:
 
     def missing(self) -> list[int]:
         """List the passages that lack a vector: entries first, then the newest lines."""
-        return vector_table.missing(self._open(), self.model.stamp)
+        return passages.missing(self._open(), self.model.stamp)
 
     def make(self, keys: Sequence[int]) -> None:
         """Store these passages' vectors. Raises sqlite3.Error while another process writes."""
         db = self._open()
-        texts = vector_table.texts(db, keys)
+        texts = passages.texts(db, keys)
         made = [(key, text, self._stored_form(text)) for key, text in texts.items()]
         with database.transaction(db):
-            vector_table.store(db, self.model.stamp, made)
+            passages.store(db, self.model.stamp, made)
 
     def compare(self, request: Compare) -> dict[int, float]:
         """Return the cosine of the question with each passage that the request asks for."""
         with suppress(sqlite3.OperationalError):
-            if 0 < vector_table.count_missing(self._open(), self.model.stamp) <= _AWAITED:
+            if 0 < passages.count_missing(self._open(), self.model.stamp) <= _AWAITED:
                 self.make(self.missing())
         self.load()
         if not self._blocks:
@@ -108,7 +165,7 @@ class Vectors:
             return [{} for _ in request.texts]
         if not self._of_text.keys() >= {*request.others}:
             with suppress(sqlite3.Error, OSError):
-                stored = vector_table.of_entries(self._open(), self.model.stamp)
+                stored = passages.of_entries(self._open(), self.model.stamp)
                 self._of_text |= stored
         others, found = self._matrix(request.others), []
         for vector in self._matrix(request.texts):
@@ -124,16 +181,16 @@ class Vectors:
         db = self._open()
         db.execute("BEGIN")  # one view of a table that others change
         try:
-            if not vector_table.is_of(db, self.model.stamp):
+            if not passages.is_of(db, self.model.stamp):
                 self._blocks, self._loaded = [], (0, 0)
-            elif (now := vector_table.version(db)) != self._loaded:
+            elif (now := passages.version(db)) != self._loaded:
                 self._reload(db)
                 self._loaded = now
         finally:
             db.execute("ROLLBACK")
 
     def _reload(self, db: sqlite3.Connection) -> None:
-        live = np.array(vector_table.serials(db), np.int64)
+        live = np.array(passages.serials(db), np.int64)
         is_live = np.zeros(max(self._loaded[0], live.max(initial=0)) + 1, bool)
         is_live[live] = True
         self._blocks = [
@@ -143,7 +200,7 @@ class Vectors:
         ]
         for block in self._blocks:
             is_live[block.serials] = False
-        rows = vector_table.rows(db, np.flatnonzero(is_live).tolist())
+        rows = passages.rows(db, np.flatnonzero(is_live).tolist())
         while some := rows.fetchmany(_BLOCK_ROWS):
             self._blocks.append(_Block(some))
 

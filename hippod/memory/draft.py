@@ -25,8 +25,8 @@ from hippod.memory.view import is_guess, is_users
 from hippod.memory.workspace import Workspace
 from hippod.memory.writing import marker_edit, require_writer
 from hippod.vault import devices
+from hippod.vault.devices import changing_state
 from hippod.vault.receipts import Cause, Happened, ItemReceipt, LogReceipt, Reason, Receipt
-from hippod.vault.state import changing_state
 from hippod.vault.writer import Plan
 
 

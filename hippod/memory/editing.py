@@ -11,12 +11,12 @@ from hippod.base.errors import FileError, RefusedError
 from hippod.base.model import GENERAL, Place, Problem, Section, Target, Trust
 from hippod.cache.mirror import Mirror
 from hippod.lang.text import bare
-from hippod.markdown import change_log, patch
+from hippod.markdown import own_lines, patch
 from hippod.markdown.blocks import join_lines, split_lines
 from hippod.markdown.entries import Entry, render, with_fields, with_level
 from hippod.markdown.memory_file import MemoryFile
 from hippod.markdown.outline import project_title
-from hippod.memory import identity, pages
+from hippod.memory import identity, project_names
 from hippod.memory.notes import Notes
 from hippod.memory.project_names import ProjectNames, renamed
 from hippod.memory.view import Memory, is_compared
@@ -188,13 +188,13 @@ class Editor(Memory):
 
     def _new_page(self, project: str) -> str:
         self._require_allowed(project)
-        path = pages.path_for(self.ws, project, taken=self._pages)
+        path = project_names.path_for(self.ws, project, taken=self._pages)
         self._set_lines(path, [f"# {project_title(project, self.ws.layout.language)}"])
         return path
 
     def _link_page(self, project: str) -> None:
         page = self.page_of(project)
-        line = pages.link_line(self.ws, project, page) if page else None
+        line = project_names.link_line(self.ws, project, page) if page else None
         self._changing(self.ws.layout.places[Place.PROJECT]).link_page(project, line)
 
     def _remove(self, entry: Entry, reason: Reason, successor: str = "") -> None:
@@ -255,4 +255,4 @@ class Editor(Memory):
             self.notes.log_change(f"- {decision}: `{old.id}`")
         else:
             shown = None if new is None or new.barred else new
-            self.notes.log_change(change_log.change_line(decision, old, shown))
+            self.notes.log_change(own_lines.change_line(decision, old, shown))

@@ -2,17 +2,28 @@
 
 import dataclasses
 from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hippod.base.model import Place, Section, Target, Trust
-from hippod.extract.progress import Progress, read_progress
+from hippod.base.model import (
+    Place,
+    Section,
+    Target,
+    Trust,
+)
+from hippod.extract.requests import Progress, read_progress
 from hippod.extract.route import Route, may_be_durable
 from hippod.extract.tags import Effect
+from hippod.lang.dates import first_date
+from hippod.lang.text import bare, fold
+from hippod.markdown.blocks import Kind
 from hippod.markdown.entries import Entry
-from hippod.memory.apart import with_own_id
+from hippod.markdown.inline import find_links
+from hippod.markdown.own_lines import is_prompt_comment
+from hippod.match.relation import shared_content
 from hippod.memory.draft import Draft
 from hippod.memory.effects import (
     ending,
@@ -23,13 +34,78 @@ from hippod.memory.effects import (
     objections,
 )
 from hippod.memory.forgetting import make_room
-from hippod.memory.operations import Record
+from hippod.memory.operations import (
+    Add,
+    Operation,
+    Record,
+    Reword,
+)
 from hippod.memory.placing import Consequence, Outcome, close_finished, is_finished, placement
 from hippod.memory.revision import follow_details, follow_edits, grown_items
-from hippod.memory.statements import ReadLog, Statement
-from hippod.memory.timeline import paraphrases, update_timeline
-from hippod.memory.view import is_task, is_users
+from hippod.memory.statements import ReadLog, Statement, with_own_id
+from hippod.memory.view import Memory, is_task, is_users
 from hippod.vault.receipts import Happened, LogReceipt
+
+# Shares of content words. In a section that the agent updated itself, little overlap is enough:
+# a paraphrase beside its line is worse than a miss.
+_ALIKE_IN_SECTION = 0.2
+_ALIKE = 0.5
+
+
+def update_timeline(memory: Memory, log: ReadLog) -> Iterator[Operation]:
+    """Add the log's line once, and keep it in step with the log while nobody touches it."""
+    entry = memory.get(log.timeline_id)
+    if entry and memory.owns(entry):
+        yield Reword(log.timeline().entry)
+    elif not (entry or log.is_old or memory.ledger.history(log.timeline_id)):
+        statement = log.timeline()
+        covered = _on_timeline(statement.entry, memory.file(Place.SHORT_TERM).by_others())
+        if memory.can_write(Place.SHORT_TERM) and not covered and not _adds_nothing(memory, log):
+            yield Add(statement.entry, statement.receipt)
+
+
+def _adds_nothing(memory: Memory, log: ReadLog) -> bool:
+    """Tell whether a log holds captured prompts, and its day is on the Timeline already.
+
+    Its line would only say that there was a conversation, which the agent's own log may describe.
+    """
+    comments = (block.text for block in log.document.blocks if block.kind is Kind.COMMENT)
+    if not any(map(is_prompt_comment, comments)):
+        return False
+    entries = memory.file(Place.SHORT_TERM).entries()
+    return any(e.target.section is Section.TIMELINE and e.day == log.day for e in entries)
+
+
+def _on_timeline(entry: Entry, by_others: Sequence[Entry]) -> bool:
+    lines = (other for other in by_others if other.target.section is Section.TIMELINE)
+    return any(_covers(other, entry) for other in lines)
+
+
+def paraphrases(entry: Entry, by_others: Sequence[Entry]) -> bool:
+    """Tell whether someone has already written by hand what the entry says, in other words."""
+    if not any(_covers(other, entry) for other in by_others):
+        return False
+    for other in by_others:
+        if other.target.section is Section.TIMELINE or (other.day and not _covers(other, entry)):
+            continue
+        shared = shared_content(other.text, entry.text)
+        beside = other.target.section is entry.target.section and not is_users(entry)
+        if shared >= (_ALIKE_IN_SECTION if beside else _ALIKE):
+            return bare(other.text) != bare(entry.text)  # the same words gain a source instead
+    return False
+
+
+def _covers(other: Entry, entry: Entry) -> bool:
+    """Tell whether a line is about the entry's log, by its link or else by its date."""
+    theirs, ours = _linked_names(other), _linked_names(entry)
+    dated_links = any(first_date(name) for name in theirs)
+    return bool(theirs & ours) or (other.day == entry.day and not dated_links)
+
+
+def _linked_names(entry: Entry) -> set[str]:
+    links = find_links(" ".join(entry.links))
+    return {fold(link.note).rpartition("/")[2].removesuffix(".md") for link in links}
+
 
 _WAITS = "its memory file cannot be changed now, so it waits"
 

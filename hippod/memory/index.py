@@ -8,7 +8,7 @@ from hippod.base.model import FileKind, Place, Problem
 from hippod.cache.files import CachedFile
 from hippod.markdown import index_page
 from hippod.markdown.entries import Entry
-from hippod.markdown.links import link_to
+from hippod.markdown.inline import link_to
 from hippod.memory.draft import Draft
 from hippod.memory.intake import topic_keywords
 from hippod.memory.sources import log_link

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from hippod.base import channel
 from hippod.base.errors import FileError
 from hippod.base.model import FileKind, Place
 from hippod.cache import database
@@ -19,14 +20,14 @@ from hippod.markdown.blocks import Barred, Document, Kind, split_lines
 from hippod.markdown.entries import Entry
 from hippod.markdown.memory_file import MemoryFile
 from hippod.markdown.outline import heading_text
-from hippod.memory.pages import project_by_name
+from hippod.memory.project_names import project_by_name
 from hippod.memory.workspace import Workspace
 from hippod.search.keywords import keywords
 from hippod.search.passages import Passage, passage_texts, remove_passages, replace_passages
-from hippod.vault import copies, listing, reader
+from hippod.vault import listing, reader
+from hippod.vault.devices import Leak, changing_state
 from hippod.vault.layout import inside
 from hippod.vault.listing import Listed
-from hippod.vault.state import Leak, changing_state
 
 if TYPE_CHECKING:  # a search of a fresh cache comes through here, and must not load the guard
     from hippod.guard.finding import Finding
@@ -208,9 +209,9 @@ class Intake:
     def _take_copy(self, file: CachedFile, document: Document) -> CachedFile:
         """Make what only a conflict copy says searchable. Nothing of it is filed."""
         layout = self._ws.layout
-        original = copies.conflict_original(layout, file.path) or file.path
+        original = listing.conflict_original(layout, file.path) or file.path
         is_searched = listing.kind_of(layout, original) in (FileKind.LOG, FileKind.MEMORY)
-        lines = copies.lines_only_in(layout, file.path) if is_searched else set()
+        lines = listing.lines_only_in(layout, file.path) if is_searched else set()
         day, _ = _day_and_topic(original.rpartition("/")[2], document)
         passages = [found for found in _log_passages(document, day) if found.line in lines]
         replace_passages(self._ws.db, file.path, "", passages)
@@ -386,3 +387,50 @@ def _compare(ws: Workspace, scope: Scope) -> tuple[list[Listed], list[str], set[
 def _within(scope: Collection[str], folders: tuple[str, ...], own: str) -> list[str]:
     watched = (path for path in scope if any(inside(f"{path}/", f) for f in folders))
     return [path for path in watched if not inside(f"{path}/", own)]
+
+
+_ANSWER_SECONDS = 0.03  # then it is quicker to look than to wait
+_RECENT_LOGS = 20
+
+
+def refresh_for_reading(ws: Workspace) -> None:
+    """Take in what has changed, and leave only edits to old logs to a daemon that is watching.
+
+    Memory, recent logs and new logs are always looked for, since the daemon hears of a save a
+    moment later, and on some network drives not at all.
+    """
+    refresh(ws, _scope(ws))
+
+
+def cache_identity(ws: Workspace) -> bytes:
+    """Return what a daemon and a reader must agree on: the cache, and the folders that feed it."""
+    return os.fsencode("\n".join([str(ws.cache_file), *listing.watched_folders(ws.layout)]))
+
+
+def _scope(ws: Workspace) -> Scope:
+    if not _daemon_is_current(ws):
+        return None
+    layout, recent = ws.layout, ws.files.newest_logs(_RECENT_LOGS)
+    if _may_have_other_logs(ws, recent):
+        return None
+    memory = [*layout.memory_files(), layout.project_pages, layout.briefs]
+    return [*memory, *(log.path for log in recent)]
+
+
+def _daemon_is_current(ws: Workspace) -> bool:
+    socket = channel.socket_of(str(ws.layout.root))
+    try:
+        return channel.ask(socket, channel.CURRENT, b"", _ANSWER_SECONDS) == cache_identity(ws)
+    except OSError:
+        return False
+
+
+def _may_have_other_logs(ws: Workspace, recent: list[CachedFile]) -> bool:
+    """Tell whether a folder of logs has gained or lost a file since the last save that is known."""
+    known = max((listing.changed_ns_in(log.stamp) for log in recent), default=0)
+    folders = {ws.layout.sessions, *ws.layout.log_folders}
+    folders.update(log.path.rpartition("/")[0] for log in recent)
+    try:
+        return any(ws.layout.locate(folder).stat().st_mtime_ns > known for folder in folders)
+    except OSError:
+        return True

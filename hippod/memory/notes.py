@@ -10,8 +10,8 @@ from msgspec.structs import replace
 from hippod.base.errors import FileError
 from hippod.base.model import Edit
 from hippod.markdown.blocks import split_lines
-from hippod.markdown.change_log import read_changes
 from hippod.markdown.entries import Entry
+from hippod.markdown.own_lines import read_changes
 from hippod.memory.workspace import Workspace
 from hippod.vault import listing
 from hippod.vault.receipts import Happened

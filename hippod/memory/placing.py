@@ -19,7 +19,6 @@ from hippod.markdown.entries import Entry
 from hippod.match.relation import Claim, Relation, relate
 from hippod.match.sentences import Mark, read
 from hippod.match.todos import closes
-from hippod.memory.apart import belongs_elsewhere, differ, home_of, is_exception, names, project_of
 from hippod.memory.operations import (
     Add,
     Cite,
@@ -31,7 +30,16 @@ from hippod.memory.operations import (
     Replace,
     Support,
 )
-from hippod.memory.statements import STATEMENTS, Statement
+from hippod.memory.statements import (
+    STATEMENTS,
+    Statement,
+    belongs_elsewhere,
+    differ,
+    home_of,
+    is_exception,
+    names,
+    project_of,
+)
 from hippod.memory.view import TASK_SECTIONS, Memory, is_durable, is_guess, is_task, is_users
 from hippod.vault.receipts import Happened, Reason
 

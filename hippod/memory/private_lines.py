@@ -7,12 +7,14 @@ and from the reports. The index and the cache are made from what is left.
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property
 
 from msgspec.structs import replace
 
 from hippod.base.errors import FileError, HippodError
 from hippod.base.model import (
+    Edit,
     EntryId,
     FileKind,
     Place,
@@ -27,19 +29,75 @@ from hippod.cache import database
 from hippod.cache.files import CachedFile
 from hippod.lang.text import bare, short_hash
 from hippod.lang.words import split_chinese
-from hippod.markdown import change_log
-from hippod.markdown.blocks import Barred, Document, parse, split_lines
-from hippod.markdown.boxes import BOX_MARK
+from hippod.markdown import own_lines
+from hippod.markdown.blocks import Barred, Block, Document, parse, split_lines
 from hippod.markdown.entries import block_id, hippod_ids_in, read_entry
+from hippod.markdown.own_lines import BOX_MARK, CURATED_MARK, WITHDRAWN, curated_mark
 from hippod.match.relation import shared_content
 from hippod.memory import identity
 from hippod.memory.changed_logs import recognise
 from hippod.memory.draft import Draft
 from hippod.memory.operations import Cite, Erase, Operation, Reword
 from hippod.memory.statements import TIMELINE_ITEM, ReadLog, item_of, reread
+from hippod.memory.workspace import Workspace
 from hippod.vault import listing
 from hippod.vault.journal import Reversal
-from hippod.vault.receipts import ItemReceipt
+from hippod.vault.receipts import ItemReceipt, LogReceipt
+from hippod.vault.writer import Plan
+
+# A curator rewords, so its line cannot be known by its words once the original has been marked
+# private or put on the do-not-record list. It carries the original's number and a short hash.
+
+_MARKUP = re.compile(r"<!--.*?-->|</? ?private[^<>]*>|^\W*(?:\d+[.)]|\[.\]) ", re.IGNORECASE)
+_HASH_CHARS = 4  # enough within one log
+_HIDDEN = (Barred.PRIVATE, Barred.DO_NOT_RECORD)
+
+
+def mark_for(block: Block) -> str:
+    """Return the comment for a curator's line that rests on this block."""
+    return curated_mark(block.line, _hash(block.text))
+
+
+def companion_path(ws: Workspace, log: LogReceipt) -> str:
+    """Return where the curator's lines go for a log that hippod may not change."""
+    return f"{ws.layout.sessions}/{log.day}-{short_hash(log.log, length=6)}.curated.md"
+
+
+def empty_curated_lines(ws: Workspace, logs: Iterable[CachedFile]) -> list[str]:
+    """Empty the curator's lines whose originals in these logs are private now. Return the paths."""
+    changed = []
+    for file in logs:
+        known = ws.ledger.log_at(file.path)
+        for path in (file.path, companion_path(ws, known)) if known else ():
+            with suppress(FileError):  # `status` names a log that cannot be read
+                changed += [path] if _empty(ws, file, path) else []
+    return changed
+
+
+def _empty(ws: Workspace, original: CachedFile, path: str) -> bool:
+    before = split_lines(ws.text(path) or "")
+    if not any(map(CURATED_MARK.search, before)):
+        return False
+    text = ws.text(original.path) or ""
+    lines, blocks = split_lines(text), ws.gate.screen(text).document.blocks
+    passed = {_hash(block.text) for block in blocks if block.barred not in _HIDDEN}
+    hidden = set()
+    for block in blocks:
+        if block.barred in _HIDDEN:
+            hidden |= {str(block.line), _hash(" ".join(lines[block.line - 1 : block.end]))}
+    after = []
+    for line in before:
+        mark = CURATED_MARK.search(line)
+        is_hidden = mark and mark[2] not in passed and not hidden.isdisjoint(mark.groups())
+        after.append(WITHDRAWN if is_hidden else line)
+    if after != before:
+        ws.writer.commit(Plan([Edit(path, before, after)]), guarded=False)
+    return after != before
+
+
+def _hash(text: str) -> str:
+    return short_hash(bare(_MARKUP.sub("", text)), length=_HASH_CHARS)
+
 
 _TAG_OR_COMMENT = re.compile(r"<!--.*?-->|</? ?private[^<>]*>|^\W*\d+[.)] ", re.IGNORECASE)
 _EMPTIED = re.compile(r"<private>\W+</private>")
@@ -170,7 +228,7 @@ class PrivateLines:
             self._change_logs.add(path)
             for line in draft.notes.lines(path) or ():
                 if any(key in line for key in ids):
-                    texts |= {e.text for e in change_log.read_changes(line).values() if e.id in ids}
+                    texts |= {e.text for e in own_lines.read_changes(line).values() if e.id in ids}
         for _, reversal in self._reversals:
             texts |= {_text_of(line) for line in _lines_in(reversal) if block_id(line) in ids}
         return texts
@@ -205,11 +263,11 @@ class PrivateLines:
     def _change_log_without(self, lines: list[str]) -> Iterator[str]:
         """Drop the records of private entries. What such an entry replaced keeps its own."""
         for line in lines:
-            old = next(iter(change_log.read_changes(line).values()), None)
+            old = next(iter(own_lines.read_changes(line).values()), None)
             if old and bare(old.text) in self._wordings:
                 continue
             if old and self._mentions(line.partition(" → ")[2].partition("<!--")[0]):
-                yield change_log.change_line(line[2:].partition(": ")[0], old)
+                yield own_lines.change_line(line[2:].partition(": ")[0], old)
             else:
                 yield line
 

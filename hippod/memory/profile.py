@@ -24,9 +24,9 @@ from hippod.lang.text import bare
 from hippod.markdown.blocks import Kind, cells, parse, split_lines
 from hippod.markdown.entries import is_placeholder
 from hippod.markdown.outline import Placed, heading_text, outline
+from hippod.vault.devices import fingerprint_key
 from hippod.vault.layout import Layout
 from hippod.vault.reader import read_bytes, readings
-from hippod.vault.state import fingerprint_key
 
 KEPT_LIST_FILE = "do-not-record.json"
 _WRITTEN_RULES = (Kind.ITEM, Kind.PARAGRAPH, Kind.ROW, Kind.CONFLICT, Kind.CODE)

@@ -19,8 +19,13 @@ from hippod.lang.phrases import Phrases, phrases
 from hippod.lang.text import regex
 from hippod.markdown.entries import Entry
 from hippod.memory.identity import statement_digest
-from hippod.memory.pages import cached_pages
-from hippod.memory.project_names import ProjectNames, listed_folders, real, repository_origin
+from hippod.memory.project_names import (
+    ProjectNames,
+    cached_pages,
+    listed_folders,
+    real,
+    repository_origin,
+)
 from hippod.memory.sources import log_file, sources_of
 from hippod.memory.workspace import Workspace
 from hippod.search.passages import declared_project, passage_texts
@@ -232,7 +237,10 @@ def is_private(text: str) -> bool:
     found = _words().find(text)
     if "private" in found or "user" not in found:
         return "private" in found
-    from hippod.extract.cues import Cue, find_cues  # imported here: most lines get by without
+    from hippod.extract.cues import (
+        Cue,
+        find_cues,  # imported here: most lines get by without
+    )
 
     cues = find_cues(text).keys()
     is_taste = Cue.PREFERS in cues and cues.isdisjoint({Cue.STYLE, Cue.CRAFT})

@@ -14,10 +14,9 @@ from msgspec.structs import replace
 from hippod.base.model import Place, Section
 from hippod.cache.files import CachedFile
 from hippod.markdown.entries import Entry
-from hippod.memory.apart import differ
 from hippod.memory.operations import Missed, Move, Operation
 from hippod.memory.placing import is_finished, placement
-from hippod.memory.statements import TIMELINE_ITEM, ReadLog, Statement, reread
+from hippod.memory.statements import TIMELINE_ITEM, ReadLog, Statement, differ, reread
 from hippod.memory.view import Memory, is_task, last_seen
 from hippod.vault.receipts import Happened, Reason
 

@@ -7,7 +7,7 @@ from difflib import SequenceMatcher
 from msgspec.structs import replace
 
 from hippod.base.model import Place, is_hippod_id
-from hippod.extract.verdict import DETAIL
+from hippod.extract.tags import DETAIL
 from hippod.markdown.entries import Entry
 from hippod.match.relation import Relation, shared_content
 from hippod.memory import identity

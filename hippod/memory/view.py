@@ -16,8 +16,8 @@ from hippod.markdown import patch
 from hippod.markdown.blocks import split_lines
 from hippod.markdown.entries import Entry
 from hippod.markdown.memory_file import MemoryFile
-from hippod.match.candidates import Candidates
-from hippod.memory import pages
+from hippod.match.sentences import Candidates
+from hippod.memory import project_names
 from hippod.memory.intake import guarded_memory_file, screened_memory, topic_keywords
 from hippod.memory.notes import Retired
 from hippod.memory.sources import is_untouched, log_link, sources_of
@@ -64,7 +64,7 @@ class Memory:
         self._locked: dict[str, Problem] = {}
         self._owned: dict[str, bool] = {}
         self._candidates: dict[str, Candidates[str]] = {}  # by project, as `bare` spells it
-        self._cached_pages = {page.path: page for page in pages.cached_pages(ws)}
+        self._cached_pages = {page.path: page for page in project_names.cached_pages(ws)}
         self._pages = {path: page.topic for path, page in self._cached_pages.items() if page.topic}
         for path in ws.layout.memory_files():
             self._open(path)
@@ -217,7 +217,11 @@ class Memory:
             self.unread.add(path)
         self._read[path] = None if text is None else split_lines(text)
         if text is None:
-            text = "" if self.ws.layout.is_project_page(path) else f"# {pages.note_name(path)}\n"
+            text = (
+                ""
+                if self.ws.layout.is_project_page(path)
+                else f"# {project_names.note_name(path)}\n"
+            )
         self._parse(path, text)
         if fault := fault or self._files[path].fault:
             self._locked[path] = Problem(path, fault)

@@ -14,25 +14,24 @@ from msgspec import Struct
 
 from hippod import __version__
 from hippod.base.errors import FileError, RefusedError
-from hippod.base.lock import Lock, LockBusyError
 from hippod.base.model import Place, Progress
+from hippod.base.storage import Lock, LockBusyError
 from hippod.base.system import local_zone
 from hippod.cache import database, files, ledger
 from hippod.cache.files import Files
 from hippod.cache.ledger import Ledger
 from hippod.config.folders import VaultFolders, default_config_file
-from hippod.config.loading import load_settings
-from hippod.config.settings import Settings
+from hippod.config.settings import Settings, load_settings
 from hippod.lang import packs
 from hippod.lang.locale import check_locale, find_zone
 from hippod.lang.text import short_hash
 from hippod.memory import profile
 from hippod.memory.profile import KeptList, Profile
 from hippod.search import passages, terms
-from hippod.vault import receipts, registry
+from hippod.vault import devices, receipts
+from hippod.vault.devices import State, fingerprint_key, load_state
 from hippod.vault.layout import find_vault, open_layout
 from hippod.vault.reader import MEGABYTE, read_note
-from hippod.vault.state import State, fingerprint_key, load_state
 
 if TYPE_CHECKING:
     from hippod.guard.gate import Gate
@@ -85,7 +84,7 @@ class Workspace:
     ) -> None:
         self.settings = settings
         self.layout = open_layout(root, settings)
-        self.folders = folders or registry.folders_for(self.layout)
+        self.folders = folders or devices.folders_for(self.layout)
         self.progress = progress
         self.size_limit = settings.guard.large_file_mb * MEGABYTE
         self.lock = Lock(self.folders.state / "vault.lock")
@@ -271,7 +270,7 @@ class Workspace:
         if not self.layout.locate(self.layout.memory).is_dir():
             open_layout(self.layout.root, self.settings)  # raises, with the reason
         if self._in_action:
-            registry.register(self.folders, self.layout)
+            devices.register(self.folders, self.layout)
         self._read_profile()
         versions = f"{__version__} {terms.VERSION}"
         parts = (versions, self._key().hex(), repr(self.layout), str(self.size_limit))
@@ -293,7 +292,7 @@ class Workspace:
 
     def _may_have_had_list(self) -> bool:
         """Tell whether a list barred anything, on a device that does not remember one."""
-        if label := registry.read_label(self.layout):
+        if label := devices.read_label(self.layout):
             return label.has_list
         # The first release left no label, but a list matches itself, and its cache shows that.
         barred = files.barred_any_in(self.cache_file, self.layout.places[Place.PROFILE])

@@ -7,7 +7,7 @@ from hippod.base.errors import FileError, RefusedError
 from hippod.base.model import Edit
 from hippod.memory.notes import Notes
 from hippod.memory.workspace import Workspace
-from hippod.vault import devices, registry
+from hippod.vault import devices
 from hippod.vault.writer import Plan
 
 
@@ -52,10 +52,10 @@ def marker_edit(ws: Workspace, before: list[str] | None = None) -> Edit:
 
 def update_label(ws: Workspace) -> None:
     """Give the vault an ID, and tell other devices whether it has a list. Only the writer may."""
-    label, path = registry.read_label(ws.layout), registry.label_path(ws.layout)
-    wanted = registry.VaultLabel(label.id if label else os.urandom(8).hex(), bool(ws.never.rules))
+    label, path = devices.read_label(ws.layout), devices.label_path(ws.layout)
+    wanted = devices.VaultLabel(label.id if label else os.urandom(8).hex(), bool(ws.never.rules))
     if wanted != label:
         with suppress(FileError):  # a write that matters will name the cause
-            edit = Edit(path, Notes(ws).lines(path), [registry.label_line(wanted)])
+            edit = Edit(path, Notes(ws).lines(path), [devices.label_line(wanted)])
             ws.writer.commit(Plan([edit]), guarded=False)
-            registry.register(ws.folders, ws.layout)
+            devices.register(ws.folders, ws.layout)

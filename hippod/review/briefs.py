@@ -6,9 +6,9 @@ from hippod.base.errors import FileError
 from hippod.base.model import FileKind
 from hippod.lang import packs
 from hippod.markdown.blocks import split_lines
-from hippod.markdown.boxes import read_boxes
+from hippod.markdown.own_lines import read_boxes
 from hippod.memory.workspace import Workspace
-from hippod.vault.copies import conflict_original
+from hippod.vault.listing import conflict_original
 from hippod.vault.reader import read_note
 
 _NAME = re.compile(r"(\d{4}-\d\d-\d\d)-(review|leaks)(?:-(\d{1,4}))?\.md")

@@ -14,8 +14,8 @@ from hippod.lang.text import bare, fold
 from hippod.markdown.blocks import Block, Kind, parse, split_lines
 from hippod.markdown.entries import block_id
 from hippod.markdown.index_page import is_generated
-from hippod.markdown.links import Link, find_bare_files, find_links, retargeted
-from hippod.memory.pages import memory_paths
+from hippod.markdown.inline import Link, find_bare_files, find_links, retargeted
+from hippod.memory.project_names import memory_paths
 from hippod.memory.sources import log_file, log_link
 from hippod.memory.workspace import Workspace
 from hippod.vault import listing

@@ -5,10 +5,10 @@ from datetime import timedelta
 
 from hippod.base.model import Place
 from hippod.lang.text import shorten
-from hippod.markdown.boxes import box_line
 from hippod.markdown.entries import Entry
 from hippod.markdown.inline import code_span, inert, inert_but_commands
-from hippod.memory.budgets import gauges
+from hippod.markdown.own_lines import box_line
+from hippod.memory.forgetting import gauges
 from hippod.memory.view import Memory
 from hippod.review.check import Question, ReviewItem
 from hippod.review.checks.trust import is_monthly

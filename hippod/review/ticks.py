@@ -1,12 +1,15 @@
 """Work out the open questions, act on their ticked boxes once, and write the result beside them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 
+from hippod.base import system
 from hippod.base.errors import FileError, HippodError
 from hippod.base.model import Edit, EntryId, FileKind, Place, Problem, Section
-from hippod.markdown.boxes import read_boxes, with_result
+from hippod.guard.finding import family
+from hippod.markdown.inline import code_span
 from hippod.markdown.outline import heading_text
+from hippod.markdown.own_lines import box_line, read_boxes, with_result
 from hippod.memory import profile
 from hippod.memory.draft import Draft, rewrite_files
 from hippod.memory.notes import Notes
@@ -17,8 +20,9 @@ from hippod.memory.workspace import Workspace
 from hippod.review import briefs
 from hippod.review.check import Question, Survey
 from hippod.review.checks import CHECKS
+from hippod.review.checks.losses import held_question
 from hippod.review.checks.pairs import dispute_marks
-from hippod.review.checks.vanished import held_question
+from hippod.vault.devices import Leak, changing_state
 from hippod.vault.receipts import Happened
 
 DISMISS = "dismiss"  # the choice in a leak note, whose question is the finding's fingerprint
@@ -164,3 +168,46 @@ def _relist(ws: Workspace) -> None:
     after = [*start, "", f"## {heading}", *(f"- {rule}" for rule in ws.never.held)]
     rewrite_files(ws, [Edit(path, before, after)])
     ws.prepare()
+
+
+def untold_leaks(ws: Workspace) -> list[Leak]:
+    """Return the open leaks of which the user has not been told yet."""
+    state = ws.state()
+    told = set(state.told)
+    return list({key: x for x in state.open_leaks() if (key := _key(x)) not in told}.values())
+
+
+def write_leak_note(draft: Draft, leaks: Sequence[Leak]) -> bool:
+    """Add the leaks to today's note, and tell whether that worked. If not, the next pass tries."""
+    ws = draft.ws
+    title = [
+        f"# {ws.say('leak.title', day=draft.today)}",
+        "",
+        f"> [!warning] {ws.say('leak.intro')}",
+    ]
+    lines = []
+    for leak in leaks:
+        line, kind = draft.line_after(leak.path, leak.line), briefs.secret_kind(ws, leak.kind)
+        place = code_span(f"{leak.path}:{line}" if line else leak.path)
+        lines += ["", f"**{ws.say(f'leak.{leak.certainty}', kind=kind)}** {place}", ""]
+        lines += [ws.say(f"rotate.{family(leak.kind)}"), ""]
+        lines += [box_line(ws.say("choice.dismiss"), leak.fingerprint, DISMISS)]
+    try:
+        draft.notes.extend(briefs.note_path(ws, "leaks"), title, lines)
+    except FileError as error:
+        draft.problems.append(Problem.of(error))
+        return False
+    return True
+
+
+def mark_told(ws: Workspace, leaks: Sequence[Leak]) -> None:
+    """Note that the user was told of these leaks. One that has gone and comes back is told anew."""
+    with changing_state(ws.folders.state) as state:
+        still_open = {_key(leak) for leak in state.open_leaks()}
+        state.told = sorted({*state.told, *map(_key, leaks)} & still_open)
+    if leaks and ws.settings.guard.notify:
+        system.notify_desktop(ws.say("leak.notification", count=len(leaks)))
+
+
+def _key(leak: Leak) -> str:
+    return f"{leak.fingerprint} {leak.path}"

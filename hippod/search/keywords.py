@@ -8,8 +8,8 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import cache, lru_cache
 
-from hippod.lang.patterns import pattern
 from hippod.lang.periods import calendar_words
+from hippod.lang.phrases import pattern
 from hippod.lang.stems import plain, stems
 from hippod.lang.words import split_chinese
 from hippod.search import terms

@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from hippod.agents import inbox
+from hippod.agents import activity
 from hippod.agents.activity import TranscriptFinder
 from hippod.memory.workspace import Options
 from tests.support import Vault, made_up_key
@@ -54,7 +54,7 @@ def test_the_daemon_finds_what_a_hook_would_have_noted(agent_home, vault, monkey
     def found():
         ws = Options(str(vault.root)).open()
         TranscriptFinder().look(ws)
-        return [transcript for transcript, _ in inbox.take(ws.folders.state)]
+        return [transcript for transcript, _ in activity.take(ws.folders.state)]
 
     code, began = agent_home / "code", time.time() - 100
     with monkeypatch.context() as earlier:
@@ -84,4 +84,4 @@ def test_the_daemon_leaves_an_agent_that_has_gone_to_another_vault(agent_home, v
     os.utime(path, (1.1e9, 1.1e9))
     ws = Options(str(vault.root)).open()
     TranscriptFinder().look(ws)
-    assert not inbox.has_notes(ws.folders.state)
+    assert not activity.has_notes(ws.folders.state)

@@ -5,8 +5,7 @@ import tarfile
 
 import pytest
 
-from hippod.guard.phrase import phrase_spans
-from hippod.guard.view import replace_spans
+from hippod.guard.view import phrase_spans, replace_spans
 from tests.support import Vault, files_holding, snapshot
 
 FACT = "[F1] [fact] Project Blue Heron ships in May."

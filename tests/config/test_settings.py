@@ -5,9 +5,7 @@ from pathlib import Path
 import pytest
 
 from hippod.base.errors import HippodError
-from hippod.config.loading import all_keys, load_settings, store_settings
-from hippod.config.schedule import next_firing
-from hippod.config.settings import Settings
+from hippod.config.settings import Settings, all_keys, load_settings, next_firing, store_settings
 from hippod.lang.locale import check_locale, find_zone
 from tests.support import Vault
 

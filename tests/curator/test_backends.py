@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
-from hippod.curator.grounding import is_grounded
+from hippod.curator.checks import is_grounded
 
 ADD = {"op": "add", "turn": "s1-u1", "quote": "nope, yarn", "text": "Use yarn", "due": None}
 ANSWER = {"operations": [ADD | {"kind": "convention", "scope": "project", "target": None}]}

@@ -8,7 +8,7 @@ from hippod.base import storage
 from hippod.daemon import worker
 from hippod.daemon.service_log import FILE_NAME
 from hippod.memory.workspace import Options
-from hippod.vault.state import HEALTH_FILE, DaemonHealth
+from hippod.vault.devices import HEALTH_FILE, DaemonHealth
 from tests.support import Vault, wait_for
 
 QUICK = "[watch]\nsettle_seconds = 0.05\n"

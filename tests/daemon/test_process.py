@@ -7,7 +7,7 @@ import tempfile
 
 import pytest
 
-from hippod.base.lock import Lock
+from hippod.base.storage import Lock
 from tests.support import wait_for
 
 

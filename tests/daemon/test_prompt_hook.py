@@ -11,7 +11,7 @@ import pytest
 
 from hippod.base import channel, system
 from hippod.daemon import answering
-from hippod.memory.usage import recalls
+from hippod.memory.sources import recalls
 from hippod.memory.workspace import Options
 from tests.repositories import repository
 from tests.support import files_holding, wait_for

@@ -3,7 +3,7 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from hippod.config.schedule import next_firing
+from hippod.config.settings import next_firing
 from hippod.daemon import timing
 from tests.support import wait_for
 

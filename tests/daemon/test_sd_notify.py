@@ -5,7 +5,7 @@ import tempfile
 
 import pytest
 
-from hippod.daemon.heartbeat import notify, watchdog_interval
+from hippod.daemon.timing import notify, watchdog_interval
 
 
 @pytest.fixture

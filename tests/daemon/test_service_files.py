@@ -6,8 +6,7 @@ from pathlib import Path
 import pytest
 
 from hippod.base.errors import HippodError
-from hippod.daemon.service.examples import example_files
-from hippod.daemon.service.files import Service, launchd_plist, systemd_unit
+from hippod.daemon.service.files import Service, example_files, launchd_plist, systemd_unit
 
 REPOSITORY = Path(__file__).parents[2]
 VAULT = '/Größe 100%h/$HOME "a" \\n <&>'

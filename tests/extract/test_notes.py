@@ -5,9 +5,9 @@ from datetime import date
 import pytest
 
 from hippod.base.model import MAX_ENTRY_CHARS
+from hippod.extract.lines import fitted
 from hippod.extract.log import read_log
 from hippod.extract.route import route
-from hippod.extract.whole import fitted
 from hippod.markdown.blocks import parse
 
 TRAP = "The export job reads dates as local time; pass `--utc`"

@@ -3,7 +3,7 @@ import unicodedata
 import pytest
 
 from hippod.guard.never import NeverList
-from hippod.guard.phrase import phrase_spans
+from hippod.guard.view import phrase_spans
 
 
 @pytest.mark.parametrize(

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from hippod.base.model import Place, Section, Target
 from hippod.extract.title import log_day
 from hippod.lang.dates import find_deadline, first_date, with_iso_dates
-from hippod.lang.numerals import value_of
 from hippod.lang.periods import find_periods
+from hippod.lang.words import value_of
 from hippod.markdown.blocks import parse
 from hippod.markdown.entries import read_entry
 

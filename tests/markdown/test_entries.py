@@ -7,8 +7,7 @@ from hypothesis import strategies as st
 from hippod.base.model import Place, Section, Target
 from hippod.markdown.blocks import parse
 from hippod.markdown.entries import Entry, read_entry, render
-from hippod.markdown.inline import as_entry_text
-from hippod.markdown.links import find_links
+from hippod.markdown.inline import as_entry_text, find_links
 from hippod.markdown.memory_file import MemoryFile
 from hippod.markdown.outline import section_of
 

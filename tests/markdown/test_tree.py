@@ -2,9 +2,9 @@ import pytest
 
 from hippod.base.model import Trust
 from hippod.markdown.blocks import parse
+from hippod.markdown.entries import split_levels
 from hippod.markdown.inline import without_markup
-from hippod.markdown.levels import split_levels
-from hippod.markdown.tree import Caption, nest
+from hippod.markdown.outline import Caption, nest
 
 
 def holders(text, *caption_of):

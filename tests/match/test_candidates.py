@@ -1,6 +1,6 @@
 import pytest
 
-from hippod.match.candidates import Candidates
+from hippod.match.sentences import Candidates
 
 
 @pytest.fixture(scope="module")

@@ -12,8 +12,8 @@ import pytest
 from safetensors.numpy import save_file
 
 from hippod.config.settings import Search, Settings
-from hippod.meaning.encoder import Encoder
 from hippod.meaning.models import choose
+from hippod.meaning.vectors import Encoder
 from tests.tiny_model import setting, tiny_model, write_tokenizer
 
 

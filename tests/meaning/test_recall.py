@@ -7,7 +7,7 @@ from datetime import date
 import pytest
 
 from hippod.agents.mcp_server import McpTools
-from hippod.memory.usage import recalls
+from hippod.memory.sources import recalls
 from hippod.memory.workspace import Options
 from tests.support import files_holding, made_up_key
 from tests.tiny_model import TOPICS, setting, tiny_model

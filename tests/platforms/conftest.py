@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from hippod.base import system
-from hippod.vault.state import HEALTH_FILE
+from hippod.vault.devices import HEALTH_FILE
 from tests.support import Vault, wait_for
 
 

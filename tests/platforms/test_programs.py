@@ -7,10 +7,10 @@ import time
 
 import msgspec
 
-from hippod.base.lock import Lock
+from hippod.base.storage import Lock
 from hippod.daemon.answering import ModelProcess
+from hippod.meaning.asking import CatchUp
 from hippod.meaning.models import Model
-from hippod.meaning.requests import CatchUp
 from tests.curator.conftest import Scripted
 from tests.repositories import repository
 from tests.support import files_holding, made_up_key, wait_for
@@ -80,7 +80,7 @@ def test_the_daemon_has_a_curator_read_a_conversation(installed, tmp_path):
 def test_what_a_curator_has_started_ends_with_it(vault, tmp_path):
     lock = tmp_path / "helper.lock"
     helper = (
-        "import sys, time, pathlib; from hippod.base.lock import Lock\n"
+        "import sys, time, pathlib; from hippod.base.storage import Lock\n"
         "with Lock(pathlib.Path(sys.argv[1])).held(9): time.sleep(600)"
     )
     program = (

@@ -14,11 +14,11 @@ from pathlib import Path
 import pytest
 
 from hippod.agents import AGENTS
-from hippod.agents.shells import POWERSHELL
+from hippod.agents.parts import POWERSHELL
 from hippod.base import channel, storage, system
 from hippod.base.errors import FileError
 from hippod.cache import database
-from hippod.markdown.links import find_links, link_to
+from hippod.markdown.inline import find_links, link_to
 from hippod.memory.reach import covering
 from hippod.vault import reader
 

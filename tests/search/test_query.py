@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from hippod.base.model import Trust
 from hippod.search.passages import Passage, create_tables, remove_passages, replace_passages
-from hippod.search.query import Filters, Match, search
+from hippod.search.ranking import Filters, Match, search
 
 TODAY = date(2026, 10, 14)  # a Wednesday
 DAY = date(2026, 9, 1)

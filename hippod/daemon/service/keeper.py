@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hippod.base import system
-from hippod.base.lock import Lock
+from hippod.base.storage import Lock
 from hippod.daemon.service.files import RESTART_SECONDS
 
 OUTPUT_FILE = "service.log"

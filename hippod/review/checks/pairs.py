@@ -8,10 +8,10 @@ from msgspec.structs import replace
 from hippod.lang.text import short_hash
 from hippod.markdown.entries import Entry
 from hippod.match.relation import Relation
-from hippod.memory.apart import differ, project_of
 from hippod.memory.nearest import near_in_meaning
 from hippod.memory.operations import Dispute, Merge, Operation, Replace
 from hippod.memory.placing import can_conflict, comparable, relation_of
+from hippod.memory.statements import differ, project_of
 from hippod.memory.view import Memory, is_compared, is_durable, is_guess
 from hippod.review.check import Check, Question, Survey
 from hippod.vault.receipts import Happened

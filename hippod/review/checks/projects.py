@@ -12,15 +12,15 @@ from pathlib import Path, PurePosixPath
 from hippod.base.model import GENERAL, Place, Section, Target, Trust, is_hippod_id
 from hippod.lang.text import bare, regex
 from hippod.markdown.entries import Entry
-from hippod.match.candidates import Candidates
 from hippod.match.relation import Relation
-from hippod.memory.apart import differ
+from hippod.match.sentences import Candidates
 from hippod.memory.forgetting import give_pages
 from hippod.memory.operations import Close, GivePage, Merge, Move, Operation, SetLevel
 from hippod.memory.placing import relation_of
 from hippod.memory.project_names import ProjectNames
 from hippod.memory.refiling import move_to_projects, refile
-from hippod.memory.usage import recalls
+from hippod.memory.sources import recalls
+from hippod.memory.statements import differ
 from hippod.memory.view import Memory, is_in_project, is_task, is_users, last_seen
 from hippod.review.check import Check, Question, Survey
 from hippod.review.checks.trust import decide_on_entry

@@ -1,4 +1,4 @@
-"""Work with the curator: `curate`, and the offer that `connect` makes."""
+"""Manage the model for search by meaning: `model`."""
 
 import json
 import signal
@@ -11,12 +11,43 @@ import msgspec
 
 from hippod.agents.agent import Agent
 from hippod.base.errors import RefusedError
-from hippod.cli.call import Call, command, counted, is_interactive, safe, tell, tell_problems
-from hippod.config.loading import store_settings
-from hippod.curator.backlog import PROGRAMS
-from hippod.curator.books import keep_environment, restore_environment
+from hippod.cli.app import Call, command, counted, is_interactive, safe, tell, tell_problems
+from hippod.commands.status import ModelStatus, install_model, model_status, remove_model
+from hippod.config.settings import store_settings
+from hippod.curator.backlog import PROGRAMS, keep_environment, restore_environment
 from hippod.curator.curation import Curated, curate, preview
 from hippod.memory.workspace import Workspace
+
+
+@command("model", "model install")
+@click.argument("verb", type=click.Choice(("install", "remove", "status")))
+def model_command(call: Call, verb: str) -> None:
+    """Manage the model for search by meaning.
+
+    `install` downloads it once from Hugging Face. It then runs on this computer, offline.
+    """
+    ws = call.open()
+    if verb == "install":
+        install_model(ws)
+    elif verb == "remove":
+        remove_model(ws)
+    now = model_status(ws, try_it=True)
+    call.show(
+        now, [f"Search: {model_line(now)}", *([safe(now.problem, "yellow")] if now.problem else [])]
+    )
+
+
+def model_line(now: ModelStatus) -> str:
+    """Say in one line how search works now."""
+    if now.state == "off":
+        return "by keywords; the model is switched off"
+    if now.state == "not installed" and not now.problem:
+        return "by keywords; `hippod model install` adds search by meaning"
+    if now.state != "ready":
+        return f"by keywords; {safe(now.name)} is {now.state}"
+    waiting = f"; {now.waiting} lines wait for their vectors" if now.waiting else ""
+    return f"by keywords and meaning, with {safe(now.name)}{waiting}"
+
 
 OFFER = """
 Word lists miss most of what you mention in passing. {title} can read for hippod instead.

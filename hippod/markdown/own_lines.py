@@ -1,14 +1,96 @@
-"""Read and write the change log's lines: a sentence for people, and a comment for `restore`."""
+"""Write and recognise the marks on the lines that hippod adds to logs."""
+
+import re
+from collections.abc import Sequence
+from functools import cache
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from hippod.base.model import Place, Section, Target
+from hippod.lang import packs
 from hippod.lang.text import regex
 from hippod.markdown.blocks import Kind, parse, split_lines
 from hippod.markdown.entries import Entry, read_entry
 from hippod.markdown.inline import inert
+
+BY_TOOL = "mcp"  # the comment on a line that an agent added with a tool call
+PROMPT_MARK = regex(r"<!-- prompt (\w+) -->")
+CURATED_MARK = regex(r"<!-- curator (\d+) (\w+) -->")
+WITHDRAWN = "- <private>…</private>"  # filing erases all that came from what stood here
+
+
+def prompt_mark(prompt: str) -> str:
+    """Return the comment that ties a line to the prompt with this ID."""
+    return f"<!-- prompt {prompt} -->"
+
+
+def curated_mark(line: int, digest: str) -> str:
+    """Return the comment that ties a curator's line to the line that it read."""
+    return f"<!-- curator {line} {digest} -->"
+
+
+def is_prompt_comment(comment: str) -> bool:
+    """Tell whether the text of a comment is a prompt's mark."""
+    return comment.startswith("prompt ")
+
+
+@cache
+def prompt_frames() -> list[tuple[str, str]]:
+    """Return what stands before and after a captured prompt, in each language."""
+    frames = (frame.partition("{text}") for frame in packs.values("messages", "log.user_said"))
+    return [(opening, closing) for opening, _, closing in frames]
+
+
+def without_frame(text: str) -> str:
+    """Return a captured prompt without the `User said: "…"` around it, and other text as it is."""
+    for opening, closing in prompt_frames():
+        if text.startswith(opening):
+            return text.removeprefix(opening).removesuffix(closing)
+    return text
+
+
+BOX_MARK = "^q-"  # starts the block ID of a box
+_BOX = re.compile(r"[-*+]\s+\[ ?(.) ?\]\s+(.*?)\s\^q-([a-z0-9]+)-([a-z]+)(\s+✅.*)?\s*")
+_TICKS = "xX✓✔√"  # not `-` or `/`, which themes show as cancelled and as half done
+
+
+class Box(Struct, frozen=True):
+    """A box offers one choice of one question. `index` is its line, from 0."""
+
+    index: int
+    ticked: bool
+    label: str
+    question: str
+    choice: str
+
+
+def box_line(label: str, question: str, choice: str) -> str:
+    """Return the line of an empty box."""
+    return f"- [ ] {label} {BOX_MARK}{question}-{choice}"
+
+
+def read_boxes(lines: Sequence[str]) -> list[Box]:
+    """Find hippod's boxes among the lines of a note."""
+    matches = ((n, _BOX.fullmatch(line)) for n, line in enumerate(lines) if BOX_MARK in line)
+    return [Box(n, m[1] in _TICKS, m[2], m[3], m[4]) for n, m in matches if m]
+
+
+def with_result(
+    lines: Sequence[str], question: str, choices: Sequence[str], result: str
+) -> list[str]:
+    """Return the lines with a question answered.
+
+    The chosen boxes stay, ticked and followed by the result. The question's other boxes go.
+    """
+    boxes = {box.index: box for box in read_boxes(lines) if box.question == question}
+    return [
+        f"- [x] {boxes[n].label} — **{result}**" if n in boxes else line
+        for n, line in enumerate(lines)
+        if n not in boxes or boxes[n].choice in choices
+    ]
+
 
 FORMAT_VERSION = 1
 _RECORD = regex(rf"(?m)(?<!\\)<!-- hippod:{FORMAT_VERSION} (\{{.*\}}) -->\s*$")
