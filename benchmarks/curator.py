@@ -12,6 +12,7 @@ import argparse
 import csv
 import json
 import re
+import subprocess
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -46,9 +47,13 @@ Row = dict[str, Any]
 
 
 class Tape:
-    """Stands in for a curator: it notes each request, and plays the answer recorded for it."""
+    """Stands in for a curator: it notes each request, and plays the answer recorded for it.
 
-    def __init__(self, answers: Path) -> None:
+    If a curator's `command` is given, it is asked for the missing answers, and they are recorded.
+    """
+
+    def __init__(self, answers: Path, command: Sequence[str] = ()) -> None:
+        self._file, self._command = answers, command
         lines = answers.read_text("utf-8").split("\n") if answers.exists() else []
         self.answers = {row["id"]: row for row in map(json.loads, filter(str.strip, lines))}
         self.requests: list[Row] = []
@@ -59,6 +64,8 @@ class Tape:
         """Return the recorded answer, or an empty one."""
         if request.pairs and not name.startswith("pairs"):
             return '{"operations": []}'  # verdicts are measured on the labelled pairs
+        if self._command and name not in self.answers:
+            self._record(name, request)
         self.requests.append({"id": name, **json.loads(request.material())})
         self.score["requests"] += 1
         self.score["requests without an answer"] += name not in self.answers
@@ -72,6 +79,12 @@ class Tape:
             self.score["targets that are not filed now"] += 1
             operations += [operation | {"op": "add"}] if operation["op"] == "replace" else []
         return json.dumps({"operations": operations})
+
+    def _record(self, name: str, request: protocol.Request) -> None:
+        printed = subprocess.check_output(self._command, input=msgspec.json.encode(request))
+        self.answers[name] = {"id": name, "operations": json.loads(printed)["operations"]}
+        with self._file.open("a", encoding="utf-8") as file:
+            print(json.dumps(self.answers[name], ensure_ascii=False), file=file)
 
     def curate(self, ws: Workspace, case: str) -> None:
         """Let the recorded curator read all that waits in a vault."""

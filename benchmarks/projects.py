@@ -12,7 +12,7 @@ import io
 import json
 import re
 from collections.abc import Callable, Sequence
-from contextlib import chdir, redirect_stdout, suppress
+from contextlib import chdir, closing, redirect_stdout, suppress
 from datetime import date, timedelta
 from pathlib import Path
 from typing import Any
@@ -27,11 +27,13 @@ from hippod.agents.mcp_wire import ToolError
 from hippod.cli.app import run
 from hippod.config.folders import default_config_file
 from hippod.config.settings import store_settings
-from hippod.memory.workspace import Options
+from hippod.memory.workspace import Options, Workspace
 
 _DATA = Path(__file__).parent / "data"
 EVERY_REPOSITORY = "*"
 _SUNDAY = 6
+
+Recorded = Callable[[Workspace, str], None]  # curates a vault, given the name of the occasion
 
 
 class Fact(Struct, frozen=True):
@@ -74,10 +76,15 @@ class Scenario(Work, frozen=True):
 
 
 class Replay:
-    """Plays a scenario into a new vault, in this process."""
+    """Plays a scenario into a new vault, in this process.
 
-    def __init__(self, home: Path, scenario: Work, settings: str) -> None:
-        self._home, self._scenario = home, scenario
+    A curator that the settings name reads after each event, unless `recorded` stands in for it.
+    """
+
+    def __init__(
+        self, home: Path, scenario: Work, settings: str, recorded: Recorded | None = None
+    ) -> None:
+        self._home, self._scenario, self._recorded = home, scenario, recorded
         self._played = 0
         self._vault = home / "Notes"
         self._day = scenario.events[0].day
@@ -105,9 +112,12 @@ class Replay:
             self._wait_until(event.day)
             self.start(event.repo)
             self._play(event, f"session-{self._played}")
-            self._played += 1
-            if self._curates:
+            if self._recorded:
+                with closing(self.options.open()) as ws:
+                    self._recorded(ws, f"event-{self._played}")
+            elif self._curates:
                 self.hippod("curate")
+            self._played += 1
         self._wait_until(day)
 
     @property

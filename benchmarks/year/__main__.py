@@ -1,14 +1,18 @@
 """Score, week by week, what the brief and the prompt hook give an agent over a year.
 
-    python -m benchmarks.year [FILE] [--chart SVG] [--settings TOML]
+    python -m benchmarks.year [FILE] [--chart SVG] [--record COMMAND]
 
 Each Monday, every fact told so far is asked for in a new conversation, with the prompt that the
 scenario has for it. Nobody answers the reviews. The prompt hook needs the search model.
+
+The year is played twice: with the rules alone, and with the curator's answers that are recorded
+beside the file. `--record` asks a curator command for those that are missing.
 """
 
 import argparse
 import json
 import os
+import shlex
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -17,6 +21,7 @@ from pathlib import Path
 
 import msgspec
 
+from benchmarks.curator import Tape
 from benchmarks.harness import BenchmarkError, markdown_table, scratch_home
 from benchmarks.projects import EVERY_REPOSITORY, Event, Fact, Replay, Work
 from benchmarks.year.chart import Line, Panel, chart
@@ -29,12 +34,11 @@ from hippod.memory.workspace import Workspace
 _YEAR = Path(__file__).parent.parent / "data" / "year_held_out.json"
 _PERSONAL = "personal"
 _BRIEF_CHARS = 4_000
-_WAYS = {
-    "all": "append everything, give it all",
-    "hook": "hippod: brief and prompt hook",
-    "brief": "hippod: brief alone",
-    "newest": "append, give the last 4,000 characters",
-}
+_WAYS = ("all", "newest", "brief", "hook")  # of telling an agent: by appending, and by hippod
+# The tape answers in this curator's place, so the command never runs.
+_WITH_CURATOR = '[curator]\nuse = "command"\ncommand = ["false"]\n'
+
+Series = tuple[str, str, list[Counter[str]]]  # a name, a way, and the scores of each week
 
 
 class DatedFact(Fact, frozen=True, kw_only=True):
@@ -134,12 +138,13 @@ def _unnoticed(ws: Workspace) -> Iterator[None]:
         file.write_bytes(before)
 
 
-def weeks(year: Year, settings: str) -> Iterator[Counter[str]]:
+def weeks(year: Year, tape: Tape | None) -> Iterator[Counter[str]]:
     """Replay the year, and yield the score of each Monday."""
     os.environ["HF_HOME"] = str(hub_home())  # the scratch home uses the installed model
     day = year.events[0].day - timedelta(year.events[0].day.weekday())
     with scratch_home() as home, home.entered():
-        replay = Replay(home.path, year, settings)
+        settings, recorded = (_WITH_CURATOR, tape.curate) if tape else ("", None)
+        replay = Replay(home.path, year, settings, recorded)
         while day <= year.events[-1].day:
             day += timedelta(7)
             replay.play_until(day)
@@ -150,26 +155,32 @@ def weeks(year: Year, settings: str) -> Iterator[Counter[str]]:
                 yield Monday(year, replay, ws).score()
 
 
-def report(scores: list[Counter[str]]) -> str:
+def report(all_series: list[Series]) -> str:
     """Give the last week and the sum of all weeks as a table."""
-    last, total = scores[-1], sum(scores, Counter[str]())
     rows = []
-    for way, name in _WAYS.items():
-        ends = [f"{last[f'{way} {kind}']} of {last[kind]}" for kind in ("known", "stale")]
-        means = [
-            f"{total[f'{way} {kind}'] / (total[kind] or 1):.0%}" for kind in ("known", "stale")
-        ]
+    for name, way, scores in all_series:
+        last, total, kinds = scores[-1], sum(scores, Counter[str]()), ("known", "stale")
+        ends = [f"{last[f'{way} {kind}']} of {last[kind]}" for kind in kinds]
+        means = [f"{total[f'{way} {kind}'] / (total[kind] or 1):.0%}" for kind in kinds]
         rows.append([name, *ends, *means])
     header = ("", "Known at the end", "Stale at the end", "Known, all weeks", "Stale, all weeks")
-    rest = sorted(key for key in last if key.startswith(("by ", "personal", "all characters")))
-    return "\n".join([markdown_table(header, rows), "", *(f"{key}: {last[key]}" for key in rest)])
+    return markdown_table(header, rows)
 
 
-def picture(scores: list[Counter[str]]) -> str:
+def details(last: Counter[str]) -> str:
+    """Give the last week's facts by their source, and what the brief holds without the hook."""
+    shown = ("by ", "brief", "personal", "all characters")
+    return ", ".join(f"{key}: {last[key]}" for key in sorted(last) if key.startswith(shown))
+
+
+def picture(all_series: list[Series]) -> str:
     """Draw the facts known and the stale ones, week by week."""
 
     def lines(kind: str) -> list[Line]:
-        return [Line(name, [s[f"{way} {kind}"] for s in scores]) for way, name in _WAYS.items()]
+        return [
+            Line(name, [week[f"{way} {kind}"] for week in scores])
+            for name, way, scores in all_series
+        ]
 
     known = Panel("Current facts given (more is better)", lines("known"))
     return chart([known, Panel("Stale facts given (fewer is better)", lines("stale"))])
@@ -179,13 +190,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("file", nargs="?", type=Path, default=_YEAR)
     parser.add_argument("--chart", type=Path, help="where to save the chart")
-    parser.add_argument("--settings", type=Path, help="a settings file, such as for a curator")
+    parser.add_argument("--record", type=shlex.split, default=[], metavar="COMMAND")
     asked = parser.parse_args()
-    settings = asked.settings.read_text(encoding="utf-8") if asked.settings else ""
-    scores = list(weeks(msgspec.json.decode(asked.file.read_bytes(), type=Year), settings))
-    print(report(scores))
+    year = msgspec.json.decode(asked.file.read_bytes(), type=Year)
+    tape = Tape(asked.file.with_suffix(".answers.jsonl"), asked.record)
+    curated, ruled = list(weeks(year, tape)), list(weeks(year, None))
+    all_series = [
+        ("append everything, give it all", "all", ruled),
+        ("hippod with the curator", "hook", curated),
+        ("hippod with rules alone", "hook", ruled),
+        ("append, give the last 4,000 characters", "newest", ruled),
+    ]
+    print(report(all_series), end="\n\n")
+    print(f"Rules alone: {details(ruled[-1])}\nWith the curator: {details(curated[-1])}")
+    print("The curator:", ", ".join(f"{what}: {count}" for what, count in tape.score.items()))
     if asked.chart:
-        asked.chart.write_text(picture(scores), encoding="utf-8")
+        asked.chart.write_text(picture(all_series), encoding="utf-8")
 
 
 if __name__ == "__main__":
