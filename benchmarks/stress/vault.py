@@ -13,7 +13,7 @@ from benchmarks.harness import Hippod, scratch_hippod
 from hippod.base.model import Place
 from hippod.config.folders import default_config_file
 from hippod.config.settings import Settings
-from hippod.daemon.service_log import FILE_NAME
+from hippod.daemon.worker import LOG_FILE
 from hippod.vault.devices import folders_for
 from hippod.vault.layout import Layout, open_layout
 
@@ -53,7 +53,7 @@ class StressVault(Struct, frozen=True):
 
     def logged(self, words: str) -> int:
         """How many lines of the daemon's log hold `words`."""
-        log = folders_for(self.layout).logs / FILE_NAME
+        log = folders_for(self.layout).logs / LOG_FILE
         return sum(words in line for line in log.read_text().splitlines())
 
     def leftovers(self) -> int:

@@ -16,14 +16,20 @@ from hippod.cli.launcher import folder_variables, hippod_command
 from hippod.commands.review import ReviewResult, answer, questions, review
 from hippod.commands.sync import reconcile
 from hippod.curator.backlog import keep_environment
-from hippod.daemon.service import PLATFORMS, manager_for
-from hippod.daemon.service.control import Manager
-from hippod.daemon.service.files import Service
+from hippod.daemon.service import Manager, Service
+from hippod.daemon.service.launchd import Launchd
+from hippod.daemon.service.systemd import Systemd
+from hippod.daemon.service.task_scheduler import TaskScheduler
 from hippod.lang.text import shorten
 from hippod.memory.filing import Decision
 from hippod.memory.workspace import Workspace
 from hippod.review.report import told_once
 
+MANAGERS: dict[str, type[Manager]] = {
+    "systemd": Systemd,
+    "launchd": Launchd,
+    "task-scheduler": TaskScheduler,
+}
 _VERBS = ("install", "uninstall", "start", "stop", "status", "show")
 
 
@@ -42,7 +48,7 @@ def run_command(call: Call) -> None:
 
 @command("service", "service install")
 @click.argument("verb", type=click.Choice(_VERBS))
-@click.option("--platform", type=click.Choice(PLATFORMS), help="By default, this system's.")
+@click.option("--platform", type=click.Choice(list(MANAGERS)), help="By default, this system's.")
 def service_command(call: Call, verb: str, platform: str | None) -> None:
     """Manage this vault's background service.
 
@@ -69,7 +75,7 @@ def service_manager(call: Call, ws: Workspace, platform: str | None = None) -> M
     """Return the manager of this vault's service, by default this system's."""
     run = (*hippod_command(call.options, ws.layout.root), "run")
     service = Service(f"hippod-{ws.folders.name}", run, folder_variables(), ws.folders.logs)
-    return manager_for(platform or system.SERVICE_MANAGER, service)
+    return MANAGERS[platform or system.SERVICE_MANAGER](service)
 
 
 @command("claim", "claim")

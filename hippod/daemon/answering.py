@@ -18,9 +18,8 @@ from structlog.stdlib import BoundLogger
 
 from hippod.base import channel, system
 from hippod.base.child import Child
-from hippod.base.errors import HippodError
+from hippod.base.errors import HippodError, internal_error
 from hippod.base.model import Problem
-from hippod.daemon.service_log import where
 from hippod.meaning.asking import CatchUp, ModelAnswer
 from hippod.memory.intake import cache_identity
 from hippod.memory.workspace import Clock, Workspace
@@ -33,7 +32,7 @@ _NO_ANSWER = msgspec.json.encode(ModelAnswer())
 
 
 class ModelProcess(Child):
-    """The child process that holds the model."""
+    """This child process holds the search model."""
 
     def __init__(self) -> None:
         super().__init__("hippod.meaning", _ANSWER_SECONDS, OPENBLAS_NUM_THREADS="1")
@@ -51,7 +50,7 @@ class ModelProcess(Child):
 
 
 class Answering:
-    """Serve the socket of the vault that the daemon keeps. `problem` says why that fails."""
+    """This thread serves the vault's socket. If it cannot, `problem` says why."""
 
     def __init__(
         self, ws: Workspace, clock: Clock, log: BoundLogger, is_current: Callable[[], bool]
@@ -65,7 +64,7 @@ class Answering:
         self._path = channel.socket_of(str(ws.layout.root))
         self._thread = threading.Thread(target=self._serve, daemon=True)
         self._stopping = False
-        self._seen: object = None
+        self._seen: object = None  # the model and the cache's times when vectors were last made
 
     def start(self) -> None:
         """Open the socket, and answer from now on."""
@@ -104,12 +103,13 @@ class Answering:
 
     @contextmanager
     def _surviving(self) -> Iterator[None]:
+        """Keep the thread alive whatever goes wrong inside the block."""
         try:
             yield
         except (OSError, HippodError, sqlite3.Error):
             pass  # a client has left, or the vault or the cache is away, which the main loop tells
         except Exception as error:
-            self._log.error("answer failed", message=where(error))
+            self._log.error("answer failed", message=internal_error(error))
 
     def _answer(self, client: socket.socket) -> None:
         def reply(answer: bytes) -> None:
@@ -133,11 +133,11 @@ class Answering:
         ws = self._ws
         model = ws.meaning.choice().model
         files = (ws.cache_file, ws.cache_file.with_name(f"{ws.cache_file.name}-wal"))
-        now = model and (model, [file.stat().st_mtime_ns for file in files if file.exists()])
-        if model and (now != self._seen or self._model.has_died()):
-            self._seen = now
+        stamp = model and (model, [file.stat().st_mtime_ns for file in files if file.exists()])
+        if model and (stamp != self._seen or self._model.has_died()):
+            self._seen = stamp
             ws.close()  # or a cache that has been deleted would live on in this process
             self._model.ask(msgspec.json.encode(CatchUp(model, str(ws.cache_file))))
         elif model is None or self._model.is_idle():
-            self._seen = now
+            self._seen = stamp
             self._model.stop()

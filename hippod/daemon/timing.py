@@ -1,4 +1,4 @@
-"""Keep the daemon's time: notice sleep and set clocks, wait for quiet, and tick."""
+"""Keep the daemon's time: tick for the schedule, wait for quiet, and answer systemd's watchdog."""
 
 import os
 import socket
@@ -14,10 +14,11 @@ from hippod.memory.workspace import Clock
 TICK_SECONDS = 60.0  # cron's own resolution
 _JUMP_SECONDS = 30.0  # smaller corrections change nothing that a schedule can express
 _MAX_PATHS = 500  # past this, looking at everything is quicker than looking at each
+_MICROSECONDS = 1_000_000
 
 
 class Ticker:
-    """Calls `tick` once a minute from another thread; only once, however many were missed."""
+    """A ticker calls `tick` once a minute from another thread. Missed calls become one."""
 
     def __init__(self, clock: Clock, tick: Callable[[], None]) -> None:
         self._clock = clock
@@ -58,7 +59,10 @@ class Ticker:
 
 
 class Debounce:
-    """Collects changed paths until none has come for `quiet` seconds, or `longest` have passed."""
+    """A debounce collects changed paths until none has come for `quiet` seconds.
+
+    It is `due` then, or `longest` seconds after the first path if that is sooner.
+    """
 
     def __init__(self, quiet: float, longest: float) -> None:
         self._quiet = quiet
@@ -87,11 +91,25 @@ class Debounce:
         return paths
 
 
-_MICROSECONDS = 1_000_000
+class Heartbeat:
+    """The heartbeat tells systemd's watchdog that the working loop still makes headway."""
+
+    def __init__(self) -> None:
+        self.due = 0.0
+
+    def beat(self) -> None:
+        """Send a sign of life if one is due. This is cheap enough to call for every file."""
+        now = time.monotonic()
+        if now < self.due:
+            return
+        interval = watchdog_interval()
+        self.due = now + interval / 2 if interval else inf  # half, since a step may overrun
+        if interval:
+            notify("WATCHDOG=1")
 
 
 def notify(state: str) -> None:
-    """Send a state such as `READY=1` or `WATCHDOG=1`. Never raises and never waits."""
+    """Send systemd a state such as `READY=1`. This never raises and never waits."""
     address = os.environ.get("NOTIFY_SOCKET", "")
     if not address.startswith(("/", "@")):
         return
@@ -111,20 +129,3 @@ def watchdog_interval() -> float | None:
     except (ValueError, OverflowError):
         return None
     return limit / 2 if limit > 0 else None
-
-
-class Heartbeat:
-    """Send signs of life to systemd's watchdog while the working loop makes headway."""
-
-    def __init__(self) -> None:
-        self.due = 0.0
-
-    def beat(self) -> None:
-        """Send a sign of life if one is due. This is cheap enough to call for every file."""
-        now = time.monotonic()
-        if now < self.due:
-            return
-        interval = watchdog_interval()
-        self.due = now + interval / 2 if interval else inf  # half, since a step may overrun
-        if interval:
-            notify("WATCHDOG=1")

@@ -39,7 +39,7 @@ _INOTIFY_LOG = logging.getLogger("watchdog.observers.inotify")
 
 
 class Watcher(events.FileSystemEventHandler):
-    """Watch the vault's folders, and call `changed` with each path that may have changed.
+    """The watcher calls `changed` with each path in the vault that may have changed.
 
     `changed` gets None when anything may have changed.
     """
@@ -49,7 +49,7 @@ class Watcher(events.FileSystemEventHandler):
         self._changed = changed
         self._observer: BaseObserver | None = None
         self._roots: dict[str, tuple[int, int]] = {}
-        self._names: dict[str, str] = {}  # of the resolved folders
+        self._names: dict[str, str] = {}  # the vault's name for each folder's real path
         self.problem: Problem | None = None
 
     def start(self) -> None:
@@ -59,7 +59,7 @@ class Watcher(events.FileSystemEventHandler):
         self._names = {
             system.slashed(os.path.realpath(self._layout.locate(f))): f for f in self._roots
         }
-        _INOTIFY_LOG.addFilter(self._overhear)
+        _INOTIFY_LOG.addFilter(self._notice_watch_limit)
         try:
             self._observer = Observer()
             for folder in self._names:
@@ -71,7 +71,7 @@ class Watcher(events.FileSystemEventHandler):
 
     def stop(self) -> None:
         """Stop watching, without waiting long for a thread that is stuck."""
-        _INOTIFY_LOG.removeFilter(self._overhear)
+        _INOTIFY_LOG.removeFilter(self._notice_watch_limit)
         observer, self._observer = self._observer, None
         if observer:
             with suppress(RuntimeError, OSError):  # it never started, or its folder is gone
@@ -99,7 +99,8 @@ class Watcher(events.FileSystemEventHandler):
             elif not inside(path, self._layout.own) and not path.endswith(listing.TEMPORARY_SUFFIX):
                 self._changed(path)
 
-    def _overhear(self, record: logging.LogRecord) -> bool:
+    def _notice_watch_limit(self, record: logging.LogRecord) -> bool:
+        """Turn watchdog's warning about the limit on watches into a problem."""
         for error in record.args or ():
             if isinstance(error, OSError) and error.errno in _LIMIT_REACHED:
                 self.problem = Problem(self._layout.memory, _cannot_watch(error))
@@ -120,17 +121,8 @@ class Watcher(events.FileSystemEventHandler):
         return roots
 
 
-def _cannot_watch(error: OSError) -> str:
-    limit = error.errno in _LIMIT_REACHED
-    cause = "the system's limit on watches is reached" if limit else error.strerror
-    remedy = "Raise `fs.inotify.max_user_watches` or `max_user_instances`." if limit else ""
-    return (
-        f"It cannot be watched ({cause}), so saves are noticed by rescans alone. {remedy}".strip()
-    )
-
-
 class LiveSettings:
-    """Hold the settings of a running daemon. When they turn bad, the last good ones stay."""
+    """These are a running daemon's settings. When they turn bad, the last good ones stay."""
 
     def __init__(self, options: Options) -> None:
         """Read the settings, and raise HippodError if they are bad from the start."""
@@ -157,3 +149,11 @@ class LiveSettings:
             return listing.stamp(os.stat(self._options.config_file))
         except OSError:
             return ""
+
+
+def _cannot_watch(error: OSError) -> str:
+    message = "It cannot be watched ({}), so saves are noticed by rescans alone."
+    if error.errno not in _LIMIT_REACHED:
+        return message.format(error.strerror)
+    remedy = "Raise `fs.inotify.max_user_watches` or `max_user_instances`."
+    return message.format("the system's limit on watches is reached") + f" {remedy}"

@@ -1,13 +1,25 @@
-"""Run the daemon's one working loop. The watcher and the scheduler only leave messages for it."""
+"""Run the daemon's one working loop, and open its log.
 
+The watcher and the ticker run in other threads, and only leave messages for the loop. The log holds
+IDs, paths and counts, never text from a note; so no exception's own message is logged.
+"""
+
+import logging
 import os
+import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from enum import Enum, auto
+from logging.handlers import RotatingFileHandler
 from math import inf
+from pathlib import Path
 from queue import Empty, SimpleQueue
 from typing import Any
+
+import structlog
+from structlog.stdlib import BoundLogger, ProcessorFormatter
+from structlog.typing import Processor
 
 from hippod.agents import activity
 from hippod.agents.activity import TranscriptFinder
@@ -16,8 +28,7 @@ from hippod.base.errors import HippodError, RefusedError
 from hippod.base.storage import LockBusyError
 from hippod.daemon import timing
 from hippod.daemon.answering import Answering
-from hippod.daemon.jobs import Curating, Jobs
-from hippod.daemon.service_log import close_log, open_log
+from hippod.daemon.jobs import CuratorProcess, Jobs
 from hippod.daemon.timing import Debounce, Heartbeat, Ticker
 from hippod.daemon.watcher import LiveSettings, Watcher
 from hippod.guard import vendor
@@ -26,6 +37,8 @@ from hippod.vault import devices
 from hippod.vault.devices import HEALTH_FILE, DaemonHealth
 from hippod.vault.layout import detect_language, open_layout
 
+LOG_FILE = "hippod.jsonl"
+_LOG_BYTES, _OLD_LOGS = 1_000_000, 3
 CHECK_SECONDS = 2.0  # between looks at the watcher, the settings, the clock and the hooks' inbox
 FIRST_RETRY_SECONDS = 2.0  # after a failure; it doubles with each further one
 _LAST_RETRY_SECONDS = 60.0
@@ -38,18 +51,18 @@ _START_PATIENCE = 0.5  # `status` takes the lock for an instant to see whether i
 
 
 class _Signal(Enum):
-    """A message to the loop that is not a changed path."""
+    """A signal is a message to the loop that is not a changed path."""
 
     TICK = auto()
     STOP = auto()
 
 
 class _Stopped(BaseException):
-    """Raised between two files to leave a long pass, whose transaction is rolled back."""
+    """This is raised between two files to leave a long pass, whose transaction is rolled back."""
 
 
 class Daemon:
-    """Keep one vault: file what is saved, and run what is due."""
+    """The daemon keeps one vault: it files what is saved, and runs what is due."""
 
     def __init__(self, options: Options, clock: Clock = system_clock) -> None:
         self._clock = clock
@@ -59,17 +72,17 @@ class Daemon:
         self._heartbeat = Heartbeat()
         self._ticker = Ticker(clock, lambda: self._messages.put(_Signal.TICK))
         self._ws = self._open_workspace()
-        self._log = open_log(self._ws.folders.logs)
+        self._log = _open_log(self._ws.folders.logs)
         self._jobs = Jobs(self._ws, self._log, self._keep_alive)
-        self._curating = Curating(options)
+        self._curator = CuratorProcess(options)
         self._answering = Answering(self._ws, clock, self._log, self._is_current)
         self.watcher = Watcher(self._ws.layout, self._messages.put)
         self._to_index = Debounce(_INDEX_QUIET, _INDEX_LONGEST)
-        self._to_file = self._settling()
+        self._to_file = self._new_debounce()
         self._finder = TranscriptFinder()
         self._stopping = False
-        self._resting = False  # the loop waits, and no save does
-        self._tick_waiting = True
+        self._resting = False  # the loop is idle, and no save waits to be filed
+        self._schedule_due = True
         self._restarts = 0
         self._health: DaemonHealth | None = None
         self._retry = FIRST_RETRY_SECONDS
@@ -84,7 +97,9 @@ class Daemon:
             cause = f"hippod is already running for this vault, with pid {busy.holder}."
             raise RefusedError(cause, "Stop that one first.") from None
         finally:
-            close_log(self._log)
+            for handler in self._log.handlers:
+                with suppress(OSError):  # on a full disk, the last lines are lost
+                    handler.close()
 
     def stop(self) -> None:
         """Ask the loop to end. This is safe from a signal handler and from any thread."""
@@ -105,7 +120,7 @@ class Daemon:
                     self._step(time.monotonic())
         finally:
             timing.notify("STOPPING=1")
-            self._curating.stop()
+            self._curator.stop()
             self._answering.stop()
             self.watcher.stop()
             self._ws.close()
@@ -133,12 +148,13 @@ class Daemon:
 
     def _note(self, message: str | _Signal | None) -> None:
         if isinstance(message, _Signal):
-            self._tick_waiting = True
+            self._schedule_due = True
         else:
             self._to_index.add(message, time.monotonic())
             self._to_file.add(message, time.monotonic())
 
     def _step(self, now: float) -> None:
+        """Do each piece of work whose time has come."""
         if now >= self._next_check:
             self._check(now)
         if now >= self._next_rescan:
@@ -148,20 +164,22 @@ class Daemon:
             self._last_work = time.monotonic()
         if now >= self._to_file.due:
             self._file()
-        if self._tick_waiting:
-            self._tick_waiting = False
-            self._jobs.run_due()
-            self._curating.look_soon(self._ws)
+        if self._schedule_due:
+            self._schedule_due = False
+            self._jobs.scan()  # first, so that the review's report has its findings
+            self._jobs.review()
+            self._curator.look_soon(self._ws)
         self._publish_health()
 
     def _file(self) -> None:
+        """File what has settled. If that fails, try again later, after ever longer pauses."""
         had_failed = bool(self._jobs.failures)
-        finished = self._jobs.file(self._to_file.take())
+        finished = self._jobs.sync(self._to_file.take())
         self._last_work = time.monotonic()
-        self._curating.look_soon(self._ws)
+        self._curator.look_soon(self._ws)
         if finished:
             self._retry = FIRST_RETRY_SECONDS
-            self._tick_waiting |= had_failed  # the same fault may have held up the schedule
+            self._schedule_due |= had_failed  # the same fault may have held up the schedule
         else:
             self._next_rescan = min(self._next_rescan, self._last_work + self._retry)
             self._retry = min(self._retry * 2, _LAST_RETRY_SECONDS)
@@ -174,6 +192,7 @@ class Daemon:
         self._to_file.add_everything(now)  # filing indexes too, so one walk is enough
 
     def _check(self, now: float) -> None:
+        """Look at all that sends no message: settings, watcher, clock, agents and curator."""
         self._next_check = now + CHECK_SECONDS
         self._check_settings()
         self._check_watcher(now)
@@ -181,7 +200,7 @@ class Daemon:
             self._follow_settings_and_layout()  # a vault that is missing may have been moved
         if self._ticker.follow_clock():
             self._log.info("woke, or the clock was set")
-            self._next_rescan, self._tick_waiting = now, True
+            self._next_rescan, self._schedule_due = now, True
         if now >= self._next_finding:
             self._next_finding = now + FINDING_SECONDS
             self._finder.look(self._ws)
@@ -190,9 +209,9 @@ class Daemon:
         if self._ws.settings.agents.capture and activity.has_notes(self._ws.folders.state):
             self._jobs.capture()
         if self._ws.settings.curator.use == "off":
-            self._curating.stop()
-        elif now >= self._curating.due:
-            self._jobs.curate(self._curating)
+            self._curator.stop()
+        elif now >= self._curator.due:
+            self._jobs.curate(self._curator)
         if now - self._last_work > _IDLE_SECONDS:
             vendor.release()
 
@@ -214,6 +233,7 @@ class Daemon:
             self._next_rescan = min(self._next_rescan, now + _UNWATCHED_RESCAN_SECONDS)
 
     def _follow_settings_and_layout(self) -> None:
+        """Open the vault anew if its settings, its place or its names have changed."""
         with suppress(HippodError, OSError):  # the vault is away; the next pass says so
             self._root = devices.moved_to(self._ws.folders, self._root)
             if self._settings.current != self._ws.settings or self._layout_has_changed():
@@ -240,15 +260,16 @@ class Daemon:
         self.watcher.stop()
         self.watcher = Watcher(ws.layout, self._messages.put)
         self.watcher.start()
-        self._to_file = self._settling()
-        self._next_rescan, self._tick_waiting = 0.0, True
+        self._to_file = self._new_debounce()
+        self._next_rescan, self._schedule_due = 0.0, True
         self._log.info("settings reloaded")
 
-    def _settling(self) -> Debounce:
+    def _new_debounce(self) -> Debounce:
         quiet = max(self._ws.settings.watch.settle_seconds, _INDEX_QUIET)
         return Debounce(quiet, quiet * _SETTLE_LONGEST)
 
     def _publish_health(self) -> None:
+        """Store what `status` shows about the daemon, whenever that has changed."""
         found = [self._settings.problem, self.watcher.problem, self._answering.problem]
         found += self._jobs.failures.values()
         problems = tuple(dict.fromkeys(filter(None, found)))
@@ -268,3 +289,36 @@ class Daemon:
         if self._stopping:
             raise _Stopped
         self._heartbeat.beat()
+
+
+def _open_log(folder: Path) -> BoundLogger:
+    """Return a logger that writes readable lines to standard error, and JSON to `folder`."""
+    logging.raiseExceptions = False  # a full disk must not print a traceback for every line
+    logger = logging.Logger("hippod")
+    file = RotatingFileHandler(
+        storage.private_folder(folder) / LOG_FILE,
+        maxBytes=_LOG_BYTES,
+        backupCount=_OLD_LOGS,
+        encoding="utf-8",
+        errors="backslashreplace",  # a file's name need not be text
+    )
+    readable = structlog.dev.ConsoleRenderer(
+        colors=sys.stderr.isatty(), exception_formatter=structlog.dev.plain_traceback
+    )
+    _attach(logger, file, structlog.processors.JSONRenderer(ensure_ascii=False))
+    _attach(logger, logging.StreamHandler(sys.stderr), readable)
+    for library in ("apscheduler", "watchdog"):  # what matters of theirs is reported in our words
+        logging.getLogger(library).handlers = [logging.NullHandler()]
+    processors: list[Processor] = [
+        structlog.processors.add_log_level,
+        structlog.processors.TimeStamper(fmt="%Y-%m-%dT%H:%M:%S%z", utc=False),
+        ProcessorFormatter.wrap_for_formatter,
+    ]
+    log: BoundLogger = structlog.wrap_logger(logger, processors, BoundLogger).bind()
+    return log
+
+
+def _attach(logger: logging.Logger, handler: logging.Handler, renderer: Processor) -> None:
+    steps = [ProcessorFormatter.remove_processors_meta, renderer]
+    handler.setFormatter(ProcessorFormatter(processors=steps))
+    logger.addHandler(handler)

@@ -6,7 +6,7 @@ import pytest
 
 from hippod.base import storage
 from hippod.daemon import worker
-from hippod.daemon.service_log import FILE_NAME
+from hippod.daemon.worker import LOG_FILE
 from hippod.memory.workspace import Options
 from hippod.vault.devices import HEALTH_FILE, DaemonHealth
 from tests.support import Vault, wait_for
@@ -44,7 +44,7 @@ class Running:
             assert not self._thread.is_alive()
 
     def events(self, name):
-        lines = (self.vault.folders.logs / FILE_NAME).read_text().split("\n")[:-1]
+        lines = (self.vault.folders.logs / LOG_FILE).read_text().split("\n")[:-1]
         return [record for record in map(json.loads, lines) if record["event"] == name]
 
     def problems(self):

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from math import inf
 
 from hippod.cache.files import Files
-from hippod.daemon.service_log import FILE_NAME
 from hippod.daemon.timing import Debounce
+from hippod.daemon.worker import LOG_FILE
 from hippod.vault import stale_copies
 from tests.support import files_holding, log_text, made_up_key, snapshot, wait_for
 
@@ -89,7 +89,7 @@ def test_the_log_is_json_and_holds_no_text_from_notes(live, running):
     running.wait_until_filed(live.write_log("fence", results=["Painted it mauve", f"Used {key}"]))
     wait_for(lambda: running.events("problem"), "the leak")
     running.stop()
-    lines = (live.folders.logs / FILE_NAME).read_text().splitlines()
+    lines = (live.folders.logs / LOG_FILE).read_text().splitlines()
     assert all({"event", "level", "timestamp"} <= json.loads(line).keys() for line in lines)
     assert not files_holding("mauve", live.folders.logs) + files_holding(key, live.folders.logs)
 

@@ -6,9 +6,13 @@ from pathlib import Path
 import pytest
 
 from hippod.base.errors import HippodError
-from hippod.daemon.service.files import Service, example_files, launchd_plist, systemd_unit
+from hippod.daemon.service import Service
+from hippod.daemon.service.launchd import Launchd
+from hippod.daemon.service.systemd import Systemd
 
 REPOSITORY = Path(__file__).parents[2]
+EXAMPLE_UNIT = (REPOSITORY / "systemd/hippod.service").read_text(encoding="utf-8")
+EXAMPLE_PLIST = (REPOSITORY / "launchd/hippod.plist").read_bytes()
 VAULT = '/Größe 100%h/$HOME "a" \\n <&>'
 needs_systemd = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="no systemd here")
 
@@ -38,30 +42,30 @@ def verify(folder, text):
 
 
 def test_the_unit_escapes_what_systemd_would_expand():
-    lines = systemd_unit(service()).splitlines()
+    lines = Systemd(service()).render().splitlines()
     assert r'ExecStart=/opt/hippod --vault "/Größe 100%%h/$$HOME \"a\" \\n <&>" run' in lines
     assert r'Environment="A=/Größe 100%%h/$HOME \"a\" \\n <&>"' in lines
 
 
 def test_the_unit_is_supervised_and_never_given_up():
     wanted = {"Type=notify", "WatchdogSec=120", "Restart=on-failure", "StartLimitIntervalSec=0"}
-    assert wanted <= set(systemd_unit(service()).splitlines())
+    assert wanted <= set(Systemd(service()).render().splitlines())
 
 
 @needs_systemd
 @pytest.mark.parametrize("folder", ["my bin", "100%h Größe", "it's", 'a"b\\c', "$HOME"])
 def test_systemd_accepts_a_program_at_any_path(tmp_path, folder):
-    verify(tmp_path, systemd_unit(service(stand_in(tmp_path / folder / "hippod"))))
+    verify(tmp_path, Systemd(service(stand_in(tmp_path / folder / "hippod"))).render())
 
 
 @needs_systemd
 def test_systemd_accepts_the_example(tmp_path):
     stand_in(tmp_path / ".local/bin/hippod")
-    verify(tmp_path, example_files()["systemd/hippod.service"])
+    verify(tmp_path, EXAMPLE_UNIT)
 
 
 def test_the_plist_keeps_any_path():
-    job = plistlib.loads(launchd_plist(service()).encode())
+    job = plistlib.loads(Launchd(service()).render().encode())
     assert job["ProgramArguments"] == ["/opt/hippod", "--vault", VAULT, "run"]
     assert job["EnvironmentVariables"] == {"A": VAULT}
     assert job["KeepAlive"] == {"SuccessfulExit": False}
@@ -72,14 +76,18 @@ def test_the_example_plist_runs_hippod_from_the_home_folder(tmp_path):
     home = tmp_path / "my home"
     stand_in(home / ".local/bin/hippod")
     (home / "Library/Logs").mkdir(parents=True)
-    job = plistlib.loads(example_files()["launchd/hippod.plist"].encode())
+    job = plistlib.loads(EXAMPLE_PLIST)
     subprocess.run(job["ProgramArguments"], env={"HOME": str(home)}, check=True)
     assert (home / "Library/Logs/hippod.log").read_text() == "run\n"
 
 
-@pytest.mark.parametrize("name", example_files())
-def test_the_examples_equal_their_source(name):
-    assert (REPOSITORY / name).read_text(encoding="utf-8") == example_files()[name]
+def test_the_examples_differ_from_the_installed_files_only_in_their_paths():
+    installed = Service("hippod", ("PROGRAM", "run"), {}, Path("/logs"))
+    unit = Systemd(installed).render().replace("PROGRAM", "%h/.local/bin/hippod")
+    assert EXAMPLE_UNIT.partition("\n\n")[2] == unit
+    job, example = map(plistlib.loads, (Launchd(installed).render().encode(), EXAMPLE_PLIST))
+    del job["StandardOutPath"], job["StandardErrorPath"]
+    assert example == job | {"ProgramArguments": example["ProgramArguments"]}
 
 
 @pytest.mark.parametrize("fault", [{"vault": "/a\nb"}, {"vault": "/\udcff"}, {"name": "../a"}])

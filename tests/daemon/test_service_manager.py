@@ -2,11 +2,11 @@ import os
 
 import pytest
 
-from hippod.base.errors import HippodError, RefusedError
+from hippod.base.errors import RefusedError
 from hippod.base.system import SERVICE_MANAGER
-from hippod.daemon.service import PLATFORMS, control, manager_for
-from hippod.daemon.service.control import ServiceStatus
-from hippod.daemon.service.files import Service
+from hippod.cli.upkeep import MANAGERS
+from hippod.daemon.service import Service, ServiceStatus
+from tests.support import cli
 
 # Stand-ins that keep the service's state in a file.
 SYSTEMCTL = """
@@ -41,7 +41,7 @@ def stand_in(path, script):
 
 
 def manager(platform, home):
-    return manager_for(platform, Service("hippod-a", ("/opt/hippod", "run"), {}, home / "logs"))
+    return MANAGERS[platform](Service("hippod-a", ("/opt/hippod", "run"), {}, home / "logs"))
 
 
 def calls(home):
@@ -112,13 +112,13 @@ def test_a_failing_systemctl_is_explained_and_leaves_no_file(home, script, expla
 
 
 def test_a_hanging_systemctl_is_given_up(home, monkeypatch):
-    monkeypatch.setattr(control, "_TIMEOUT", 0.1)
+    monkeypatch.setattr("hippod.daemon.service._CALL_SECONDS", 0.1)
     stand_in(home / "systemctl", "exec /bin/sleep 30")
     with pytest.raises(RefusedError, match="did not answer"):
         manager("systemd", home).install()
 
 
-def test_only_known_platforms_have_a_manager(home):
-    assert SERVICE_MANAGER in PLATFORMS
-    with pytest.raises(HippodError, match="systemd or launchd"):
-        manager("upstart", home)
+def test_only_known_platforms_have_a_manager(vault):
+    assert SERVICE_MANAGER in MANAGERS
+    refused = cli("--vault", vault.root, "service", "show", "--platform", "upstart")
+    assert refused.code == 2 and "launchd" in refused.err

@@ -6,8 +6,7 @@ from xml.etree import ElementTree
 import pytest
 
 from hippod.base import system
-from hippod.daemon.service.keeper import OUTPUT_FILE, keep
-from hippod.daemon.service.task_scheduler import TaskScheduler
+from hippod.daemon.service.task_scheduler import OUTPUT_FILE, TaskScheduler, keep
 from tests.support import wait_for
 
 # Like the Task Scheduler, this starts the task's command line as it stands, and ends that process.

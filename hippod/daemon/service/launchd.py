@@ -1,22 +1,15 @@
-"""Control the service under launchd, in the user's login session."""
+"""Write the service's launchd agent, and control it in the user's login session."""
 
+import plistlib
 import re
-import time
 from pathlib import Path
 
 from hippod.base import system
-from hippod.base.errors import RefusedError
-from hippod.daemon.service.control import Manager, ServiceStatus, writing
-from hippod.daemon.service.files import launchd_plist
-
-# `bootout` can return before the job is gone, and `bootstrap` fails until it is.
-# launchd kills a job 20 seconds after asking it to end.
-_UNLOAD_SECONDS = 25
-_POLL_SECONDS = 0.2
+from hippod.daemon.service import NOT_INSTALLED, RESTART_SECONDS, Manager, ServiceStatus, writing
 
 
 class Launchd(Manager):
-    """The manager for macOS, which calls `launchctl`."""
+    """This manager controls the service on macOS."""
 
     program = ("launchctl",)
 
@@ -33,7 +26,22 @@ class Launchd(Manager):
         return f"{self._domain}/{self.service.name}"
 
     def render(self) -> str:
-        return launchd_plist(self.service)
+        service = self.service
+        log = str(service.log_folder / f"{service.name}.log")
+        job: dict[str, object] = {
+            "Label": service.name,
+            "ProgramArguments": list(service.command),
+            "RunAtLoad": True,
+            "KeepAlive": {"SuccessfulExit": False},
+            "ThrottleInterval": RESTART_SECONDS,
+            # Without this, reading a note that iCloud has evicted fails in a background job.
+            "MaterializeDatalessFiles": True,
+            "StandardOutPath": log,
+            "StandardErrorPath": log,
+        }
+        if service.environment:
+            job["EnvironmentVariables"] = service.environment
+        return plistlib.dumps(job).decode()
 
     def install(self) -> None:
         self._unload()
@@ -61,7 +69,7 @@ class Launchd(Manager):
 
     def status(self) -> ServiceStatus:
         if not self.path.exists():
-            return ServiceStatus(installed=False, active=False, enabled=False)
+            return NOT_INSTALLED
         running = re.search(r"(?m)^\s?state = running$", self._try("print", self._target).stdout)
         return ServiceStatus(installed=True, active=bool(running), enabled=self._is_enabled())
 
@@ -78,15 +86,11 @@ class Launchd(Manager):
         self._call("bootstrap", self._domain, str(self.path))
 
     def _unload(self) -> None:
-        if not self._is_loaded():
-            return
-        # Its status is no guide: it also fails with "in progress" while the job is ending.
-        self._try("bootout", self._target)
-        deadline = time.monotonic() + _UNLOAD_SECONDS
-        while self._is_loaded():
-            if time.monotonic() > deadline:
-                raise RefusedError("launchd did not stop the service.", self._remedy(""))
-            time.sleep(_POLL_SECONDS)
+        if self._is_loaded():
+            # `bootout` can fail with "in progress", or return, while the job is still ending.
+            # `bootstrap` fails until it is gone.
+            self._try("bootout", self._target)
+            self._wait_for_stop(self._is_loaded)
 
     def _remedy(self, complaint: str) -> str:
         if "domain" in complaint.lower():

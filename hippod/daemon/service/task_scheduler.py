@@ -1,21 +1,27 @@
-"""Control the service as a task of the user's in the Task Scheduler of Windows."""
+"""Control the service as a task of the user's in the Task Scheduler of Windows.
+
+The Task Scheduler restarts only a task that could not be launched, sets no variables and keeps no
+output. So the task runs this module as a keeper, which does all three for the daemon. Its
+arguments are `FOLDER [NAME=VALUE...] -- COMMAND...`.
+"""
 
 import os
 import re
 import subprocess
 import sys
 import time
+from collections.abc import Sequence
 from html import escape
 from pathlib import Path
 
 from hippod.base import system
 from hippod.base.errors import HippodError, RefusedError
+from hippod.base.storage import Lock
 from hippod.config.folders import user_folders
-from hippod.daemon.service.control import Manager, ServiceStatus
+from hippod.daemon.service import NOT_INSTALLED, RESTART_SECONDS, Manager, ServiceStatus
 
-_KEEPER = "hippod.daemon.service.keeper"
-_STOP_SECONDS = 15
-_POLL_SECONDS = 0.1
+OUTPUT_FILE = "service.log"
+_LOCK_SECONDS = 5.0  # for a keeper that has just been ended
 # A task's defaults would end it after three days or on battery, and give it the lowest priority.
 _TASK = """\
 <?xml version="1.0" encoding="UTF-16"?>
@@ -57,7 +63,7 @@ _TASK = """\
 
 
 class TaskScheduler(Manager):
-    """The manager for Windows, which calls `schtasks`. It keeps a copy of the task's file."""
+    """This manager controls the service on Windows. It keeps a copy of the task's file."""
 
     program = ("schtasks",)
     file_encoding = "utf-16"  # `schtasks` reads no other
@@ -70,7 +76,7 @@ class TaskScheduler(Manager):
     def render(self) -> str:
         service = self.service
         variables = [f"{name}={value}" for name, value in sorted(service.environment.items())]
-        keeper = ["-P", "-m", _KEEPER, str(service.log_folder), *variables]
+        keeper = ["-P", "-m", __name__, str(service.log_folder), *variables]
         arguments = subprocess.list2cmdline([*keeper, "--", *service.command])
         if (found := re.search(r"%(\w+)%", arguments)) and found[1] in os.environ:
             cause = f"The Task Scheduler would read {found[0]} in a path as a variable."
@@ -111,16 +117,12 @@ class TaskScheduler(Manager):
         self._require_installed()
         if self._is_running():
             self._call("/End", "/TN", self.service.name)
-        deadline = time.monotonic() + _STOP_SECONDS
-        while self._is_running():
-            if time.monotonic() > deadline:
-                raise RefusedError("The Task Scheduler did not stop the service.", self._remedy(""))
-            time.sleep(_POLL_SECONDS)
+        self._wait_for_stop(self._is_running)
 
     def status(self) -> ServiceStatus:
         definition = self._definition() if self.path.exists() else None
         if definition is None:
-            return ServiceStatus(installed=False, active=False, enabled=False)
+            return NOT_INSTALLED
         enabled = "<Enabled>false</Enabled>" not in definition
         return ServiceStatus(installed=True, active=self._is_running(), enabled=enabled)
 
@@ -131,9 +133,38 @@ class TaskScheduler(Manager):
 
     def _is_running(self) -> bool:
         """Ask the keeper's lock, since `schtasks` names a task's state in the user's language."""
-        from hippod.daemon.service.keeper import keeper_lock  # it runs as a program too
-
-        return keeper_lock(self.service.log_folder).holder() is not None
+        return _keeper_lock(self.service.log_folder).holder() is not None
 
     def _remedy(self, complaint: str) -> str:
         return f"See the task in the Task Scheduler, and the log in {self.service.log_folder}."
+
+
+def keep(folder: Path, variables: dict[str, str], command: Sequence[str], pause: float) -> None:
+    """Run the command until it ends without a failure. `folder` gets the output of the last run."""
+    with _keeper_lock(folder).held(_LOCK_SECONDS):
+        while _run(command, dict(os.environ) | variables, folder / OUTPUT_FILE):
+            time.sleep(pause)
+
+
+def _keeper_lock(folder: Path) -> Lock:
+    return Lock(folder / "service.lock")
+
+
+def _run(command: Sequence[str], environment: dict[str, str], output: Path) -> int:
+    """Return the command's exit status. It ends with this process, however that is ended."""
+    try:
+        with (
+            open(output, "wb") as file,
+            system.started_apart(
+                command, stdin=subprocess.DEVNULL, stdout=file, stderr=file, env=environment
+            ) as child,
+        ):
+            return child.wait()
+    except OSError:  # a full disk, or an upgrade that is under way
+        return 1
+
+
+if __name__ == "__main__":
+    end = sys.argv.index("--")
+    settings = dict(word.split("=", 1) for word in sys.argv[2:end])
+    keep(Path(sys.argv[1]), settings, sys.argv[end + 1 :], RESTART_SECONDS)
