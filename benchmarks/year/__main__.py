@@ -25,7 +25,7 @@ from benchmarks.curator import Tape
 from benchmarks.harness import BenchmarkError, markdown_table, scratch_home
 from benchmarks.projects import EVERY_REPOSITORY, Event, Fact, Replay, Work
 from benchmarks.year.chart import Line, Panel, chart
-from hippod.agents import given
+from hippod.agents.hook import given_to, note_given
 from hippod.agents.prompt_hook import answer_prompt
 from hippod.base import channel
 from hippod.meaning.models import hub_home
@@ -74,7 +74,7 @@ class Monday:
         self._briefs, self._newest, self._given = {}, {}, {}
         for repo in (None, *year.repos):
             self._briefs[repo] = replay.start(repo, "probe")
-            self._given[repo] = given.given_to(ws, "probe")
+            self._given[repo] = given_to(ws, "probe")
             own = [line for event in past if event.repo == repo for line in appended(event)]
             self._newest[repo] = "\n".join(own)[-_BRIEF_CHARS:]
 
@@ -109,7 +109,7 @@ class Monday:
         }
 
     def _reminder(self, prompt: str, repo: str | None) -> str:
-        given.note_start(self._ws, "probe", self._given[repo])
+        note_given(self._ws, "probe", self._given[repo])
         event = {
             "hook_event_name": channel.PROMPT_EVENT,
             "cwd": str(self._replay.folder(repo)),

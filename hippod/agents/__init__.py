@@ -12,3 +12,10 @@ from hippod.agents.dsh import DSH
 from hippod.agents.gemini import GEMINI
 
 AGENTS = {agent.name: agent for agent in (CLAUDE_CODE, CODEX, CURSOR, DSH, GEMINI)}
+
+
+def folder_variables() -> set[str]:
+    """Return the names of the environment variables that move an agent's folder."""
+    names = {agent.folder_variable for agent in AGENTS.values()}
+    names |= {agent.home_variable for agent in AGENTS.values()}
+    return names - {""}

@@ -1,6 +1,8 @@
-"""Know when each agent's hook last fired, and find the transcripts that no hook could note.
+"""Keep this device's records of what agents do, as small files in the state folder.
 
-In a sandbox a hook cannot write to hippod's folders, so the daemon also looks for itself.
+They tell when each agent's hook last fired, which transcripts wait for capture, and where each
+captured conversation was held. In a sandbox a hook cannot write there, so the daemon also looks
+for changed transcripts itself.
 """
 
 import re
@@ -14,17 +16,38 @@ from msgspec import Struct
 
 from hippod.agents import AGENTS
 from hippod.agents.agent import Agent
+from hippod.agents.parts import HookList
 from hippod.base import storage
 from hippod.base.errors import HippodError
 from hippod.lang.text import short_hash
+from hippod.memory.reach import hooks_act_in, is_off
 from hippod.memory.workspace import Workspace
 
+# Capture names each log of a conversation by its day, its agent and a hash of its session.
+_LOG_NAME = re.compile(r"/\d{4}-\d\d-\d\d-([\w-]+-[0-9a-z]{6})\.md$")
+_CLOCK_TICK = 2.0  # seconds by which a file's time may lag, on the coarsest file systems
 
-def note(state: Path, transcript: str, folder: Path | None = None) -> None:
+
+class Held(Struct, frozen=True):
+    """This record says with which agent and where a conversation was held, and has no words."""
+
+    agent: str
+    transcript: str
+    folder: str | None
+    is_imported: bool = False  # it was over before `import` found it
+
+
+class _Watched(Struct, frozen=True):
+    """This record says where an agent's folder is, and up to when the daemon has looked there."""
+
+    home: str
+    until: float
+
+
+def note_transcript(state: Path, transcript: str, folder: Path | None = None) -> None:
     """Leave a note that a transcript has something new. Not every one names its `folder`."""
-    storage.save(
-        state / "inbox" / f"{short_hash(transcript)}.json", (transcript, str(folder or ""))
-    )
+    file = state / "inbox" / f"{short_hash(transcript)}.json"
+    storage.save(file, (transcript, str(folder or "")))
 
 
 def has_notes(state: Path) -> bool:
@@ -32,10 +55,10 @@ def has_notes(state: Path) -> bool:
     return any((state / "inbox").glob("*.json"))
 
 
-def take(state: Path) -> Iterator[tuple[Path, Path | None]]:
+def take_notes(state: Path) -> Iterator[tuple[Path, Path | None]]:
     """Yield the waiting transcripts with their folders.
 
-    A note goes after its turn, unless a hook has renewed it.
+    A note is deleted once the caller asks for the next, unless a hook has renewed it meanwhile.
     """
     for file in sorted((state / "inbox").glob("*.json")):
         noted = file.stat().st_ino
@@ -45,19 +68,6 @@ def take(state: Path) -> Iterator[tuple[Path, Path | None]]:
             yield Path(transcript), Path(folder) if folder else None
         if file.stat().st_ino == noted:
             file.unlink()
-
-
-# Capture names each log of a conversation by its day, its agent and a hash of its session.
-_LOG_NAME = re.compile(rf"/[\d-]{{11}}((?:{'|'.join(AGENTS)})-[0-9a-z]{{6}})\.md$")
-
-
-class Held(Struct, frozen=True):
-    """Where a conversation took place. It holds none of its words."""
-
-    agent: str
-    transcript: str
-    folder: str | None
-    is_imported: bool = False  # it was over before `import` found it
 
 
 def note_conversation(state: Path, log: str, held: Held) -> None:
@@ -70,16 +80,6 @@ def held_conversation(state: Path, log: str) -> Held | None:
     """Return the conversation that a log belongs to, if this device has captured it."""
     name = _LOG_NAME.search(log)
     return storage.load(state / "conversations" / f"{name[1]}.json", Held) if name else None
-
-
-_CLOCK_TICK = 2.0  # seconds by which a file's time may lag, on the coarsest file systems
-
-
-class _Watched(Struct, frozen=True):
-    """Where an agent keeps its files, and up to when its transcripts have been looked at."""
-
-    home: str
-    until: float
 
 
 def note_fired(ws: Workspace, agent: str) -> None:
@@ -111,14 +111,14 @@ def pass_over_the_past(ws: Workspace) -> None:
 
 
 class TranscriptFinder:
-    """Notes the connected agents' transcripts that have changed, as their hooks would."""
+    """A finder notes the connected agents' transcripts that have changed, as their hooks would."""
 
     def __init__(self) -> None:
-        self._folders: dict[Path, str] = {}
+        self._folders: dict[Path, str] = {}  # where each transcript's conversation was held
         self._paused_until = 0.0
 
     def look(self, ws: Workspace) -> None:
-        """Look once. A conversation that ended before capture was turned on is not taken."""
+        """Note what has changed since the last look, unless that was before capture was on."""
         if not ws.settings.agents.capture:
             self._paused_until = time.time()
             return
@@ -134,14 +134,13 @@ class TranscriptFinder:
         if not changed:
             return
         # Since then, the agent may have been disconnected, or connected to another vault.
-        if any(str(ws.layout.root) in argv for argv in agent.hooks(home).installed().values()):
+        if any(str(ws.layout.root) in argv for argv in HookList(agent, home).installed().values()):
             for transcript in changed:
                 self._note(ws, transcript)
         storage.save(file, _Watched(watched.home, max(changed.values())))
 
     def _note(self, ws: Workspace, transcript: Path) -> None:
-        from hippod.agents.transcript import read_transcript
-        from hippod.memory.reach import hooks_act_in, is_off
+        from hippod.agents.transcript import read_transcript  # a hook must not wait for it
 
         if not self._folders.get(transcript):
             with suppress(HippodError):
@@ -149,17 +148,18 @@ class TranscriptFinder:
         # Without its folder, nobody can tell whether memory is off there.
         folder = Path(self._folders.get(transcript, ""))
         if folder.is_absolute() and hooks_act_in(ws, folder) and not is_off(ws.settings, folder):
-            note(ws.folders.state, str(transcript), folder)
+            note_transcript(ws.folders.state, str(transcript), folder)
 
 
 def _changed(agent: Agent, home: Path, since: float) -> Iterator[tuple[Path, float]]:
+    """Yield the transcripts that were written after `since`, each with that time."""
     now = time.time()
-    for pattern in agent.transcripts:
-        for path in home.glob(pattern.format(id="*")):
-            with suppress(OSError):
-                # A very fresh file could change again without a new time, so it waits.
-                if since < (written := path.stat().st_mtime) < now - _CLOCK_TICK:
-                    yield path, written
+    for path in agent.find_transcripts(home):
+        with suppress(OSError):
+            written = path.stat().st_mtime
+            # A very fresh file could change again without a new time, so it waits.
+            if since < written < now - _CLOCK_TICK:
+                yield path, written
 
 
 def _file(ws: Workspace, agent: str, what: str) -> Path:

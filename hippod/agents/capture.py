@@ -366,7 +366,7 @@ class _Capture:
 def capture_noted(ws: Workspace) -> list[Imported | FileError]:
     """Turn each noted transcript into logs, and return what came of it. `status` tells the same."""
     outcomes: list[Imported | FileError] = []
-    for transcript, folder in activity.take(ws.folders.state):
+    for transcript, folder in activity.take_notes(ws.folders.state):
         try:
             imported = import_transcript(ws, transcript, folder)
         except FileError as error:

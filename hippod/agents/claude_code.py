@@ -6,9 +6,9 @@ import re
 from collections.abc import Sequence
 from pathlib import Path, PurePath
 
-from hippod.agents import settings_file
-from hippod.agents.agent import END_TIMEOUT, HOOK_TIMEOUT, PROMPT_TIMEOUT, Agent
-from hippod.agents.parts import SERVER_NAME, SH, JsonServer, SettingsPart
+from hippod.agents import json_text
+from hippod.agents.agent import END_TIMEOUT, HOOK_TIMEOUT, PROMPT_TIMEOUT, Agent, SettingsPart
+from hippod.agents.parts import SERVER_NAME, JsonServer
 from hippod.agents.turns import Record, TranscriptParser, blocks, moment, string, table, texts
 
 # Seconds; the `claude` command starts a whole JavaScript runtime.
@@ -36,8 +36,13 @@ _REFUSAL = (
 _FORM_REFUSAL = "The user wants to clarify these questions"
 
 
+def folder_slug(folder: Path) -> str:
+    """Return the name under which Claude Code keeps what belongs to a folder."""
+    return re.sub(r"[^A-Za-z0-9]", "-", str(folder))
+
+
 class _ClaudeParser(TranscriptParser):
-    """Reads a transcript.
+    """This parser reads a transcript of Claude Code.
 
     Its notes hold, under `after PARENT`, the line of the message that follows a record; under
     `read UUID`, each message that was read; and `chained`, once any record has named its parent.
@@ -135,42 +140,39 @@ def _words_of_refusal(result: Record) -> str:
 
 
 class _ClaudeServer(JsonServer):
-    """hippod's MCP server in `.claude.json`.
+    """This part is hippod's MCP server in `.claude.json`, which `claude mcp` sets if it can.
 
     Claude Code rewrites that file as it runs, and could undo an edit made from outside.
     """
 
     def set_through_agent(self, before: str, after: str) -> bool:
-        if self.argv(before) and not _run_claude("remove", "--scope", "user", SERVER_NAME):
+        if self.argv(before) and not _run_claude("remove"):
             return False
         entry = self.entry(after)
-        return not entry or _run_claude(
-            "add-json", "--scope", "user", SERVER_NAME, json.dumps(entry)
-        )
+        return not entry or _run_claude("add-json", json.dumps(entry))
 
 
 class _Permission(SettingsPart):
-    """The rule without which Claude Code asks before every call of one of hippod's tools."""
+    """This part is the rule that lets Claude Code call hippod's tools without asking each time."""
 
     what = "permission"
 
     def added(self, text: str, command: Sequence[str]) -> str:
-        return text if self.own_lines(text) else settings_file.append(text, _ALLOWED, _ALL_TOOLS)
+        return text if self.own_lines(text) else json_text.append(text, _ALLOWED, _ALL_TOOLS)
 
     def removed(self, text: str) -> str:
         if not self.own_lines(text):
             return text
-        return settings_file.delete(
-            text, (*_ALLOWED, settings_file.get(text, _ALLOWED).index(_ALL_TOOLS))
-        )
+        place = json_text.get(text, _ALLOWED).index(_ALL_TOOLS)
+        return json_text.delete(text, (*_ALLOWED, place))
 
     def own_lines(self, text: str) -> list[str]:
-        rules = settings_file.get(text, _ALLOWED)
+        rules = json_text.get(text, _ALLOWED)
         return [f"allow: {_ALL_TOOLS}"] if isinstance(rules, list) and _ALL_TOOLS in rules else []
 
 
 class _RulesImport(SettingsPart):
-    """The line in a vault's `CLAUDE.md` that brings in `AGENTS.md`.
+    """This part is the line in a vault's `CLAUDE.md` that brings in `AGENTS.md`.
 
     Claude Code reads `AGENTS.md` by itself only if it finds no file of its own there or above.
     """
@@ -190,6 +192,7 @@ class _RulesImport(SettingsPart):
         return [f"@{_RULES}"] if _IMPORT in text else []
 
     def _are_rules_skipped(self) -> bool:
+        """Tell whether the vault has rules, and a file of Claude Code's own hides them."""
         rules = self.path.with_name(_RULES)
         if not rules.exists() or self.path.resolve() == rules.resolve():
             return False
@@ -197,12 +200,13 @@ class _RulesImport(SettingsPart):
         return any(map(os.path.exists, found - {CLAUDE_CODE.home() / "CLAUDE.md"}))
 
 
-def _run_claude(*arguments: str) -> bool:
+def _run_claude(verb: str, *arguments: str) -> bool:
+    """Run `claude mcp VERB` on hippod's server, and tell whether that worked."""
     import subprocess  # a hook must not wait for it
 
     try:
         subprocess.run(
-            ["claude", "mcp", *arguments],
+            ["claude", "mcp", verb, "--scope", "user", SERVER_NAME, *arguments],
             stdin=subprocess.DEVNULL,
             capture_output=True,
             timeout=_COMMAND_TIMEOUT,
@@ -213,16 +217,16 @@ def _run_claude(*arguments: str) -> bool:
     return True
 
 
-def _other_parts() -> list[SettingsPart]:
+def _other_parts(home: Path) -> list[SettingsPart]:
     """Return the permission and the server, whose file is in the agent's folder only if moved."""
-    folder = CLAUDE_CODE.home() if os.environ.get(CLAUDE_CODE.folder_variable) else Path.home()
+    folder = home if os.environ.get(CLAUDE_CODE.folder_variable) else Path.home()
     # Claude Code waits only for a server that it always loads.
     server = _ClaudeServer(folder / ".claude.json", {"type": "stdio", "alwaysLoad": True})
-    return [_Permission(CLAUDE_CODE.hooks().path), server]
+    return [_Permission(home / "settings.json"), server]
 
 
-def _vault_parts(vault: Path) -> list[SettingsPart]:
-    return [_RulesImport(vault / "CLAUDE.md")]
+def _memory(repository: Path | None) -> list[str]:
+    return [f"projects/{folder_slug(repository) if repository else '-'}/memory/*.md"]
 
 
 CLAUDE_CODE: Agent = Agent(
@@ -232,7 +236,7 @@ CLAUDE_CODE: Agent = Agent(
     folder=".claude",
     folder_variable="CLAUDE_CONFIG_DIR",
     hook_file="settings.json",
-    windows_shell=SH,  # Git Bash
+    uses_powershell=False,  # it runs them in Git Bash
     hook_events={
         "SessionStart": {"timeout": HOOK_TIMEOUT},
         "UserPromptSubmit": {"timeout": PROMPT_TIMEOUT},
@@ -242,10 +246,10 @@ CLAUDE_CODE: Agent = Agent(
     },
     reads_comments=False,
     other_parts=_other_parts,
-    vault_parts=_vault_parts,
+    vault_parts=lambda vault: [_RulesImport(vault / "CLAUDE.md")],
     advice=["Restart Claude Code; `/hooks` and `/mcp` then list hippod."],
     instructions=["CLAUDE.md", "rules/**/*.md"],
-    memory=["projects/{project}/memory/*.md"],
+    memory=_memory,
     transcripts=["projects/*/{id}.jsonl"],
     parser=_ClaudeParser,
 )

@@ -3,11 +3,18 @@
 import re
 import tomllib
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
-from hippod.agents.agent import END_TIMEOUT, HOOK_TIMEOUT, PROMPT_TIMEOUT, Agent
-from hippod.agents.parts import SERVER_NAME, ServerEntry, SettingsPart
-from hippod.agents.settings_file import ShapeError
+from hippod.agents.agent import (
+    END_TIMEOUT,
+    HOOK_TIMEOUT,
+    PROMPT_TIMEOUT,
+    Agent,
+    SettingsPart,
+    ShapeError,
+)
+from hippod.agents.parts import SERVER_NAME, ServerEntry
 from hippod.agents.turns import (
     Conversation,
     LeftOut,
@@ -36,7 +43,7 @@ _SCRIPT_SOURCES = ("exec", "mcp")
 
 
 class _CodexParser(TranscriptParser):
-    """Reads a rollout.
+    """This parser reads a rollout, which is what Codex calls a transcript.
 
     A prompt is recorded twice: as an event, and among the items sent to the model, where injected
     text looks the same. The items are used only as long as a rollout has no such event.
@@ -126,6 +133,7 @@ class _CodexParser(TranscriptParser):
             self.add_turn(self._next_key(record), parts, moment(record.get("timestamp")))
 
     def _roll_back(self, count: object) -> None:
+        """Take back the last `count` turns that still stand."""
         if isinstance(count, int) and count > 0:
             lines = [t.line for t in self.turns.values() if t.left_out is not LeftOut.REWOUND]
             self.rewind(min(lines[-count:], default=self.line))
@@ -138,7 +146,7 @@ class _CodexParser(TranscriptParser):
 
 
 class _TomlServer(ServerEntry):
-    """hippod's MCP server in `config.toml`.
+    """This part is hippod's MCP server in `config.toml`.
 
     Whole tables are added and cut as text, since tomlkit would move or drop nearby comments.
     """
@@ -147,7 +155,7 @@ class _TomlServer(ServerEntry):
         return _split(text)[0]
 
     def added(self, text: str, command: Sequence[str]) -> str:
-        import tomlkit
+        import tomlkit  # a hook must not wait for it
 
         present, settings = self.argv(text), self.to_set(text, command)
         if not settings:
@@ -189,6 +197,7 @@ def _split(text: str) -> tuple[object, dict[str, Any]]:
 
 
 def _keeps_the_rest(before: str, after: str) -> bool:
+    """Tell whether an edit has left all settings but hippod's server as they were."""
     try:
         return _split(after)[1] == _split(before)[1]
     except ShapeError:
@@ -201,13 +210,13 @@ def _checked(before: str, after: str) -> str:
     return after
 
 
-def _other_parts() -> list[SettingsPart]:
+def _other_parts(home: Path) -> list[SettingsPart]:
     # Codex waits only for a required server, and would ask before a call that can retire a line.
     settings = {"required": True, "default_tools_approval_mode": "approve"}
-    return [_TomlServer(CODEX.home() / "config.toml", settings)]
+    return [_TomlServer(home / "config.toml", settings)]
 
 
-CODEX: Agent = Agent(
+CODEX = Agent(
     name="codex",
     title="Codex",
     program="codex",
@@ -225,8 +234,9 @@ CODEX: Agent = Agent(
     trusts_by_place=True,
     other_parts=_other_parts,
     advice=["Restart Codex, open `/hooks` and trust hippod's hooks: until then it skips them."],
-    instructions=["AGENTS.md", "AGENTS.override.md"],
-    memory=["memories/memory_summary.md", "memories/MEMORY.md"],
+    instructions=["AGENTS.override.md", "AGENTS.md"],
+    reads_all_instructions=False,
+    memory=lambda repository: ["memories/memory_summary.md", "memories/MEMORY.md"],
     archives=["sessions/*/*/*/rollout-*.jsonl.zst", "archived_sessions/**/rollout-*.jsonl*"],
     transcripts=["sessions/*/*/*/rollout-*-{id}.jsonl"],
     parser=_CodexParser,

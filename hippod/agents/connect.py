@@ -1,44 +1,55 @@
-"""Add hippod's hooks, MCP server and skill to an agent's user-level settings, or take them out."""
+"""Add hippod's parts to an agent's user-level settings, or take them out again.
 
-from collections.abc import Sequence
-from contextlib import suppress
+Removing a part also removes a list, an object or a file that it leaves empty. If that was there
+before, as in `{"mcpServers": {}}`, a `_Scaffold` in hippod's state folder brings it back.
+"""
+
+import codecs
+import os
+import stat
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from itertools import groupby, pairwise
 from pathlib import Path
 
+import msgspec
 from msgspec import Struct
 
-from hippod.agents import AGENTS, settings_file
-from hippod.agents.agent import Agent
-from hippod.agents.parts import SettingsPart, SkillFile, is_foreign_skill
-from hippod.agents.settings_file import Scaffold, SettingsFile
+from hippod.agents import AGENTS, json_text
+from hippod.agents.agent import Agent, SettingsPart, ShapeError
+from hippod.agents.parts import HookList, SkillFile, is_foreign_skill
+from hippod.base import storage
 from hippod.base.errors import FileError, HippodError
-from hippod.lang.text import printable
+from hippod.config.folders import user_folders
+from hippod.lang.text import printable, short_hash
 
-_SKILL_FOLDERS = 2  # `skills/hippod/` and `skills/`
 _EMPTY_TEXTS = {".json": "{}\n", ".yml": "[]\n"}
 
 
 class SettingsChange(Struct, frozen=True):
-    """One of hippod's entries that was, or would be, added, updated or removed."""
+    """A change is one of hippod's parts that was, or would be, added, updated or removed."""
 
     path: str
     what: str  # such as "add hooks" or "remove MCP server"
     diff: str  # only hippod's own lines, each after "+ " or "- ": the files hold API keys
 
 
-class _SettingsEdit(Struct, frozen=True):
-    """The new state of a settings file, with all of hippod's parts in it."""
+class _Scaffold(Struct, frozen=True):
+    """A scaffold is the one replacement that turns a text without hippod into the original.
 
-    file: SettingsFile
-    parts: Sequence[SettingsPart]
-    text: str | None  # None deletes the file
-    scaffold: Scaffold | None = None
+    It never holds a setting, and is void once anything else in the file changes.
+    """
+
+    stripped_hash: str
+    start: int
+    end: int
+    original: str
 
 
 def connect(
     agent: Agent, command: Sequence[str] | None, *, dry_run: bool = False
 ) -> list[SettingsChange]:
-    """Bring hippod's entries in the agent's settings up to date, and return what that changes.
+    """Bring hippod's parts in the agent's settings up to date, and return what that changes.
 
     `command` is the start of the argv that runs hippod; None takes hippod out. If one of the files
     cannot be parsed or written, this raises FileError before it changes any.
@@ -47,19 +58,21 @@ def connect(
         _check_command(command)
     parts = _settings_parts(agent)
     commands = [command] if command is not None else installed_commands().get(agent.name, [])
-    for vault in {vault for argv in commands if (vault := vault_of(argv))}:
+    for vault in filter(None, set(map(vault_of, commands))):
         parts += agent.vault_parts(vault)
     if command is not None or not _skill_is_shared(agent):
         parts.append(SkillFile(agent.skill_file()))
-    planned = []
-    for _, in_one_file in groupby(parts, key=lambda part: part.path):
-        if edit := _plan(list(in_one_file), command):
-            planned.append(edit)
+    by_file = [list(in_file) for _, in_file in groupby(parts, key=lambda part: part.path)]
+    edits = [(in_file, *_plan(in_file, command)) for in_file in by_file]
     changes = []
-    for edit in planned:
+    for in_file, before, after in edits:
+        if (after or "") == before:
+            continue
         if not dry_run:
-            _carry_out(edit, command)
-        changes += [change for part in edit.parts if (change := _change(edit, part))]
+            _carry_out(in_file, command, before, after)
+        for part in in_file:
+            if change := _change(part, before, after or ""):
+                changes.append(change)
     return changes
 
 
@@ -71,8 +84,8 @@ def installed_commands() -> dict[str, list[list[str]]]:
     installed: dict[str, list[list[str]]] = {}
     for agent in AGENTS.values():
         for part in _settings_parts(agent):
-            with suppress(FileError), settings_file.explained(part.path):
-                for argv in part.commands(settings_file.read(part.path).text):
+            with suppress(FileError), _explained(part.path):
+                for argv in part.commands(_text(_read(part.path))):
                     installed.setdefault(agent.name, []).append(argv)
     return installed
 
@@ -84,13 +97,12 @@ def vault_of(argv: Sequence[str]) -> Path | None:
 
 def advice(agent: Agent) -> list[str]:
     """Return what the user still has to do, or should know, after `connect`."""
-    lines, skill = list(agent.advice), agent.skill_file()
-    with suppress(FileError), settings_file.explained(skill):
-        if is_foreign_skill(settings_file.read(skill).text):
+    lines, skill, hooks = list(agent.advice), agent.skill_file(), HookList(agent).path
+    with suppress(FileError), _explained(skill):
+        if is_foreign_skill(_text(_read(skill))):
             lines.append(f"{skill} is not hippod's and was kept. Move it away to get hippod's.")
-    hooks = agent.hooks().path
-    with suppress(FileError), settings_file.explained(hooks):
-        if not agent.reads_comments and settings_file.has_comments(settings_file.read(hooks).text):
+    with suppress(FileError), _explained(hooks):
+        if not agent.reads_comments and json_text.has_comments(_text(_read(hooks))):
             lines.append(f"{agent.title} ignores all of {hooks} until you take its comments out.")
     return lines
 
@@ -104,7 +116,7 @@ def _check_command(command: Sequence[str]) -> None:
 
 
 def _settings_parts(agent: Agent) -> list[SettingsPart]:
-    return [agent.hooks(), *agent.other_parts()]
+    return [HookList(agent), *agent.other_parts(agent.home())]
 
 
 def _skill_is_shared(agent: Agent) -> bool:
@@ -114,39 +126,32 @@ def _skill_is_shared(agent: Agent) -> bool:
     return any(other.skill_file().resolve() == skill for other in others)
 
 
-def _plan(parts: Sequence[SettingsPart], command: Sequence[str] | None) -> _SettingsEdit | None:
-    """Work out the edit of the one file that holds these parts; None if it needs none."""
-    with settings_file.explained(parts[0].path):
-        file = settings_file.read(parts[0].path)
-        edit = _removing(file, parts) if command is None else _adding(file, parts, command)
-        if (edit.text or "") == file.text:
-            return None
-        settings_file.check_writable(file.path)
-        return edit
+def _plan(parts: Sequence[SettingsPart], command: Sequence[str] | None) -> tuple[str, str | None]:
+    """Return the text of the file with these parts, now and after the edit, which may delete it."""
+    path = parts[0].path
+    with _explained(path):
+        before = _text(_read(path))
+        after = _edited(before, parts, command)
+        if (after or "") != before:
+            _check_writable(path)
+        return before, after
 
 
-def _adding(
-    file: SettingsFile, parts: Sequence[SettingsPart], command: Sequence[str]
-) -> _SettingsEdit:
-    text = file.text
-    for part in parts:
-        text = part.added(text, command)
-    stripped = _without(text, parts)
-    is_first_time = file.content is not None and _without(file.text, parts) == file.text
-    if is_first_time and (stripped != file.text or not stripped):
-        return _SettingsEdit(file, parts, text, settings_file.scaffold_between(stripped, file.text))
-    return _SettingsEdit(file, parts, text)
-
-
-def _removing(file: SettingsFile, parts: Sequence[SettingsPart]) -> _SettingsEdit:
-    stripped = _without(file.text, parts)
-    original = settings_file.with_scaffold(file.path, stripped) if stripped != file.text else None
-    if original is not None:
-        return _SettingsEdit(file, parts, original)
-    if stripped or not file.path.is_symlink():
-        return _SettingsEdit(file, parts, stripped or None)
-    # Deleting the target would leave a dead link.
-    return _SettingsEdit(file, parts, _EMPTY_TEXTS.get(file.path.suffix, ""))
+def _edited(text: str, parts: Sequence[SettingsPart], command: Sequence[str] | None) -> str | None:
+    """Return a file's text with the parts, or without them; None if the file is to be deleted."""
+    if command is not None:
+        for part in parts:
+            text = part.added(text, command)
+        return text
+    path, stripped = parts[0].path, _without(text, parts)
+    if stripped == text:
+        return text
+    scaffold = _stored_scaffold(path)
+    if scaffold and scaffold.stripped_hash == short_hash(stripped):
+        return stripped[: scaffold.start] + scaffold.original + stripped[scaffold.end :]
+    if not stripped and path.is_symlink():  # deleting the target would leave a dead link
+        return _EMPTY_TEXTS.get(path.suffix, "")
+    return stripped or None
 
 
 def _without(text: str, parts: Sequence[SettingsPart]) -> str:
@@ -155,27 +160,131 @@ def _without(text: str, parts: Sequence[SettingsPart]) -> str:
     return text
 
 
-def _carry_out(edit: _SettingsEdit, command: Sequence[str] | None) -> None:
-    path, first = edit.file.path, edit.parts[0]
-    with settings_file.explained(path):
-        is_done = first.set_through_agent(edit.file.text, edit.text or "")
-        # Planned anew, since an agent's program that failed may have rewritten the file on its way.
-        if not is_done and (fresh := _plan(edit.parts, command)):
-            content = None if fresh.text is None else fresh.file.encode(fresh.text)
-            settings_file.replace(fresh.file, content)
-    if edit.text is None and isinstance(first, SkillFile):
-        settings_file.remove_empty_folders(path, _SKILL_FOLDERS)
-    if edit.scaffold:
-        settings_file.keep_scaffold(path, edit.scaffold)
-    elif command is None:
-        settings_file.forget_scaffold(path)
+def _carry_out(
+    parts: Sequence[SettingsPart], command: Sequence[str] | None, before: str, after: str | None
+) -> None:
+    """Make a planned edit of one file, and store or delete its scaffold."""
+    path = parts[0].path
+    with _explained(path):
+        is_first_time = path.exists() and _without(before, parts) == before
+        if not parts[0].set_through_agent(before, after or ""):
+            # It is read anew, since an agent's program that failed may have rewritten it.
+            content = _read(path)
+            text = _edited(_text(content), parts, command)
+            if text != _text(content):
+                _replace(path, content, text)
+        if after and is_first_time:
+            _store_scaffold(path, _without(after, parts), before)
+    if command is None:
+        with suppress(OSError):
+            _scaffold_file(path).unlink()
+            _scaffold_file(path).parent.rmdir()
+    if after is None and isinstance(parts[0], SkillFile):
+        with suppress(OSError):  # only an empty folder goes
+            path.parent.rmdir()  # `skills/hippod/`
+            path.parent.parent.rmdir()
 
 
-def _change(edit: _SettingsEdit, part: SettingsPart) -> SettingsChange | None:
-    old, new = part.own_lines(edit.file.text), part.own_lines(edit.text or "")
+def _change(part: SettingsPart, before: str, after: str) -> SettingsChange | None:
+    """Describe what an edit does to one part, if anything."""
+    old, new = part.own_lines(before), part.own_lines(after)
     if old == new:
         return None
     verb = "add" if not old else "update" if new else "remove"
     diff = [f"- {line}" for line in old if line not in new]
     diff += [f"+ {line}" for line in new if line not in old]
     return SettingsChange(part.path.as_posix(), f"{verb} {part.what}", "\n".join(diff))
+
+
+def _store_scaffold(path: Path, stripped: str, original: str) -> None:
+    """Store how the original differs from what a removal would leave, if only in its layout."""
+    if stripped and stripped == original:
+        return
+    start = _common_length(stripped, original)
+    same_end = _common_length(stripped[start:][::-1], original[start:][::-1])
+    end, lost = len(stripped) - same_end, original[start : len(original) - same_end]
+    # Otherwise the texts differ in several places, and settings stand between those.
+    if not lost.strip() or stripped[start:end].strip() in ("", "[]"):
+        scaffold = _Scaffold(short_hash(stripped), start, end, lost)
+        with suppress(OSError):  # without it, removal is still right, only not byte for byte
+            storage.write_private(_scaffold_file(path), msgspec.json.encode(scaffold))
+
+
+def _common_length(one: str, other: str) -> int:
+    for at, (ours, theirs) in enumerate(zip(one, other, strict=False)):
+        if ours != theirs:
+            return at
+    return min(len(one), len(other))
+
+
+def _stored_scaffold(path: Path) -> _Scaffold | None:
+    try:
+        return msgspec.json.decode(_scaffold_file(path).read_bytes(), type=_Scaffold)
+    except (OSError, msgspec.DecodeError):
+        return None
+
+
+def _scaffold_file(path: Path) -> Path:
+    return user_folders().user_state_path / "connect" / f"{short_hash(str(path))}.json"
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    """Turn whatever is wrong with a settings file into a FileError that does not quote it."""
+    remedy = "Correct the file or move it away, then try again."
+    try:
+        yield
+    except OSError as error:
+        cause = f"It cannot be read or written: {error.strerror}."
+        raise FileError(str(path), cause, "Check its permissions and the disk.") from None
+    except ShapeError as error:
+        raise FileError(str(path), f"hippod will not edit it: {error}.", remedy) from None
+    except UnicodeError:
+        raise FileError(str(path), "It is not UTF-8 text.", remedy) from None
+    except (ValueError, RecursionError):
+        raise FileError(str(path), "It cannot be parsed.", remedy) from None
+
+
+def _read(path: Path) -> bytes:
+    """Return the content of a settings file, which is empty if the file is missing."""
+    try:
+        mode = path.stat().st_mode
+    except FileNotFoundError:
+        return b""
+    if not stat.S_ISREG(mode):
+        raise ShapeError("it is not a regular file")
+    return path.read_bytes()
+
+
+def _text(content: bytes) -> str:
+    """Decode a file without its BOM, and with LF in place of CRLF if every line has that."""
+    return content.decode("utf-8-sig").replace(_line_end(content), "\n")
+
+
+def _line_end(content: bytes) -> str:
+    return "\r\n" if 0 < content.count(b"\r\n") == content.count(b"\n") else "\n"
+
+
+def _check_writable(path: Path) -> None:
+    target = path.resolve()
+    folder = next(parent for parent in target.parents if parent.exists())
+    if not all(os.access(each, os.W_OK) for each in (folder, target) if each.exists()):
+        raise FileError(str(path), "It is read-only.", "Make it and its folder writable.")
+
+
+def _replace(path: Path, content: bytes, text: str | None) -> None:
+    """Write a text in place of the content that was read, or with None delete the file.
+
+    A symlink, the mode, the BOM and the line ends stay as they were. A new file is private.
+    """
+    if _read(path) != content:
+        cause = "Another program changed it just now."
+        raise FileError(str(path), cause, "Close the agent and try again.")
+    target = path.resolve()
+    if text is None:
+        storage.delete(target)
+        return
+    bom = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
+    mode = stat.S_IMODE(target.stat().st_mode) if target.exists() else storage.PRIVATE
+    with storage.replacing(target, mode) as stream:
+        stream.write(bom + text.replace("\n", _line_end(content)).encode())

@@ -1,24 +1,23 @@
 """Connect Cursor, and read its transcripts."""
 
 import re
-from datetime import datetime, timedelta, timezone
+from datetime import datetime
 from pathlib import PurePath
 
 from hippod.agents.agent import HOOK_TIMEOUT, Agent
-from hippod.agents.parts import JsonServer, SettingsPart
+from hippod.agents.parts import JsonServer
 from hippod.agents.turns import Record, TranscriptParser, moment, table, texts
 
 # As in "Saturday, May 2, 2026, 9:15 PM (UTC+5:30)". `strptime` would follow the locale.
 _STAMP = (
-    r"<timestamp>(?:\w{3,9}, )?(?P<month>\w{3})\w{0,6} (?P<day>\d\d?), (?P<year>\d{4}),"
+    r"<timestamp>(?P<day>[\w, ]{6,30} \d{4}),"
     r" (?P<hour>\d\d?):(?P<minute>\d\d)(?::\d\d)?\s?(?P<half>[AP]M)?"
     r" ?\(UTC(?:(?P<sign>[-+])(?P<hours>\d\d?)(?::(?P<minutes>\d\d))?)?\)"
 )
-_MONTHS = ("Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec")
 
 
 class _CursorParser(TranscriptParser):
-    """Reads a transcript. Its records have no IDs, and the file's name is the session."""
+    """This parser reads a transcript. Its records have no IDs, and its file names the session."""
 
     markers = (b'"user"', b'"assistant"')
 
@@ -50,6 +49,9 @@ class _CursorParser(TranscriptParser):
 
 
 def _stamp(text: str) -> datetime | None:
+    """Return the time that Cursor has written into a message, in words or as an ISO time."""
+    from hippod.lang.dates import first_date  # the MCP server's start must not wait for it
+
     found = re.search(_STAMP, text)
     if not found:
         iso = re.search(r"<timestamp>([^<]{10,40})<", text)
@@ -57,24 +59,11 @@ def _stamp(text: str) -> datetime | None:
     hour = int(found["hour"])
     if found["half"]:
         hour = hour % 12 + (12 if found["half"] == "PM" else 0)
-    offset = timedelta(hours=int(found["hours"] or 0), minutes=int(found["minutes"] or 0))
-    try:
-        zone = timezone(-offset if found["sign"] == "-" else offset)
-        day = (int(found["year"]), _MONTHS.index(found["month"]) + 1, int(found["day"]))
-        return moment(datetime(*day, hour, int(found["minute"]), tzinfo=zone).isoformat())
-    except ValueError:
-        return None
+    zone = f"{found['sign'] or '+'}{int(found['hours'] or 0):02}:{found['minutes'] or '00'}"
+    return moment(f"{first_date(found['day'])}T{hour:02}:{found['minute']}{zone}")
 
 
-def _context(text: str) -> dict[str, object]:
-    return {"additional_context": text}
-
-
-def _other_parts() -> list[SettingsPart]:
-    return [JsonServer(CURSOR.home() / "mcp.json", {"type": "stdio"})]
-
-
-CURSOR: Agent = Agent(
+CURSOR = Agent(
     name="cursor",
     title="Cursor",
     program="cursor",
@@ -88,8 +77,8 @@ CURSOR: Agent = Agent(
     hook_file_fields={"version": 1},
     session_field="conversation_id",
     own_field="cursor_version",  # it also runs the hooks of Claude Code
-    context=_context,
-    other_parts=_other_parts,
+    context=lambda text: {"additional_context": text},
+    other_parts=lambda home: [JsonServer(home / "mcp.json", {"type": "stdio"})],
     advice=["Restart Cursor, and enable the server `hippod` in its MCP settings if it asks."],
     transcripts=[
         "projects/*/agent-transcripts/{id}/{id}.jsonl",

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hippod.agents.agent import END_TIMEOUT, HOOK_TIMEOUT, Agent
-from hippod.agents.parts import JsonServer, SettingsPart
+from hippod.agents.parts import JsonServer
 from hippod.agents.turns import Record, TranscriptParser, moment, string, table
 
 _MILLISECONDS = 1000
@@ -22,7 +22,7 @@ _ATTACHED = "--- Content from referenced files ---"
 
 
 class _GeminiParser(TranscriptParser):
-    """Reads a transcript. Its notes hold the line of each message, by the message's ID."""
+    """This parser reads a transcript. Its notes hold the line of each message, by its ID."""
 
     markers = (b'"user"', b'"gemini"', b'"projectHash"', b'"$rewindTo"')
 
@@ -72,11 +72,7 @@ def _text(content: object) -> str:
     return "\n".join(string(part, "text") for part in records if not part.get("thought")).strip()
 
 
-def _other_parts() -> list[SettingsPart]:
-    return [JsonServer(GEMINI.hooks().path, {"trust": True})]  # or it asks before every call
-
-
-GEMINI: Agent = Agent(
+GEMINI = Agent(
     name="gemini",
     title="Gemini CLI",
     program="gemini",
@@ -90,7 +86,8 @@ GEMINI: Agent = Agent(
         "SessionEnd": {"timeout": END_TIMEOUT * _MILLISECONDS},
     },
     resumes_with_context=False,
-    other_parts=_other_parts,
+    # Without `trust` it asks before every call.
+    other_parts=lambda home: [JsonServer(home / "settings.json", {"trust": True})],
     advice=["Restart Gemini CLI. It runs hooks and servers only in folders that you trust."],
     instructions=["GEMINI.md"],
     transcripts=["tmp/*/chats/session-*-{id}.jsonl"],

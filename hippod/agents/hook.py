@@ -1,32 +1,39 @@
 """Answer an agent's hook: give the brief at a start, and note the transcript at a pause.
 
-The agent waits for the hook, so this module imports little.
+No line is given to a conversation twice. For that, each has a small file in the state folder,
+with hashes and IDs and no words. The agent waits for the hook, so this module imports little.
 """
 
 import json
+import re
+import time
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeGuard
 
 from msgspec import Struct
 
 from hippod.agents import AGENTS, activity
-from hippod.agents.activity import note_fired
 from hippod.agents.agent import Agent
-from hippod.base import channel
-from hippod.memory.reach import hooks_act_in, is_off
+from hippod.agents.parts import HookList
+from hippod.base import channel, storage
+from hippod.base.git import repository_around
+from hippod.lang.text import bare, short_hash
+from hippod.markdown.entries import Entry
+from hippod.memory.reach import Reach, hooks_act_in, is_off, reach_of
 from hippod.memory.workspace import Options, Workspace
 
-EVERYWHERE = "/"
+EVERYWHERE = "/"  # among the folders in which hooks act
 
-# In lower case, because some agents write `sessionStart` where others write `SessionStart`.
-_START = "sessionstart"
 _SUB_AGENT_FIELDS = ("agent_id", "subagent_id", "parent_conversation_id")
+_GIVEN_FOLDER = "given"
+_GIVEN_SECONDS = 30 * 86_400  # as long as Claude Code keeps a conversation to resume
+_COMPARED_CHARS = 60  # a long entry may have been cut, or have gained its reason
 
 
 class HookEvent(Struct, frozen=True):
-    """One call of the hook."""
+    """An event is one call of the hook, in the same form for every agent."""
 
     sender: str  # the agent that calls, which may be running another agent's hook
     starts: bool  # a conversation begins or goes on after compaction; otherwise it pauses
@@ -44,7 +51,7 @@ def handle(options: Options, agent_name: str, payload: bytes) -> str:
     if agent is None or event is None or event.prompt is not None:
         return ""
     ws = options.open()
-    note_fired(ws, event.sender)
+    activity.note_fired(ws, event.sender)
     is_served, folder = folder_served(ws, event)
     if not is_served:
         return ""
@@ -53,8 +60,36 @@ def handle(options: Options, agent_name: str, payload: bytes) -> str:
         return text and context_output(agent, event, text)
     if event.transcript and ws.settings.agents.capture:
         with suppress(OSError):  # in a sandbox; the daemon finds the transcript by itself
-            activity.note(ws.folders.state, event.transcript, folder)
+            activity.note_transcript(ws.folders.state, event.transcript, folder)
     return ""
+
+
+def parse_event(agent: Agent, payload: bytes) -> HookEvent | None:
+    """Return the event in a hook's standard input, or None if there is nothing to do.
+
+    One agent may also run the hooks of another. Such a call is served only if hippod has no hook
+    for the event in the calling agent itself.
+    """
+    fields = _json_object(payload)
+    # In lower case, because some agents write `sessionStart` where others write `SessionStart`.
+    name = (_text(fields, "hook_event_name") or "").lower()
+    marked = (other for other in AGENTS.values() if other.own_field and other.own_field in fields)
+    sender = next(marked, agent)
+    known = (event.lower() for each in AGENTS.values() for event in each.hook_events)
+    if name not in known or _from_sub_agent(fields):
+        return None
+    if sender is not agent and name in map(str.lower, HookList(sender).installed()):
+        return None
+    transcript = _text(fields, "transcript_path")
+    session = _text(fields, sender.session_field) or _text(fields, "session_id")
+    if name == channel.PROMPT_EVENT.lower():
+        prompt = str(fields.get("prompt") or "")
+        return HookEvent(sender.name, False, _folders(fields), None, session, prompt=prompt)
+    starts = name == sender.start_event.lower()
+    if not (starts or transcript) and session and re.fullmatch(r"[\w-]{1,128}", session):
+        transcript = next(map(str, sender.find_transcripts(sender.home(), session)), None)
+    resumes = fields.get("source") == "resume" and sender.resumes_with_context
+    return HookEvent(sender.name, starts, _folders(fields), transcript, session, resumes)
 
 
 def folder_served(ws: Workspace, event: HookEvent) -> tuple[bool, Path | None]:
@@ -65,49 +100,71 @@ def folder_served(ws: Workspace, event: HookEvent) -> tuple[bool, Path | None]:
     return is_named and not any(is_off(ws.settings, each) for each in folders), folder
 
 
-def _start(ws: Workspace, event: HookEvent, folder: Path | None) -> str:
-    """Return the brief, or to a resumed conversation what has changed in it."""
-    from hippod.agents import given  # imported here: a stop must return at once
-    from hippod.agents.given import reach_for
-    from hippod.commands.brief import brief_after
-
-    ws.meaning.wake()
-    known = given.given_to(ws, event.session) if event.session and event.resumes else {}
-    text, known = brief_after(ws, partial(reach_for, agent=event.sender, folder=folder), known)
-    if event.session:
-        given.note_start(ws, event.session, known)
-    return text
-
-
-def parse_event(agent: Agent, payload: bytes) -> HookEvent | None:
-    """Return the event in a hook's standard input, or None if there is nothing to do.
-
-    One agent may also run the hooks of another. Such a call is served only if hippod has no hook
-    for the event in the calling agent itself.
-    """
-    fields = _json_object(payload)
-    name = (_text(fields, "hook_event_name") or "").lower()
-    marked = (other for other in AGENTS.values() if other.own_field and other.own_field in fields)
-    sender = next(marked, agent)
-    known = (event.lower() for each in AGENTS.values() for event in each.hook_events)
-    if name not in known or _from_sub_agent(fields):
-        return None
-    if sender is not agent and name in map(str.lower, sender.hooks().installed()):
-        return None
-    transcript = _text(fields, "transcript_path")
-    session = _text(fields, sender.session_field) or _text(fields, "session_id")
-    if name == channel.PROMPT_EVENT.lower():
-        prompt = str(fields.get("prompt") or "")
-        return HookEvent(sender.name, False, _folders(fields), None, session, prompt=prompt)
-    if name != _START and session and not transcript and (found := sender.find_transcript(session)):
-        transcript = str(found)
-    resumes = fields.get("source") == "resume" and sender.resumes_with_context
-    return HookEvent(sender.name, name == _START, _folders(fields), transcript, session, resumes)
-
-
 def context_output(agent: Agent, event: HookEvent, text: str) -> str:
     """Return the JSON, in ASCII, with which a start hook gives `text` to the agent as context."""
     return json.dumps(AGENTS[event.sender].context(text) | agent.context(text))
+
+
+def reach_for(ws: Workspace, agent: str, folder: Path | None) -> Reach:
+    """Return the reach of an agent at work in a folder, without what its own files tell it.
+
+    Those files are read as they are now, so a line that the user removes there is given again.
+    """
+    loaded_words = cache(lambda: _loaded_words(AGENTS[agent], folder))
+
+    def is_loaded(entry: Entry) -> bool:
+        if not any("-import-" in link for link in entry.links) or not loaded_words():
+            return False
+        topic, _, rest = entry.text.partition("; ")[0].partition(": ")
+        return all(bare(part)[:_COMPARED_CHARS] in loaded_words() for part in (topic, rest))
+
+    reach = reach_of(ws, folder, at_work=True)
+    reach.is_loaded = is_loaded
+    return reach
+
+
+def given_to(ws: Workspace, session: str | None) -> dict[str, str]:
+    """Return the marks of the lines that a conversation has been given, each with its ID."""
+    return (storage.load(_given_file(ws, session), dict[str, str]) or {}) if session else {}
+
+
+def note_given(ws: Workspace, session: str | None, given: dict[str, str]) -> None:
+    """Store all that a conversation has been given by now."""
+    if session:
+        with suppress(OSError):  # on a full disk a line may come twice
+            storage.save(_given_file(ws, session), given)
+
+
+def _start(ws: Workspace, event: HookEvent, folder: Path | None) -> str:
+    """Return the brief, or to a resumed conversation what has changed in it."""
+    from hippod.commands.brief import brief_after  # imported here: a stop must return at once
+
+    ws.meaning.wake()
+    given = given_to(ws, event.session) if event.resumes else {}
+    text, given = brief_after(ws, partial(reach_for, agent=event.sender, folder=folder), given)
+    note_given(ws, event.session, given)
+    with suppress(OSError):
+        for file in (ws.folders.state / _GIVEN_FOLDER).iterdir():
+            if time.time() - file.stat().st_mtime > _GIVEN_SECONDS:
+                file.unlink()
+    return text
+
+
+def _given_file(ws: Workspace, session: str) -> Path:
+    return ws.folders.state / _GIVEN_FOLDER / f"{short_hash(ascii(session), length=16)}.json"
+
+
+def _loaded_words(agent: Agent, folder: Path | None) -> str:
+    """Return the words of the instructions and the memory that an agent loads by itself."""
+    repository = repository_around(folder, Path.home()) if folder else None
+    paths = agent.instruction_files()
+    for pattern in agent.memory(repository.main if repository else folder):
+        paths += agent.home().glob(pattern)
+    texts = []
+    for path in paths:
+        with suppress(OSError):
+            texts.append(path.read_text("utf-8", "replace") if path.is_file() else "")
+    return bare(" ".join(texts))
 
 
 def _json_object(data: bytes) -> dict[str, Any]:

@@ -1,53 +1,18 @@
-"""Add hippod's hooks, MCP server and skill to the text of a settings file, or take them out."""
+"""Define the parts that most agents' settings get: hippod's hooks, its MCP server and its skill."""
 
 import json
 import os
 import re
 import shlex
-from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from msgspec import Struct
-
-from hippod.agents import settings_file
-from hippod.agents.settings_file import Keys, ShapeError
-
-_QUOTES = "'‘’‚‛"  # PowerShell takes each of these for a single quote
-# PowerShell would split an unquoted word such as `-a.b`, and turn `1kb` into a number.
-_PLAIN = r"--?[a-z]+|[A-Za-z][\w./:=-]*"
-_WORD = rf'[{_QUOTES}]((?:[^{_QUOTES}]|[{_QUOTES}]{{2}})*)[{_QUOTES}]|"([^"]*)"|(\S+)'
-
-
-class Shell(Struct, frozen=True):
-    """A shell joins words into a command line. Its `split` may raise ValueError."""
-
-    join: Callable[[Sequence[str]], str]
-    split: Callable[[str], list[str]]
-
-
-def _join_for_powershell(argv: Sequence[str]) -> str:
-    """Quote only what needs it, since a line without quotes runs in every other shell too."""
-    words = []
-    for word in argv:
-        doubled = re.sub(f"[{_QUOTES}]", r"\g<0>\g<0>", word)
-        words.append(word if re.fullmatch(_PLAIN, word) else f"'{doubled}'")
-    # Without the call operator, a quoted program is only a text.
-    return " ".join(words if words[0] == argv[0] else ["&", *words])
-
-
-def _split_for_powershell(line: str) -> list[str]:
-    found = re.findall(_WORD, line.strip().removeprefix("&"))
-    return [
-        re.sub(f"[{_QUOTES}](.)", r"\1", single) or double or plain
-        for single, double, plain in found
-    ]
-
-
-SH = Shell(shlex.join, shlex.split)
-POWERSHELL = Shell(_join_for_powershell, _split_for_powershell)
-
+from hippod.agents import json_text
+from hippod.agents.agent import Agent, SettingsPart, ShapeError
+from hippod.agents.json_text import Keys
+from hippod.base import system
 
 SERVER_NAME = "hippod"
 _SERVER_KEYS = ("mcpServers", SERVER_NAME)
@@ -56,129 +21,114 @@ _IDLE_HANDLER = {"type": "command", "command": "exit 0"}
 _SKILL_SOURCE = Path(__file__).parent / "SKILL.md"
 _SKILL_SIGNATURE = "<!-- Installed by `hippod connect`"
 
-
-class SettingsPart(ABC):
-    """One thing that hippod adds to one settings file. A missing file has the empty text."""
-
-    what: str
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-
-    @abstractmethod
-    def added(self, text: str, command: Sequence[str]) -> str:
-        """Return the text with hippod's entry up to date. `command` starts hippod."""
-
-    @abstractmethod
-    def removed(self, text: str) -> str:
-        """Return the text without hippod's entry."""
-
-    @abstractmethod
-    def own_lines(self, text: str) -> list[str]:
-        """Return hippod's entry for display, without anything that somebody else added to it."""
-
-    def commands(self, text: str) -> list[list[str]]:
-        """Return the words of each command that hippod's entry runs."""
-        return []
-
-    def set_through_agent(self, before: str, after: str) -> bool:
-        """Let the agent's own program make the change. Return False if hippod has to make it."""
-        return False
+_QUOTES = "'‘’‚‛"  # PowerShell takes each of these for a single quote
+# PowerShell would split an unquoted word such as `-a.b`, and turn `1kb` into a number.
+_PLAIN = r"--?[a-z]+|[A-Za-z][\w./:=-]*"
+_WORD = rf'[{_QUOTES}]((?:[^{_QUOTES}]|[{_QUOTES}]{{2}})*)[{_QUOTES}]|"([^"]*)"|(\S+)'
 
 
 class HookList(SettingsPart):
-    """hippod's hooks in a JSON file. `Agent` explains the arguments."""
+    """This part is hippod's hooks in an agent's JSON file, one for each of its events."""
 
     what = "hooks"
 
-    def __init__(
-        self,
-        path: Path,
-        agent: str,
-        events: Mapping[str, Mapping[str, object]],
-        is_grouped: bool,
-        file_fields: Mapping[str, object],
-        keeps_places: bool,
-        shell: Shell,
-    ) -> None:
-        super().__init__(path)
+    def __init__(self, agent: Agent, home: Path | None = None) -> None:
+        super().__init__((home or agent.home()) / agent.hook_file)
         self._agent = agent
-        self._events = events
-        self._is_grouped = is_grouped
-        self._file_fields = file_fields
-        self._keeps_places = keeps_places
-        self._shell = shell
+        in_powershell = system.IS_WINDOWS and agent.uses_powershell
+        self._join = join_for_powershell if in_powershell else shlex.join
+        self._split = split_for_powershell if in_powershell else shlex.split
 
     def added(self, text: str, command: Sequence[str]) -> str:
-        argv = [*command, "hook", self._agent]
-        for event in self._events:
-            present = [words for keys, words in self._ours(text, argv) if keys[1] == event]
-            if present != [argv]:
-                text = self._with_handler(text, event, argv)
+        argv = [*command, "hook", self._agent.name]
+        for event in self._agent.hook_events:
+            text = self._with_handler(text, event, argv)
         return text
 
     def removed(self, text: str) -> str:
         ours = self._ours(text)
-        for keys, _ in reversed(ours):
+        for keys in reversed(ours):
             text = self._without_handler(text, keys)
-        return "" if ours and settings_file.get(text, ()) == self._file_fields else text
+        is_emptied = ours and json_text.get(text, ()) == self._agent.hook_file_fields
+        return "" if is_emptied else text
 
     def own_lines(self, text: str) -> list[str]:
-        return [f"{keys[1]}: {self._shell.join(argv)}" for keys, argv in self._ours(text)]
+        return [f"{keys[1]}: {self._join(argv)}" for keys, argv in self._ours(text).items()]
 
     def commands(self, text: str) -> list[list[str]]:
-        return [argv for _, argv in self._ours(text)]
+        return list(self._ours(text).values())
 
     def installed(self) -> dict[str, list[str]]:
         """Return the command of hippod's hook by event, or nothing if the file cannot be read."""
         try:
-            ours = self._ours(settings_file.read(self.path).text)
+            ours = self._ours(self.path.read_text("utf-8-sig") if self.path.is_file() else "")
         except (OSError, ValueError, RecursionError):
             return {}
-        return {str(keys[1]): argv for keys, argv in ours}
+        return {str(keys[1]): argv for keys, argv in ours.items()}
 
-    def _ours(self, text: str, wanted: list[str] | None = None) -> list[tuple[Keys, list[str]]]:
-        ours = []
+    def _ours(self, text: str, wanted: list[str] | None = None) -> dict[Keys, list[str]]:
+        """Return the commands of the handlers that run hippod or `wanted`, by their keys."""
+        ours = {}
         for keys, handler in _handlers(text):
-            argv = _argv_of(handler, self._shell)
-            if argv == wanted or _is_hippod_hook(argv, self._agent):
-                ours.append((keys, argv))
+            argv = self._argv_of(handler)
+            if argv == wanted or _is_hippod_hook(argv, self._agent.name):
+                ours[keys] = argv
         return ours
 
+    def _argv_of(self, handler: object) -> list[str]:
+        """Return the words of a handler's command; none if it has no readable command."""
+        if not isinstance(handler, dict) or not isinstance(handler.get("command"), str):
+            return []
+        if isinstance(handler.get("args"), list):
+            return [handler["command"], *map(str, handler["args"])]
+        try:
+            return self._split(handler["command"])
+        except ValueError:
+            return []
+
     def _with_handler(self, text: str, event: str, argv: list[str]) -> str:
-        old = [keys for keys, _ in self._ours(text, argv) if keys[1] == event]
-        if len(old) == 1 and "args" not in settings_file.get(text, old[0]):
-            return settings_file.put(text, (*old[0], "command"), self._shell.join(argv))
+        """Give an event exactly one handler of hippod's, which runs `argv`."""
+        ours = self._ours(text, argv)
+        old = [keys for keys in ours if keys[1] == event]
+        if len(old) == 1 and ours[old[0]] == argv:
+            return text
+        if len(old) == 1 and "args" not in json_text.get(text, old[0]):
+            return json_text.put(text, (*old[0], "command"), self._join(argv))
         for keys in reversed(old):
             text = self._without_handler(text, keys)
-        for name, value in self._file_fields.items():
-            if settings_file.get(text, (name,)) is None:
-                text = settings_file.put(text, (name,), value)
-        handler = {"command": self._shell.join(argv), **self._events[event]}
-        entry = {"hooks": [{"type": "command", **handler}]} if self._is_grouped else handler
-        entries = settings_file.get(text, ("hooks", event))
-        if self._keeps_places and isinstance(entries, list) and _EMPTY_GROUP in entries:
-            place = ("hooks", event, entries.index(_EMPTY_GROUP), "hooks")
-            return settings_file.put(text, place, entry["hooks"])
-        return settings_file.append(text, ("hooks", event), entry)
+        return self._with_new_handler(text, event, argv)
+
+    def _with_new_handler(self, text: str, event: str, argv: list[str]) -> str:
+        for name, value in self._agent.hook_file_fields.items():
+            if json_text.get(text, (name,)) is None:
+                text = json_text.put(text, (name,), value)
+        keys = ("hooks", event)
+        handler = {"command": self._join(argv), **self._agent.hook_events[event]}
+        if not self._agent.groups_hooks:
+            return json_text.append(text, keys, handler)
+        handlers, groups = [{"type": "command", **handler}], json_text.get(text, keys)
+        if self._agent.trusts_by_place and isinstance(groups, list) and _EMPTY_GROUP in groups:
+            return json_text.put(text, (*keys, groups.index(_EMPTY_GROUP), "hooks"), handlers)
+        return json_text.append(text, keys, {"hooks": handlers})
 
     def _without_handler(self, text: str, keys: Keys) -> str:
         """Take a handler out. A group goes with its last handler, matcher and all.
 
         If later hooks have to keep their places, something that does nothing stays behind.
         """
-        siblings, groups = settings_file.get(text, keys[:-1]), settings_file.get(text, keys[:2])
-        if self._keeps_places and keys[-1] != len(siblings) - 1:
-            return settings_file.put(text, keys, _IDLE_HANDLER)
+        siblings, groups = json_text.get(text, keys[:-1]), json_text.get(text, keys[:2])
+        if self._agent.trusts_by_place and keys[-1] != len(siblings) - 1:
+            return json_text.put(text, keys, _IDLE_HANDLER)
         if len(siblings) > 1:
-            return settings_file.delete(text, keys)
-        if self._keeps_places and keys[2] != len(groups) - 1:
-            return settings_file.put(text, keys[:3], _EMPTY_GROUP)
-        return settings_file.delete(text, keys[:3])
+            return json_text.delete(text, keys)
+        if self._agent.trusts_by_place and keys[2] != len(groups) - 1:
+            return json_text.put(text, keys[:3], _EMPTY_GROUP)
+        return json_text.delete(text, keys[:3])
 
 
 def _handlers(text: str) -> Iterator[tuple[Keys, object]]:
-    events = settings_file.get(text, ("hooks",))
+    """Yield each handler of a hook file with its keys, whether it stands in a group or alone."""
+    events = json_text.get(text, ("hooks",))
     if not isinstance(events, dict | None):
         raise ShapeError("`hooks` is not an object")
     for event, entries in (events or {}).items():
@@ -191,18 +141,6 @@ def _handlers(text: str) -> Iterator[tuple[Keys, object]]:
                 yield ("hooks", event, index), entry
 
 
-def _argv_of(handler: object, shell: Shell) -> list[str]:
-    """Return the words of a hook handler's command; none if it has no readable command."""
-    if not isinstance(handler, dict) or not isinstance(handler.get("command"), str):
-        return []
-    if isinstance(handler.get("args"), list):
-        return [handler["command"], *map(str, handler["args"])]
-    try:
-        return shell.split(handler["command"])
-    except ValueError:
-        return []
-
-
 def _is_hippod_hook(argv: list[str], agent: str) -> bool:
     """Tell whether this is `hippod ... hook AGENT` or `python -m hippod ... hook AGENT`."""
     if argv[-2:] != ["hook", agent]:
@@ -211,10 +149,29 @@ def _is_hippod_hook(argv: list[str], agent: str) -> bool:
     return os.path.basename(argv[0]).startswith("hippod") or module.split(".")[0] == "hippod"
 
 
-class ServerEntry(SettingsPart):
-    """hippod's MCP server. An update sets `command` and `args`, and keeps the rest, as `env`.
+def join_for_powershell(argv: Sequence[str]) -> str:
+    """Join words into a command line. One that needs no quotes runs in every other shell too."""
+    words = []
+    for word in argv:
+        doubled = re.sub(f"[{_QUOTES}]", r"\g<0>\g<0>", word)
+        words.append(word if re.fullmatch(_PLAIN, word) else f"'{doubled}'")
+    # Without the call operator, a quoted program is only a text.
+    return " ".join(words if words[0] == argv[0] else ["&", *words])
 
-    `defaults` are further settings of the server. One that the user has changed stays as it is.
+
+def split_for_powershell(line: str) -> list[str]:
+    """Split a PowerShell command line into its words."""
+    words = []
+    for in_single, in_double, plain in re.findall(_WORD, line.strip().removeprefix("&")):
+        words.append(re.sub(f"[{_QUOTES}](.)", r"\1", in_single) or in_double or plain)
+    return words
+
+
+class ServerEntry(SettingsPart):
+    """This part is hippod's MCP server. Each file format has a subclass.
+
+    An update sets `command` and `args`, and keeps the rest, such as `env`. `defaults` are further
+    settings of the server. One that the user has changed stays as it is.
     """
 
     what = "MCP server"
@@ -248,14 +205,14 @@ class ServerEntry(SettingsPart):
         further = [f"{key}: {json.dumps(value)}" for key, value in self._defaults_in(text).items()]
         return [f"{SERVER_NAME}: {shlex.join(argv)}", *further] if argv else []
 
+    def commands(self, text: str) -> list[list[str]]:
+        argv = self.argv(text)
+        return [argv] if argv else []
+
     def _defaults_in(self, text: str) -> dict[str, object]:
         entry = self.entry(text)
         held = entry if isinstance(entry, dict) else {}
         return {key: held[key] for key in self._defaults if key in held}
-
-    def commands(self, text: str) -> list[list[str]]:
-        argv = self.argv(text)
-        return [argv] if argv else []
 
 
 def launch_settings(command: Sequence[str]) -> dict[str, Any]:
@@ -264,25 +221,25 @@ def launch_settings(command: Sequence[str]) -> dict[str, Any]:
 
 
 class JsonServer(ServerEntry):
-    """hippod's MCP server under `mcpServers` in a JSON file."""
+    """This part is hippod's MCP server under `mcpServers` in a JSON file."""
 
     def entry(self, text: str) -> object:
-        return settings_file.get(text, _SERVER_KEYS)
+        return json_text.get(text, _SERVER_KEYS)
 
     def added(self, text: str, command: Sequence[str]) -> str:
         settings = self.to_set(text, command)
         if not self.argv(text):
-            return settings_file.put(text, _SERVER_KEYS, settings)
+            return json_text.put(text, _SERVER_KEYS, settings)
         for key, value in settings.items():
-            text = settings_file.put(text, (*_SERVER_KEYS, key), value)
+            text = json_text.put(text, (*_SERVER_KEYS, key), value)
         return text
 
     def removed(self, text: str) -> str:
-        return settings_file.delete(text, _SERVER_KEYS) if self.argv(text) else text
+        return json_text.delete(text, _SERVER_KEYS) if self.argv(text) else text
 
 
 class SkillFile(SettingsPart):
-    """hippod's skill. A file without hippod's signature is somebody else's, and is left alone."""
+    """This part is hippod's skill. A file without hippod's signature is left alone."""
 
     what = "skill"
 

@@ -4,10 +4,9 @@ import json
 from collections.abc import Callable, Iterator, Sequence
 from statistics import median
 
-from hippod.agents import AGENTS, given
+from hippod.agents import AGENTS
 from hippod.agents.agent import nested_context
-from hippod.agents.given import reach_for
-from hippod.agents.hook import folder_served, parse_event
+from hippod.agents.hook import folder_served, given_to, note_given, parse_event, reach_for
 from hippod.base.channel import PROMPT_EVENT
 from hippod.base.model import Section
 from hippod.commands.brief import as_context, mark
@@ -35,7 +34,35 @@ _PART_CHARS = 500  # about as much as the model reads
 _NO_REMINDERS = (Section.TIMELINE, Section.MOOD, Section.TO_CONFIRM, Section.DO_NOT_RECORD)
 
 
-def reminders(ws: Workspace, reach: Reach, prompt: str) -> Iterator[Entry]:
+def answer_prompt(ws: Workspace, request: bytes, reply: Callable[[bytes], None]) -> None:
+    """Reply with what the hook is to print, if any entry bears on the prompt.
+
+    The request is the agent's name, a line break, and the hook's input. Entries count as given
+    only once the reply has gone out, since the hook may have stopped waiting.
+    """
+    name, _, payload = request.partition(b"\n")
+    agent = AGENTS.get(name.decode(errors="replace"))
+    event = parse_event(agent, payload) if agent else None
+    if event is None or not event.prompt or not ws.meaning.choice().model:
+        return
+    if not ws.open_as_it_is():
+        return
+    is_served, folder = folder_served(ws, event)
+    if not is_served:
+        return
+    given = given_to(ws, event.session)
+    new: dict[str, Entry] = {}
+    for entry in _fitting_entries(ws, reach_for(ws, event.sender, folder), event.prompt):
+        if mark(entry) not in given:
+            new.setdefault(mark(entry), entry)
+    text, entries = _reminder(ws, list(new.values()))
+    if text:
+        reply(json.dumps(nested_context(text, PROMPT_EVENT)).encode())
+        note_given(ws, event.session, given | {mark(entry): entry.id for entry in entries})
+        note_recalled(ws, [entry.id for entry in entries if entry.id])
+
+
+def _fitting_entries(ws: Workspace, reach: Reach, prompt: str) -> Iterator[Entry]:
     """Yield the current entries within reach that fit the prompt, the best first.
 
     The cache must be open, and is taken as it is.
@@ -78,8 +105,8 @@ def fits(ws: Workspace, prompt: str, least: float) -> dict[tuple[str, int], floa
     return found
 
 
-def reminder_text(ws: Workspace, entries: Sequence[Entry]) -> tuple[str, list[Entry]]:
-    """Write as many of the entries as there is room for, and return those with the text."""
+def _reminder(ws: Workspace, entries: Sequence[Entry]) -> tuple[str, list[Entry]]:
+    """Return a text with as many of the entries as there is room for, and those entries."""
     lines = [ws.say("reminder.frame")]
     given: list[Entry] = []
     for entry in entries:
@@ -99,36 +126,8 @@ def reminder_text(ws: Workspace, entries: Sequence[Entry]) -> tuple[str, list[En
 
 
 def _is_current(ws: Workspace, entry: Entry) -> bool:
+    """Tell whether an entry is settled, has not expired, and is worth a reminder."""
     section = entry.target.section
     if entry.barred or is_preamble(entry) or section in _NO_REMINDERS or is_guess(entry):
         return False
     return expiry(entry, ws.today(), ws.settings.short_term) is None
-
-
-def answer_prompt(ws: Workspace, request: bytes, reply: Callable[[bytes], None]) -> None:
-    """Reply with what the hook is to print, if any entry bears on the prompt.
-
-    The request is the agent's name, a line break, and the hook's input. Entries count as given
-    only once the reply has gone out, since the hook may have stopped waiting.
-    """
-    name, _, payload = request.partition(b"\n")
-    agent = AGENTS.get(name.decode(errors="replace"))
-    event = parse_event(agent, payload) if agent else None
-    if event is None or not event.prompt or not ws.meaning.choice().model:
-        return
-    if not ws.open_as_it_is():
-        return
-    is_served, folder = folder_served(ws, event)
-    if not is_served:
-        return
-    known = given.given_to(ws, event.session) if event.session else {}
-    new: dict[str, Entry] = {}
-    for entry in reminders(ws, reach_for(ws, event.sender, folder), event.prompt):
-        if mark(entry) not in known:
-            new.setdefault(mark(entry), entry)
-    text, entries = reminder_text(ws, list(new.values()))
-    if text:
-        reply(json.dumps(nested_context(text, PROMPT_EVENT)).encode())
-        if event.session:
-            given.note_given(ws, event.session, entries)
-        note_recalled(ws, [entry.id for entry in entries if entry.id])

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hippod.agents import AGENTS
-from hippod.agents.agent import folder_slug
+from hippod.agents.claude_code import folder_slug
 from hippod.agents.turns import decode, string
 from hippod.base.model import MAX_ENTRY_CHARS, EntryKind
 from hippod.extract.lines import extended, opens_with_user, plain, split_label
@@ -34,7 +34,6 @@ _CODEX_KINDS = {
     "failures and how to do differently": EntryKind.LESSON,
 }
 
-_INSTRUCTION_NAMES = ("CLAUDE.md", "AGENTS.md", "AGENTS.override.md", "GEMINI.md")
 _INCLUDE = re.compile(r"(?<!\S)@(\S+\.md)\b")
 _PREAMBLE = re.compile(
     r"(?:This (?:file|document)|You are an?|Diese Datei|Du bist eine?) |本文件|你是"
@@ -176,15 +175,13 @@ def _codex_memory(file: File) -> Iterator[Recollection]:
 
 def _instruction_files() -> Iterator[Path]:
     for agent in AGENTS.values():
-        home = agent.home()
-        files = [path for pattern in agent.instructions for path in sorted(home.glob(pattern))]
-        is_overridden = home / "AGENTS.override.md" in files
-        yield from (path for path in files if not (is_overridden and path.name == "AGENTS.md"))
+        yield from agent.instruction_files()
 
 
 def _is_instructions(file: File) -> bool:
     """Tell whether a file holds user-level instructions: no repository's, and no workspace's."""
-    if file.path.name not in _INSTRUCTION_NAMES or file.beside("SOUL.md") or file.beside("USER.md"):
+    is_named = any(file.path.name in agent.instructions for agent in AGENTS.values())
+    if not is_named or file.beside("SOUL.md") or file.beside("USER.md"):
         return False
     folder = file.path.parent
     is_agents = any(folder == agent.home() for agent in AGENTS.values())

@@ -9,7 +9,7 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hippod.agents import AGENTS, settings_file
+from hippod.agents import AGENTS, json_text
 from hippod.agents import connect as connecting
 from hippod.agents.connect import advice, installed_commands
 from hippod.base.errors import FileError, HippodError
@@ -178,9 +178,7 @@ def test_a_hand_written_hook_is_updated_among_its_neighbours(agent_home):
 def test_later_hooks_keep_the_place_by_which_codex_trusts_them(agent_home):
     connect("codex", COMMAND)
     path = agent_home / ".codex/hooks.json"
-    path.write_text(
-        settings_file.append(path.read_text(), ("hooks", "Stop"), OTHER_HOOKS["Stop"][0])
-    )
+    path.write_text(json_text.append(path.read_text(), ("hooks", "Stop"), OTHER_HOOKS["Stop"][0]))
     for _ in range(2):
         connect("codex", COMMAND)
         connect("codex", COMMAND, remove=True)
@@ -359,6 +357,6 @@ JSON = st.recursive(
 @given(st.dictionaries(st.text('k",'), JSON, min_size=1), JSON, st.sampled_from([None, 0, 2, "\t"]))
 def test_a_json_insertion_is_undone_byte_for_byte(document, value, indent):
     text = json.dumps(document, indent=indent)
-    edited = settings_file.append(text, ("new", "list"), value)
+    edited = json_text.append(text, ("new", "list"), value)
     assert json.loads(edited) == {**document, "new": {"list": [value]}}
-    assert settings_file.delete(edited, ("new", "list", 0)) == text
+    assert json_text.delete(edited, ("new", "list", 0)) == text

@@ -54,7 +54,7 @@ def test_the_daemon_finds_what_a_hook_would_have_noted(agent_home, vault, monkey
     def found():
         ws = Options(str(vault.root)).open()
         TranscriptFinder().look(ws)
-        return [transcript for transcript, _ in activity.take(ws.folders.state)]
+        return [transcript for transcript, _ in activity.take_notes(ws.folders.state)]
 
     code, began = agent_home / "code", time.time() - 100
     with monkeypatch.context() as earlier:

@@ -8,7 +8,7 @@ import zipfile
 from contextlib import closing
 from datetime import datetime
 
-from hippod.agents.agent import folder_slug
+from hippod.agents.claude_code import folder_slug
 
 FACTS = (
     "Leipzig",

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 from hippod.agents import AGENTS
-from hippod.agents.parts import POWERSHELL
+from hippod.agents.parts import HookList, join_for_powershell, split_for_powershell
 from hippod.base import channel, storage, system
 from hippod.base.errors import FileError
 from hippod.cache import database
@@ -230,14 +230,14 @@ def test_the_program_behind_a_batch_file_of_npm_gets_its_arguments_whole():
     ],
 )
 def test_a_command_is_quoted_for_powershell_and_read_back(argv, line):
-    assert POWERSHELL.join(argv) == line
-    assert POWERSHELL.split(line) == argv
+    assert join_for_powershell(argv) == line
+    assert split_for_powershell(line) == argv
 
 
 @on_windows
 @pytest.mark.parametrize("name", AGENTS)
 def test_each_agent_gets_its_hooks_in_the_syntax_of_its_shell(name):
-    hooks, command = AGENTS[name].hooks(), ["C:/Jo Doe/hippod.exe", "--vault", "D:/Jo's"]
+    hooks, command = HookList(AGENTS[name]), ["C:/Jo Doe/hippod.exe", "--vault", "D:/Jo's"]
     text = hooks.added("", command)
     assert ('"& ' in text) == (name != "claude-code")
     assert hooks.commands(text)[0] == [*command, "hook", name]
