@@ -8,6 +8,7 @@ statement a line without blank lines between. It takes one pass and never change
 import re
 from collections.abc import Iterable
 from enum import StrEnum
+from itertools import pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -15,63 +16,7 @@ from msgspec.structs import replace
 from hippod.lang.text import nfc, regex
 from hippod.lang.words import is_wide
 
-MAX_CHARS = 64_000
-_MAX_BRACKETS = 500
-_KEY_LINE = regex(r"""["']?[^\s:#>|*\[`-][^:]{0,80}:(\s|$)""")
-_ALIAS = regex(r"(?:^|[:\-\[,{][ \t]*)&[\w-]+(?:\s|$)", re.MULTILINE)
-_PLAIN_FIELD = regex(r"^([\w-]+):[ \t]+(\S.*)$", re.MULTILINE)
-_REMEDY = "Correct the lines between the two `---`; the rest of the note is read as usual."
-
-
-def length(lines: list[str]) -> int:
-    """Count the leading lines that are front matter. Text between two rules is none."""
-    if not lines or lines[0].rstrip() != "---":
-        return 0
-    end = next((n for n in range(1, len(lines)) if lines[n].rstrip() in ("---", "...")), None)
-    if end is None:
-        return 0
-    first = next((line for line in lines[1:end] if line.strip() and line[0] != "#"), None)
-    is_mapping = _KEY_LINE.match(first) if first else end == 1
-    return end + 1 if is_mapping else 0
-
-
-def fields(header: str) -> tuple[dict[str, str], str | None]:
-    """Return the fields under lower-case keys, and what is wrong with the header, if anything.
-
-    Of a list, the first value is kept. Of a broken header, the plain `key: value` lines are.
-    """
-    if len(header) > MAX_CHARS:
-        return {}, f"Its front matter is longer than {MAX_CHARS:,} characters. {_REMEDY}"
-    if _ALIAS.search(header) or header.count("[") + header.count("{") > _MAX_BRACKETS:
-        return _plain_fields(header), f"Its front matter uses anchors or deep nesting. {_REMEDY}"
-    try:
-        return _yaml_fields(header), None
-    except Exception:  # YAML raises many kinds, and its messages quote the note
-        return _plain_fields(header), f"Its front matter is not valid YAML. {_REMEDY}"
-
-
-def _yaml_fields(header: str) -> dict[str, str]:
-    import yaml  # imported here: most logs have no front matter
-    from frontmatter.default_handlers import YAMLHandler
-
-    # The base loader keeps `12:30`, `0123` and `no` as they were typed.
-    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-    loaded = YAMLHandler().load(header, Loader=loader) or {}
-    values = {str(key).lower(): _first(value) for key, value in loaded.items()}
-    return {key: value for key, value in values.items() if value}
-
-
-def _first(value: object) -> str:
-    while isinstance(value, list) and value:
-        value = value[0]
-    return value.strip() if isinstance(value, str) else ""
-
-
-def _plain_fields(header: str) -> dict[str, str]:
-    return {key.lower(): value.strip("\"' ") for key, value in _PLAIN_FIELD.findall(header)}
-
-
-MAX_DEPTH = 32  # deeper list items count as this deep
+_MAX_DEPTH = 32  # deeper list items count as this deep
 NESTING_INDENT = 2  # one stray space before a line does not nest it
 _WRAPPED_LINE_CHARS = 60  # a shorter line was ended on purpose
 _MAX_JOINED_CHARS = 4_000
@@ -87,7 +32,14 @@ _TABLE_RULE = regex(r"(?=.*\|)(?=.*-)[\s|:-]+$")
 _CELL_BORDER = regex(r"\[\[[^\[\]]*\]\]|`[^`]*`|\\\||(\|)")
 _CODE_OR_COMMENT = regex(r"\\.|`[^`]*`|(<!--|%%)")
 _COMMENT_END = {"<!--": "-->", "%%": "%%"}
-_OWN_STATEMENT = regex(r"\*\*|__|[^\w\s(\[`\"'“„]|[^\s:：]{1,20}[:：]")
+_STARTS_A_STATEMENT = regex(r"\*\*|__|[^\w\s(\[`\"'“„]|[^\s:：]{1,20}[:：]")
+
+_MAX_HEADER_CHARS = 64_000
+_MAX_BRACKETS = 500
+_KEY_LINE = regex(r"""["']?[^\s:#>|*\[`-][^:]{0,80}:(\s|$)""")
+_ALIAS = regex(r"(?:^|[:\-\[,{][ \t]*)&[\w-]+(?:\s|$)", re.MULTILINE)
+_PLAIN_FIELD = regex(r"^([\w-]+):[ \t]+(\S.*)$", re.MULTILINE)
+_REMEDY = "Correct the lines between the two `---`; the rest of the note is read as usual."
 
 
 class Kind(StrEnum):
@@ -105,8 +57,12 @@ class Kind(StrEnum):
     FRONT_MATTER = "front_matter"
 
 
+# The kinds of block in which a note says something in its own words.
+TEXT_KINDS = (Kind.ITEM, Kind.PARAGRAPH, Kind.ROW)
+
+
 class Barred(StrEnum):
-    """This is the reason why the guard keeps a block out of memory."""
+    """A block is barred from memory by the guard for one of these reasons."""
 
     SECRET = "secret"  # the text is kept, with the secret masked
     INJECTION = "injection"  # the text is kept, to be marked when recalled
@@ -150,30 +106,25 @@ def join_lines(lines: Iterable[str]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
-def indent_of(line: str) -> int:
-    """Count the columns of white space at the start of a line."""
-    return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
-
-
 def parse(text: str) -> Document:
     """Split a note's text into its blocks, and read its front matter."""
     if "\x1b" in text:
         text = _TERMINAL_COLOUR.sub("", text)
     lines = split_lines(text if text.isascii() else nfc(text).translate(_SPACES))
-    header = length(lines)
+    header = _header_length(lines)
     blocks = _Scanner(lines, header).scan()
     if not header:
         return Document(blocks)
-    front, problem = fields("\n".join(lines[1 : header - 1]))
+    front, problem = _header_fields("\n".join(lines[1 : header - 1]))
     return Document(blocks, front, problem)
 
 
 def cells(row: str) -> list[str]:
     """Split a table row into its cells. A `|` inside a link or code does not end a cell."""
     borders = [match.start() for match in _CELL_BORDER.finditer(row) if match[1]]
-    parts = [row[a + 1 : b].strip() for a, b in zip([-1, *borders], [*borders, None], strict=True)]
-    start = 1 if row.startswith("|") else 0
-    return parts[start : -1 if borders and borders[-1] == len(row) - 1 else None]
+    parts = [row[left + 1 : right].strip() for left, right in pairwise([-1, *borders, len(row)])]
+    has_closing_border = bool(borders) and borders[-1] == len(row) - 1
+    return parts[1 if row.startswith("|") else 0 : -1 if has_closing_border else None]
 
 
 class _Scanner:
@@ -194,16 +145,16 @@ class _Scanner:
         for number, line in enumerate(self._lines, 1):
             if number <= self._header:
                 self._add(Kind.FRONT_MATTER, line.strip(), number)
-            elif not self._verbatim(line.strip(), number):
-                self._text(self._without_comments(line, number), number)
+            elif not self._read_verbatim(line.strip(), number):
+                self._read_line(self._without_comments(line, number), number)
         return tuple(self._blocks)
 
     def _add(self, kind: Kind, text: str, number: int) -> None:
-        indent = indent_of(self._lines[number - 1])
+        indent = _indent_of(self._lines[number - 1])
         self._blocks.append(Block(kind, text, number, number, indent=indent))
 
-    def _verbatim(self, text: str, number: int) -> bool:
-        """Take a line of a code fence or a merge conflict."""
+    def _read_verbatim(self, text: str, number: int) -> bool:
+        """Add the line if it is in a code fence or a merge conflict, and tell whether it is."""
         if self._fence:
             if text.startswith(self._fence) and not text.strip(self._fence[0]):
                 self._fence = ""
@@ -219,6 +170,7 @@ class _Scanner:
         return True
 
     def _without_comments(self, line: str, number: int) -> str:
+        """Add a line's comments as a block of their own, and return the rest of the line."""
         if not self._comment_end and "<!--" not in line and "%%" not in line:
             return line
         shown, hidden, position = [], [], 0
@@ -237,42 +189,43 @@ class _Scanner:
             self._add(Kind.COMMENT, " ".join(hidden).strip(), number)
         return "".join(shown)
 
-    def _text(self, line: str, number: int) -> None:
+    def _read_line(self, line: str, number: int) -> None:
         text = line.strip()
-        indent = indent_of(line)
+        indent = _indent_of(line)
         self._in_table = self._in_table and "|" in text
         if not text:
             return
         if text[0] == "#" and indent < 4 and (heading := _HEADING.match(text)):
-            self._heading(text[heading.end() :], len(heading[1] or heading[2]), number, number)
+            self._add_heading(text[heading.end() :], len(heading[1] or heading[2]), number, number)
         elif text[0] == ">":
             self._add(Kind.QUOTE, text.lstrip("> "), number)
         elif _RULE.match(text):
-            self._rule(text, number)
-        elif "|" in text and self._table(text, number):
+            self._read_rule(text, number)
+        elif "|" in text and self._read_table_line(text, number):
             return
         elif bullet := _BULLET.match(text):
-            self._item(bullet, text, indent, number)
+            self._add_item(bullet, text, indent, number)
         else:
-            self._prose(text, indent, number)
+            self._read_prose(text, indent, number)
 
-    def _heading(self, text: str, level: int, first: int, last: int) -> None:
+    def _add_heading(self, text: str, level: int, first: int, last: int) -> None:
         self._indents.clear()
         unclosed = text.rstrip("#")
         title = unclosed if unclosed.endswith(" ") else text
         self._blocks.append(Block(Kind.HEADING, title.strip(), first, last, level))
 
-    def _rule(self, text: str, number: int) -> None:
-        """Take a horizontal rule, or the underline of a heading."""
+    def _read_rule(self, text: str, number: int) -> None:
+        """Read a horizontal rule, which may be the underline of a heading."""
         self._indents.clear()
-        above = self._adjacent(number)
+        above = self._block_just_above(number)
         if above and above.kind is Kind.PARAGRAPH and text[0] in "=-" and _is_title(above):
             self._blocks.pop()
-            self._heading(above.text, 1 if text[0] == "=" else 2, above.line, number)
+            self._add_heading(above.text, 1 if text[0] == "=" else 2, above.line, number)
 
-    def _table(self, text: str, number: int) -> bool:
+    def _read_table_line(self, text: str, number: int) -> bool:
+        """Read the line as a part of a table if it is one, and tell whether it is."""
         if _TABLE_RULE.match(text):
-            above = self._adjacent(number)
+            above = self._block_just_above(number)
             if above and above.kind in (Kind.ROW, Kind.PARAGRAPH):
                 self._blocks[-1] = replace(above, kind=Kind.TABLE_HEAD, end=number)
             self._in_table = True
@@ -282,19 +235,20 @@ class _Scanner:
             return False
         return True
 
-    def _item(self, bullet: re.Match[str], text: str, indent: int, number: int) -> None:
+    def _add_item(self, bullet: re.Match[str], text: str, indent: int, number: int) -> None:
         while self._indents and self._indents[-1] > indent - NESTING_INDENT:
             self._indents.pop()
         depth = len(self._indents)
-        if depth < MAX_DEPTH:
+        if depth < _MAX_DEPTH:
             self._indents.append(indent)
         checked = None if bullet[2] is None else bullet[2] in "xX✓✔"
         body, ordered = text[bullet.end() :], bool(bullet[1])
         item = Block(Kind.ITEM, body, number, number, depth, checked, ordered, indent=indent)
         self._blocks.append(item)
 
-    def _prose(self, text: str, indent: int, number: int) -> None:
-        above = self._adjacent(number)
+    def _read_prose(self, text: str, indent: int, number: int) -> None:
+        """Add a plain line to the block above if it is wrapped, and else as a new block."""
+        above = self._block_just_above(number)
         if above and self._continues(above, text, indent):
             gap = "" if is_wide(above.text[-1:]) and is_wide(text[0]) else " "
             self._blocks[-1] = replace(above, text=f"{above.text}{gap}{text}".strip(), end=number)
@@ -305,7 +259,7 @@ class _Scanner:
                 self._indents.clear()
             self._add(Kind.PARAGRAPH, text, number)
 
-    def _adjacent(self, number: int) -> Block | None:
+    def _block_just_above(self, number: int) -> Block | None:
         return self._blocks[-1] if self._blocks and self._blocks[-1].end == number - 1 else None
 
     def _continues(self, above: Block, text: str, indent: int) -> bool:
@@ -315,11 +269,16 @@ class _Scanner:
         if above.kind is Kind.ITEM and indent:
             return True
         previous = self._lines[above.end - 1].rstrip()
-        if _OWN_STATEMENT.match(text) or previous.endswith(tuple(".!?:。！？：")):
+        if _STARTS_A_STATEMENT.match(text) or previous.endswith(tuple(".!?:。！？：")):
             return False
         if above.kind is Kind.ITEM:
             return text[0].islower()
         return text[0].islower() or len(previous) >= _WRAPPED_LINE_CHARS or previous[-1] in ",，、"
+
+
+def _indent_of(line: str) -> int:
+    """Count the columns of white space at the start of a line."""
+    return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
 
 
 def _next_comment(line: str, position: int) -> tuple[int, int, str]:
@@ -339,3 +298,51 @@ def _is_title(block: Block) -> bool:
     """
     text = block.text
     return len(text) < _WRAPPED_LINE_CHARS and not re.search(r"[:：]|[.!?。！？]$", text)
+
+
+def _header_length(lines: list[str]) -> int:
+    """Count the leading lines that are front matter. Text between two rules is none."""
+    if not lines or lines[0].rstrip() != "---":
+        return 0
+    end = next((n for n in range(1, len(lines)) if lines[n].rstrip() in ("---", "...")), None)
+    if end is None:
+        return 0
+    first = next((line for line in lines[1:end] if line.strip() and line[0] != "#"), None)
+    is_mapping = _KEY_LINE.match(first) if first else end == 1
+    return end + 1 if is_mapping else 0
+
+
+def _header_fields(header: str) -> tuple[dict[str, str], str | None]:
+    """Return the front matter's fields under lower-case keys, and what is wrong with it.
+
+    A list gives its first value. Broken front matter still gives its plain `key: value` lines.
+    """
+    if len(header) > _MAX_HEADER_CHARS:
+        return {}, f"Its front matter is longer than {_MAX_HEADER_CHARS:,} characters. {_REMEDY}"
+    if _ALIAS.search(header) or header.count("[") + header.count("{") > _MAX_BRACKETS:
+        return _plain_fields(header), f"Its front matter uses anchors or deep nesting. {_REMEDY}"
+    try:
+        return _yaml_fields(header), None
+    except Exception:  # YAML raises many kinds, and its messages quote the note
+        return _plain_fields(header), f"Its front matter is not valid YAML. {_REMEDY}"
+
+
+def _yaml_fields(header: str) -> dict[str, str]:
+    import yaml  # imported here: most logs have no front matter
+    from frontmatter.default_handlers import YAMLHandler
+
+    # The base loader keeps `12:30`, `0123` and `no` as they were typed.
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    loaded = YAMLHandler().load(header, Loader=loader) or {}
+    values = {str(key).lower(): _first_value(value) for key, value in loaded.items()}
+    return {key: value for key, value in values.items() if value}
+
+
+def _first_value(value: object) -> str:
+    while isinstance(value, list) and value:
+        value = value[0]
+    return value.strip() if isinstance(value, str) else ""
+
+
+def _plain_fields(header: str) -> dict[str, str]:
+    return {key.lower(): value.strip("\"' ") for key, value in _PLAIN_FIELD.findall(header)}

@@ -21,8 +21,8 @@ _ESCAPE = regex(r"\\(?=[^\w\s]|_)")
 _MAX_LINES_OF_A_ROW = 40
 
 
-class _PageLines(NamedTuple):
-    """The lines of one generated row, or one line that is none."""
+class _Piece(NamedTuple):
+    """A piece of a page is all the lines of one generated row, or any single other line."""
 
     lines: Sequence[str]
     row: str | None = None  # as hippod wrote it
@@ -59,7 +59,7 @@ def with_rows(lines: Sequence[str], rows: Sequence[str]) -> list[str]:
     after: list[str] = []
     present: dict[str, Sequence[str]] = {}
     bullet = "-"
-    for piece in _split_page(_merged(lines)):
+    for piece in _split_page(_without_conflicts(lines)):
         first = piece.lines[0]
         if piece.row or first in wanted:
             present.setdefault(piece.row or first, piece.lines)
@@ -92,18 +92,17 @@ def _with_checksum(text: str) -> str:
     return f"{text}{_MARK}{short_hash(text, length=_CHECKSUM_CHARS)}"
 
 
-def _split_page(lines: Sequence[str]) -> Iterator[_PageLines]:
+def _split_page(lines: Sequence[str]) -> Iterator[_Piece]:
     start = 0
     while start < len(lines):
-        piece = _row_at(lines, start) or _PageLines([lines[start]])
+        piece = _row_at(lines, start) or _Piece([lines[start]])
         yield piece
         start += len(piece.lines)
 
 
-def _row_at(lines: Sequence[str], start: int) -> _PageLines | None:
+def _row_at(lines: Sequence[str], start: int) -> _Piece | None:
     """Return the generated row that begins on this line, however it has been wrapped."""
-    bullet = _BULLET.match(lines[start])
-    if not bullet:
+    if not _BULLET.match(lines[start]):
         return None
     for end, line in enumerate(lines[start : start + _MAX_LINES_OF_A_ROW], start + 1):
         if end > start + 1 and (not line.strip() or _BULLET.match(line)):
@@ -111,12 +110,12 @@ def _row_at(lines: Sequence[str], start: int) -> _PageLines | None:
         if "^i-" in line:
             wrapped = "\n".join(each.strip() for each in lines[start:end])
             original = _as_written(wrapped[1:].lstrip())
-            return _PageLines(lines[start:end], original) if original else None
+            return _Piece(lines[start:end], original) if original else None
     return None
 
 
 def _as_written(text: str) -> str | None:
-    """Undo a formatter's work on a row without its bullet. None if the checksum does not fit."""
+    """Undo a formatter's work on a row without its bullet, or return None if it was edited."""
     for unwrapped in (text, without_breaks_in_chinese(text)):
         line = unwrapped.replace("\n", " ")
         for candidate in (line, _ESCAPE.sub("", line)):
@@ -126,7 +125,7 @@ def _as_written(text: str) -> str | None:
     return None
 
 
-def _merged(lines: Sequence[str]) -> Sequence[str]:
+def _without_conflicts(lines: Sequence[str]) -> Sequence[str]:
     """Replace each merge conflict with the lines of both its sides."""
     if not any(line.startswith("<<<<<<< ") for line in lines):
         return lines
@@ -139,6 +138,7 @@ def _merged(lines: Sequence[str]) -> Sequence[str]:
 
 
 def _both_sides(conflict: Sequence[str]) -> list[str]:
+    """Return the lines of both sides of a conflict, and a list item that both have only once."""
     kept: list[str] = []
     ours: set[str] = set()
     side = ""

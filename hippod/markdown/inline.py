@@ -1,4 +1,4 @@
-"""Take the markup out of a line, or make the line safe to put into another note."""
+"""Read and write the links and other markup in a line, and make a line safe to put in a note."""
 
 import re
 from urllib.parse import quote, unquote
@@ -25,6 +25,21 @@ _DRIVE = regex(r"(?<![^/])[A-Za-z]:/")  # starts an absolute path of Windows
 _QUOTED_DRIVE = regex(r"^(/[A-Za-z])%3A/")
 _BREAKS_WIKILINK = regex(r"[\[\]|#^`%<>]|\s·\s")
 
+_CODE_SPAN = regex(r"(`[^`]+`)")
+_MARKUP = regex(r"[*_~=<\[]")
+_EMPHASIS = regex(
+    r"\*\*|~~|(?<![\w*])[*_](?=[^\W_])([^*_]{1,200})(?<=\S)[*_](?![\w*])"
+    r"|(?<!\S)==(?=\w)|(?<=\w)==(?!\S)"
+    r"|</?(?:b|i|u|em|strong|br|details|summary|kbd|sub|sup|p|div)\s?/?>"
+)
+_WEB_LINK = regex(r"!?\[([^\[\]]{0,200})\]\([^()\s]{0,500}\)")
+_ACTIVE_IN_ENTRY = regex(r"<(?=[!/?\w])|%(?=%)|\[(?=\[)|\](?=\()|`")
+_OPENS_A_BLOCK = regex(r"^(?:[-*+>#|•]+\s+|\[.\]\s+|\d{1,3}[.)]\s+)+")
+_ACTIVE_ANYWHERE = regex(r"[\\\[\]<>`*|^$~]|(?<!\w)[#_]|_(?!\w)|%(?=%)|=(?==)")
+# No other code is let through: a plug-in such as Dataview would run it as a query.
+_ESCAPED_COMMAND = regex(r"(?<!\\)\\`(hippod [a-z -]+)\\`")
+_AUTOLINK = regex(r":(?=//)|(?<=\bwww)\.")
+
 
 class Link(Struct, frozen=True):
     """A link leads to a note, or to a heading or block in one. `markup` is how it is written."""
@@ -40,7 +55,7 @@ def find_links(text: str) -> list[Link]:
     """Find the links to files. Those in code spans and those to the web are left out."""
     if "[" not in text and "#" not in text:
         return []
-    links = (_read(match) for match in _LINK.finditer(text))
+    links = (_link_in(match) for match in _LINK.finditer(text))
     return [link for link in links if link and not _SCHEME.match(link.note)]
 
 
@@ -54,7 +69,7 @@ def without_links(text: str) -> str:
     """Replace each link to a file with its label."""
 
     def label(match: re.Match[str]) -> str:
-        return link.label if (link := _read(match)) else match[0]
+        return link.label if (link := _link_in(match)) else match[0]
 
     return _LINK.sub(label, text) if "[" in text else text
 
@@ -83,7 +98,45 @@ def retargeted(link: Link, path: str) -> str:
     return f"{link.markup.partition('](')[0]}]({quote(note)}{anchor})"
 
 
-def _read(match: re.Match[str]) -> Link | None:
+def without_markup(text: str) -> str:
+    """Return a line without emphasis, HTML styling and the addresses of its Markdown links.
+
+    Inline code and wikilinks stay as they are.
+    """
+    if not _MARKUP.search(text):
+        return text
+    parts = _CODE_SPAN.split(_WEB_LINK.sub(r"\1", text) if "](" in text else text)
+    parts[::2] = [_EMPHASIS.sub(_without_emphasis, part) for part in parts[::2]]
+    return "".join(parts)
+
+
+def as_entry_text(text: str) -> str:
+    """Turn a text into one line that cannot forge an entry's fields, link, or hide what follows."""
+    line = " ".join(printable(without_links(text)).split())
+    line = _OPENS_A_BLOCK.sub("", re.sub(r" ?· | ·$", ", ", line)).rstrip(", ")
+    parts = _CODE_SPAN.split(line)
+    parts[::2] = [_ACTIVE_IN_ENTRY.sub(_escape_once, part) for part in parts[::2]]
+    return "".join(parts)
+
+
+def inert(text: str) -> str:
+    """Turn a text into one line that shows as typed, with no link, tag, box, HTML or block ID."""
+    line = _ACTIVE_ANYWHERE.sub(r"\\\g<0>", " ".join(printable(text).split()))
+    return _AUTOLINK.sub(r"\\\g<0>", line)
+
+
+def inert_but_commands(text: str) -> str:
+    """Escape a text as `inert` does, but let a hippod command in backticks show as code."""
+    return _ESCAPED_COMMAND.sub(r"`\1`", inert(text))
+
+
+def code_span(text: str) -> str:
+    """Show a text as inline code that nothing in it can end."""
+    return "`" + " ".join(printable(text).split()).replace("`", "'").replace("|", "¦") + "`"
+
+
+def _link_in(match: re.Match[str]) -> Link | None:
+    """Return the link that `_LINK` has matched, or None if it matched code or a web address."""
     wikilink, markdown, bare = match.groups()
     if wikilink:
         target, _, label = wikilink.lstrip("!")[2:-2].replace("\\|", "|").partition("|")
@@ -101,64 +154,12 @@ def _read(match: re.Match[str]) -> Link | None:
     return Link(match[0], note.strip(), anchor.strip(), label or target, bare=bool(bare))
 
 
-_CODE_SPAN = regex(r"(`[^`]+`)")
-_MARKUP = regex(r"[*_~=<\[]")
-_EMPHASIS = regex(
-    r"\*\*|~~|(?<![\w*])[*_](?=[^\W_])([^*_]{1,200})(?<=\S)[*_](?![\w*])"
-    r"|(?<!\S)==(?=\w)|(?<=\w)==(?!\S)"
-    r"|</?(?:b|i|u|em|strong|br|details|summary|kbd|sub|sup|p|div)\s?/?>"
-)
-_WEB_LINK = regex(r"!?\[([^\[\]]{0,200})\]\([^()\s]{0,500}\)")
-_ACTIVE_IN_ENTRY = regex(r"<(?=[!/?\w])|%(?=%)|\[(?=\[)|\](?=\()|`")
-_OPENS_A_BLOCK = regex(r"^(?:[-*+>#|•]+\s+|\[.\]\s+|\d{1,3}[.)]\s+)+")
-_ACTIVE_ANYWHERE = regex(r"[\\\[\]<>`*|^$~]|(?<!\w)[#_]|_(?!\w)|%(?=%)|=(?==)")
-# No other code is let through: a plug-in such as Dataview would run it as a query.
-_ESCAPED_COMMAND = regex(r"(?<!\\)\\`(hippod [a-z -]+)\\`")
-_AUTOLINK = regex(r":(?=//)|(?<=\bwww)\.")
-
-
-def without_markup(text: str) -> str:
-    """Return a line without emphasis, HTML styling and the addresses of its Markdown links.
-
-    Inline code and wikilinks stay as they are.
-    """
-    if not _MARKUP.search(text):
-        return text
-    parts = _CODE_SPAN.split(_WEB_LINK.sub(r"\1", text) if "](" in text else text)
-    parts[::2] = [_EMPHASIS.sub(_emphasised, part) for part in parts[::2]]
-    return "".join(parts)
-
-
-def as_entry_text(text: str) -> str:
-    """Make one line that cannot forge an entry's fields, link anywhere, or hide what follows."""
-    line = " ".join(printable(without_links(text)).split())
-    line = _OPENS_A_BLOCK.sub("", re.sub(r" ?· | ·$", ", ", line)).rstrip(", ")
-    parts = _CODE_SPAN.split(line)
-    parts[::2] = [_ACTIVE_IN_ENTRY.sub(_escape_once, part) for part in parts[::2]]
-    return "".join(parts)
-
-
-def inert(text: str) -> str:
-    """Make one line that shows as typed, with no link, embed, tag, checkbox, HTML or block ID."""
-    line = _ACTIVE_ANYWHERE.sub(r"\\\g<0>", " ".join(printable(text).split()))
-    return _AUTOLINK.sub(r"\\\g<0>", line)
-
-
-def inert_but_commands(text: str) -> str:
-    """Make a line as `inert` does, but let a hippod command in backticks show as code."""
-    return _ESCAPED_COMMAND.sub(r"`\1`", inert(text))
-
-
-def code_span(text: str) -> str:
-    """Show a text as inline code that nothing in it can end."""
-    return "`" + " ".join(printable(text).split()).replace("`", "'").replace("|", "¦") + "`"
-
-
-def _emphasised(match: re.Match[str]) -> str:
+def _without_emphasis(match: re.Match[str]) -> str:
     return match[1] or (" " if match[0].startswith("<br") else "")
 
 
 def _escape_once(match: re.Match[str]) -> str:
+    """Disarm one character of markup, unless it is escaped already."""
     if match[0] in "%[]":
         return match[0] + " "
     escaped = match.string[match.start() - 1 : match.start()] == "\\"

@@ -1,32 +1,26 @@
-"""Add, change and remove the entries of a memory file, and leave every other line as it is."""
+"""Read the entries of a memory file, and change them while every other line stays as it is."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from hippod.base.model import (
-    Place,
-    Section,
-    Target,
-    is_hippod_id,
-    is_manual_id,
-    manual_id,
-)
+from hippod.base.model import Place, Section, Target, is_hippod_id, is_manual_id, manual_id
 from hippod.lang.dates import first_date
 from hippod.lang.text import bare, short_hash
-from hippod.markdown.blocks import Barred, Kind, cells, parse, split_lines
+from hippod.markdown.blocks import TEXT_KINDS, Barred, Kind, cells, parse, split_lines
 from hippod.markdown.entries import Entry, block_id, is_placeholder, read_entry
 from hippod.markdown.outline import (
     LABEL_ITEM,
     LABEL_LINE,
     SECTIONS,
+    HeadedPart,
     Node,
     Placed,
+    Slot,
     heading_text,
     nest,
     outline,
@@ -36,84 +30,24 @@ from hippod.markdown.outline import (
     section_of,
 )
 
-
-@dataclass(slots=True, eq=False)
-class Slot:
-    """A slot holds the lines of one block, or of the gap between two."""
-
-    lines: list[str]
-    entry: Entry | None = None
-    node: Node | None = None  # None for a gap, and for a line that was added since the reading
-
-
-@dataclass(slots=True, eq=False)
-class HeadedPart:
-    """This holds a heading and what stands between it and the next."""
-
-    target: Target
-    level: int
-    heading: str
-    slots: list[Slot] = field(default_factory=list)
+PAGE_LINK_ID = "p-"  # starts the block ID of the line that links a project's page
+_PROBE = "\n\n# end\n"  # added to the text; it stays a heading unless a fence or comment is open
+_LEFT_OPEN = "A code fence or comment in it is never closed, so nothing is filed there. Close it."
+_CONFLICTED = "It holds merge conflict markers, so nothing is filed there. Resolve the conflict."
+# A pass reads the files that the last one took in, and changes few of their lines.
+_parse = lru_cache(maxsize=8)(parse)
 
 
 class Excerpt(NamedTuple):
-    """These lines were cut from one section of a project, with any heading of the author's own."""
+    """An excerpt holds the lines cut from a section of a project, with any unusual heading."""
 
     section: Section
     heading: str
     lines: list[str]
 
 
-def before_later_sections(parts: list[HeadedPart], new: Target) -> HeadedPart:
-    """Return the part after which a new section goes, so that a project's keep their order."""
-    order = SECTIONS[Place.PROJECT]
-    later = order[order.index(new.section) + 1 :] if new.project and new.section in order else ()
-    for before, part in pairwise(parts):
-        if part.target.section in later and 0 < part.level < LABEL_LINE:
-            return before
-    return parts[-1]
-
-
-def position(part: HeadedPart, entry: Entry) -> int:
-    """Find the slot for a new entry: by date on the Timeline, and elsewhere after the last."""
-    if entry.target.section is Section.TIMELINE and entry.day:
-        for index, slot in enumerate(part.slots):
-            other, nested = slot.entry, slot.node and slot.node.block.depth
-            if other and not nested and (other.day or entry.day) <= entry.day:
-                return index
-    return end_of_text(part)
-
-
-def end_of_text(part: HeadedPart) -> int:
-    """Find the slot after a part's last text, before the blank lines or rule that end it."""
-    for index in range(len(part.slots), 0, -1):
-        if any(line.strip(" \t-*_") for line in part.slots[index - 1].lines):
-            _split_off_trailing_gap(part, index - 1)
-            return index
-    return len(part.slots)
-
-
-def _split_off_trailing_gap(part: HeadedPart, index: int) -> None:
-    """Split a gap that holds a comment and then blank lines, so that a line can go between."""
-    lines = part.slots[index].lines
-    end = max(n for n, line in enumerate(lines, 1) if line.strip(" \t-*_"))
-    if end < len(lines) and not lines[end].strip():
-        part.slots[index].lines = lines[:end]
-        part.slots.insert(index + 1, Slot(lines[end:]))
-
-
-PAGE_LINK_ID = "p-"  # starts the block ID of the line that links a project's page
-_ROW = " | "
-_PROBE = "\n\n# end\n"  # stays a heading unless a fence or comment is left open
-_LEFT_OPEN = "A code fence or comment in it is never closed, so nothing is filed there. Close it."
-_CONFLICTED = "It holds merge conflict markers, so nothing is filed there. Resolve the conflict."
-# A pass reads the files that the last one took in, and changes few of their lines.
-_parse = lru_cache(maxsize=8)(parse)
-_read_entry = lru_cache(maxsize=4_096)(read_entry)
-
-
-class MemoryFile:
-    """This is a memory file in working memory. `lines` gives what is to be written."""
+class FileView:
+    """A view shows the entries, projects and lines of a memory file, and cannot change them."""
 
     def __init__(
         self,
@@ -143,7 +77,7 @@ class MemoryFile:
         visible = [b for b in blocks if b.kind is not Kind.COMMENT and b.end <= len(lines)]
         title = page_title(visible) if page_of else None
         self.page_of = (title and project_name(title.text)) or page_of
-        self._parts = [HeadedPart(Target(place, Section.OTHER, self.page_of), 0, "")]
+        self._parts = [HeadedPart(Target(place, Section.OTHER, self.page_of))]
         placed = list(outline(visible, place, self.page_of))
         self._build(placed, lines, split_lines(shown), barred or {})
 
@@ -170,7 +104,7 @@ class MemoryFile:
         return [line for part in self._parts for slot in part.slots for line in slot.lines]
 
     def pieces(self) -> list[list[str]]:
-        """Return the lines block by block, which is quicker. Later changes leave these alone."""
+        """Return the lines block by block, as a quick snapshot that later changes leave alone."""
         return [slot.lines for part in self._parts for slot in part.slots]
 
     def size(self) -> int:
@@ -182,7 +116,7 @@ class MemoryFile:
         sizes = Counter[str]()
         for part in self._parts:
             if project := part.target.project:
-                sizes[project] += sum(len(line) + 1 for slot in part.slots for line in slot.lines)
+                sizes[project] += sum(len(line) + 1 for line in part.lines())
         return sizes
 
     def projects(self) -> list[str]:
@@ -190,38 +124,14 @@ class MemoryFile:
         return list(dict.fromkeys(p.target.project for p in self._parts if p.target.project))
 
     def heading_above(self, entry: Entry) -> str:
-        """Return the real heading that a link to the entry's section, or project, would name."""
+        """Return the nearest Markdown heading above an entry, for a link to name."""
         home = self._parts.index(self._slots[entry.id][0])
-        real = [part for part in self._parts[: home + 1] if 0 < part.level < LABEL_LINE]
+        real = [part for part in self._parts[: home + 1] if part.has_real_heading]
         return real[-1].heading if real else ""
 
     def project_heading(self, project: str) -> str:
         """Return a project's heading as it is written."""
         return next(part.heading for part in self._parts if part.target.project == project)
-
-    def add(self, entry: Entry) -> Entry:
-        """Insert `entry.raw` in its section, which is added if it is missing."""
-        part = self._part_for(entry.target)
-        indent = "  " if part.level == LABEL_ITEM else ""
-        placed = replace(entry, target=part.target, path=self.path)
-        slot = Slot([indent + line for line in entry.raw.lstrip().split("\n")], placed)
-        part.slots.insert(position(part, entry), slot)
-        self._slots[entry.id] = (part, slot)
-        return placed
-
-    def update(self, entry: Entry) -> None:
-        """Put `entry.raw` in place of the entry with the same ID, keeping its indentation."""
-        slot = self._slots[entry.id][1]
-        indent = slot.lines[0][: len(slot.lines[0]) - len(slot.lines[0].lstrip())]
-        slot.lines, slot.entry = (indent + entry.raw.lstrip()).split("\n"), entry
-
-    def remove(self, entry_id: str) -> None:
-        """Remove an entry and its nested lines, which would read as details of the line above."""
-        part, slot = self._slots[entry_id]
-        for gone in (slot, *self._nested(entry_id)):
-            part.slots.remove(gone)
-            if gone.entry:
-                del self._slots[gone.entry.id]
 
     def nested_lines(self, entry_id: str) -> list[str]:
         """Return the lines that are nested under an entry."""
@@ -229,56 +139,18 @@ class MemoryFile:
 
     def page_links(self) -> dict[str, str]:
         """Return the line that links a project's page, for each project that has one."""
-        return {
-            part.target.project: line
-            for part in self._parts
-            if part.target.project and part.target.section is Section.OTHER
-            for slot in part.slots
-            for line in filter(_is_page_link, slot.lines)
-        }
-
-    def link_page(self, project: str, line: str | None) -> None:
-        """Put the link to a project's page under its heading, in place of any; None removes it."""
-        part = self._part_for(Target(self.place, Section.OTHER, project))
-        for slot in part.slots:
-            slot.lines = [old for old in slot.lines if not _is_page_link(old)]
-        part.slots = [slot for slot in part.slots if slot.lines]
-        if line:
-            goes_on = len(part.slots) > 1 and part.slots[1].lines[0].strip()
-            part.slots.insert(1, Slot([line, ""] if goes_on else [line]))
-
-    def cut_project(self, project: str, *, keep_heading: bool) -> list[Excerpt]:
-        """Take out all that stands under a project. The entries must be read anew afterwards."""
-        excerpts = []
-        for number, part in enumerate(self._related(Target(self.place, Section.OTHER, project))):
-            has_heading = 0 < part.level < LABEL_LINE
-            body = [line for slot in part.slots[has_heading:] for line in slot.lines]
-            is_usual = section_of(part.heading, self.place) or project_name(part.heading) == project
-            heading = part.heading if has_heading and not is_usual else ""
-            text = "\n".join(line for line in body if not _is_page_link(line)).strip("\n")
-            if heading or text.strip():
-                excerpts.append(Excerpt(part.target.section, heading, split_lines(text)))
-            if number == 0 and keep_heading:
-                part.slots[1:] = [Slot([""])] if self._parts[-1] is not part else []
-            else:
-                self._parts.remove(part)
-        self._parts = self._parts or [HeadedPart(Target(self.place, Section.OTHER), 0, "")]
-        return excerpts
-
-    def paste(self, project: str, excerpt: Excerpt) -> None:
-        """Add lines at the end of their section. The entries must be read anew afterwards."""
-        part = self._part_for(Target(self.place, excerpt.section, project))
-        lines = excerpt.lines
-        if excerpt.heading:
-            lines = [f"{'#' * min(part.level + 1, 6)} {excerpt.heading}", *lines]
-        lines = lines if lines[0].startswith("- ") else ["", *lines]
-        part.slots.insert(end_of_text(part), Slot(lines))
+        links = {}
+        for part in self._parts:
+            if part.target.project and part.target.section is Section.OTHER:
+                for line in filter(_is_page_link, part.lines()):
+                    links[part.target.project] = line
+        return links
 
     def retitled(self, project: str, name: str) -> list[str]:
         """Return the file's lines with another name in a project's heading."""
         title, lines = project_title(name, self._language), []
         for part in self._parts:
-            own = [line for slot in part.slots for line in slot.lines]
+            own = part.lines()
             if part.target.project == project == project_name(part.heading) and part.level:
                 decorated = part.heading.replace(project, title, 1)
                 heading = decorated if project_name(decorated) == name else title
@@ -290,31 +162,10 @@ class MemoryFile:
         """Tell whether the target's section has a heading."""
         return any(part.target.section is target.section for part in self._related(target))
 
-    def drop_if_empty(self, target: Target) -> None:
-        """Take out a section's heading if nothing at all stands under it."""
-        parts = [part for part in self._related(target) if part.target.section is target.section]
-        lines = (line for part in parts for slot in part.slots for line in slot.lines)
-        if len(parts) != 1 or next(lines, None) is None or any(map(str.strip, lines)):
-            return
-        index = self._parts.index(parts[0])
-        following = self._parts[index + 1 : index + 2]
-        if parts[0].level >= LABEL_LINE or any(p.level > parts[0].level for p in following):
-            return
-        del self._parts[index]
-        above = self._parts[index - 1].slots
-        if not following and above and above[-1].lines == [""]:  # it set the heading off
-            above.pop()
-
-    def renumber(self) -> None:
-        """Give each entry the line number that it has after the changes."""
-        number = 1
-        for slot in (slot for part in self._parts for slot in part.slots):
-            slot.entry = slot.entry and replace(slot.entry, line=number)
-            number += len(slot.lines)
-
     def _build(
         self, placed: list[Placed], lines: list[str], shown: list[str], barred: Mapping[int, Barred]
     ) -> None:
+        """Divide the lines into parts and slots. `shown` are the same lines with secrets masked."""
         done = 0
         for item, node in zip(placed, nest([item.block for item in placed]), strict=True):
             block = item.block
@@ -332,6 +183,7 @@ class MemoryFile:
             self._parts[-1].slots.append(Slot(lines[done:]))
 
     def _register(self, slot: Slot, kind: Kind, entry: Entry) -> None:
+        """Keep a list item as an entry with an ID of its own, and any other block as a remark."""
         if entry.day is None and self.place is Place.SHORT_TERM:
             entry = replace(entry, day=first_date(self._parts[-1].heading))
         if kind is not Kind.ITEM:
@@ -361,7 +213,95 @@ class MemoryFile:
         name = bare(target.project or "")
         return [part for part in self._parts if bare(part.target.project or "") == name]
 
+
+class MemoryFile(FileView):
+    """A memory file takes changes in working memory. `lines` then gives what is to be written."""
+
+    def add(self, entry: Entry) -> Entry:
+        """Insert `entry.raw` in its section, which is added if it is missing."""
+        part = self._part_for(entry.target)
+        indent = "  " if part.level == LABEL_ITEM else ""
+        placed = replace(entry, target=part.target, path=self.path)
+        slot = Slot([indent + line for line in entry.raw.lstrip().split("\n")], placed)
+        part.insert(slot)
+        self._slots[entry.id] = (part, slot)
+        return placed
+
+    def update(self, entry: Entry) -> None:
+        """Put `entry.raw` in place of the entry with the same ID, keeping its indentation."""
+        slot = self._slots[entry.id][1]
+        indent = slot.lines[0][: len(slot.lines[0]) - len(slot.lines[0].lstrip())]
+        slot.lines, slot.entry = (indent + entry.raw.lstrip()).split("\n"), entry
+
+    def remove(self, entry_id: str) -> None:
+        """Remove an entry and its nested lines, which would read as details of the line above."""
+        part, slot = self._slots[entry_id]
+        for gone in (slot, *self._nested(entry_id)):
+            part.slots.remove(gone)
+            if gone.entry:
+                del self._slots[gone.entry.id]
+
+    def link_page(self, project: str, line: str | None) -> None:
+        """Put the link to a project's page under its heading, in place of any; None removes it."""
+        part = self._part_for(Target(self.place, Section.OTHER, project))
+        for slot in part.slots:
+            slot.lines = [old for old in slot.lines if not _is_page_link(old)]
+        part.slots = [slot for slot in part.slots if slot.lines]
+        if line:
+            goes_on = len(part.slots) > 1 and part.slots[1].lines[0].strip()
+            part.slots.insert(1, Slot([line, ""] if goes_on else [line]))
+
+    def cut_project(self, project: str, *, keep_heading: bool) -> list[Excerpt]:
+        """Take out all that stands under a project. The entries must be read anew afterwards."""
+        excerpts = []
+        for number, part in enumerate(self._related(Target(self.place, Section.OTHER, project))):
+            slots = part.slots[1:] if part.has_real_heading else part.slots
+            body = [line for slot in slots for line in slot.lines]
+            is_usual = section_of(part.heading, self.place) or project_name(part.heading) == project
+            heading = part.heading if part.has_real_heading and not is_usual else ""
+            text = "\n".join(line for line in body if not _is_page_link(line)).strip("\n")
+            if heading or text.strip():
+                excerpts.append(Excerpt(part.target.section, heading, split_lines(text)))
+            if number == 0 and keep_heading:
+                part.slots[1:] = [Slot([""])] if self._parts[-1] is not part else []
+            else:
+                self._parts.remove(part)
+        self._parts = self._parts or [HeadedPart(Target(self.place, Section.OTHER))]
+        return excerpts
+
+    def paste(self, project: str, excerpt: Excerpt) -> None:
+        """Add lines at the end of their section. The entries must be read anew afterwards."""
+        part = self._part_for(Target(self.place, excerpt.section, project))
+        lines = excerpt.lines
+        if excerpt.heading:
+            lines = [f"{'#' * min(part.level + 1, 6)} {excerpt.heading}", *lines]
+        lines = lines if lines[0].startswith("- ") else ["", *lines]
+        part.insert(Slot(lines))
+
+    def drop_if_empty(self, target: Target) -> None:
+        """Take out a section's heading if nothing at all stands under it."""
+        parts = [part for part in self._related(target) if part.target.section is target.section]
+        lines = parts[0].lines() if len(parts) == 1 else []
+        if not lines or any(map(str.strip, lines[1:])):
+            return
+        index = self._parts.index(parts[0])
+        following = self._parts[index + 1 : index + 2]
+        if parts[0].level >= LABEL_LINE or any(p.level > parts[0].level for p in following):
+            return
+        del self._parts[index]
+        above = self._parts[index - 1].slots
+        if not following and above and above[-1].lines == [""]:  # it set the heading off
+            above.pop()
+
+    def renumber(self) -> None:
+        """Give each entry the line number that it has after the changes."""
+        number = 1
+        for slot in (slot for part in self._parts for slot in part.slots):
+            slot.entry = slot.entry and replace(slot.entry, line=number)
+            number += len(slot.lines)
+
     def _part_for(self, target: Target) -> HeadedPart:
+        """Return the part for a target, adding headings for its project and section if needed."""
         related = self._related(target)
         if self.page_of and len(related) > 1 and related[1].level == 1:
             del related[0]  # nothing goes above a page's title
@@ -375,24 +315,25 @@ class MemoryFile:
             related = [self._open_part(self._parts[-1], project, level, title)]
         if target.section is Section.OTHER:
             return related[0]
-        level = self._section_level(related[0]) if target.project else self._usual_level()
+        if target.project:
+            level = 2 if self.page_of else min(related[0].level + 1, 6)
+        else:
+            level = self._usual_level()
         heading = heading_text(self.place, target.section, self._language)
         section = replace(target, project=related[0].target.project)
-        return self._open_part(before_later_sections(related, section), section, level, heading)
-
-    def _section_level(self, project: HeadedPart) -> int:
-        return 2 if self.page_of else min(project.level + 1, 6)
+        return self._open_part(_part_before(related, section), section, level, heading)
 
     def _usual_level(self) -> int:
         """Return the heading level of the file's other sections, or of its other projects."""
         projects = self.place is Place.PROJECT
         for part in self._parts:
             peer = part.target.project if projects else part.target.section is not Section.OTHER
-            if peer and 0 < part.level < LABEL_LINE:
+            if peer and part.has_real_heading:
                 return part.level
         return 2
 
     def _open_part(self, after: HeadedPart, target: Target, level: int, heading: str) -> HeadedPart:
+        """Add a heading after a part, set off by blank lines, and return the new part."""
         if after.slots and after.slots[-1].lines[-1].strip():
             after.slots.append(Slot([""]))
         part = HeadedPart(target, level, heading, [Slot([f"{'#' * level} {heading}"])])
@@ -402,8 +343,20 @@ class MemoryFile:
         return part
 
 
+def _part_before(related: list[HeadedPart], new: Target) -> HeadedPart:
+    """Return the part after which a new section goes, so that a project's keep their order."""
+    order = SECTIONS[Place.PROJECT]
+    if new.project and new.section in order:
+        later = order[order.index(new.section) + 1 :]
+        for before, part in pairwise(related):
+            if part.target.section in later and part.has_real_heading:
+                return before
+    return related[-1]
+
+
 def _says_something(item: Placed) -> bool:
-    is_text = item.block.kind in (Kind.ITEM, Kind.PARAGRAPH, Kind.ROW)
+    """Tell whether a block is an entry or a remark, and no placeholder, rule or page link."""
+    is_text = item.block.kind in TEXT_KINDS
     is_rule = item.target.section is Section.DO_NOT_RECORD
     is_link = item.block.line == item.block.end and _is_page_link(item.block.text)
     return is_text and not is_rule and not is_link and not is_placeholder(item.value)
@@ -414,13 +367,13 @@ def _is_page_link(line: str) -> bool:
 
 
 def _entry(item: Placed, node: Node, raw: str, barred: Mapping[int, Barred]) -> Entry:
+    """Read a block as an entry, with what the file knows about it."""
     block = item.block
+    text = " | ".join(cells(block.text)) if block.kind is Kind.ROW else block.text
     kinds_below = [child.block.kind for child in node.children]
     reasons = [barred[n] for n in range(block.line, block.end + 1) if n in barred]
     return replace(
-        _read_entry(
-            _ROW.join(cells(block.text)) if block.kind is Kind.ROW else block.text, item.target
-        ),
+        read_entry(text, item.target),
         raw=raw,
         line=block.line,
         done=block.checked,

@@ -1,4 +1,9 @@
-"""Recognise a memory file's headings, and tell which section and project a block stands in."""
+"""Give a note's blocks their structure.
+
+`nest` builds the tree of any note: a heading holds its section, a list item what is indented below
+it, and a table's head its rows. People also head a passage with a line of prose, which is called a
+caption here. `outline` tells in which section and project each block of a memory file stands.
+"""
 
 import re
 from collections.abc import Callable, Iterator, Sequence
@@ -12,14 +17,33 @@ from hippod.base.model import GENERAL, Place, Section, Target
 from hippod.lang import packs
 from hippod.lang.text import bare, regex
 from hippod.markdown.blocks import NESTING_INDENT, Block, Kind, cells
+from hippod.markdown.entries import Entry
 from hippod.markdown.inline import without_links
 
-# A heading holds its section, a list item what is indented below it, and a table's head its rows.
-# People also head a passage with a line of prose, which is called a caption here.
+_S = Section
+SECTIONS = {
+    Place.PROFILE: (_S.NAME, _S.TIME_ZONE, _S.PREFERENCES, _S.DO_NOT_RECORD),
+    Place.LONG_TERM: (_S.IDENTITY, _S.PREFERENCES, _S.FACTS, _S.LESSONS, _S.TOOLS),
+    Place.SHORT_TERM: (_S.TIMELINE, _S.IN_PROGRESS, _S.MOOD, _S.NEXT_STEPS, _S.TO_CONFIRM),
+    Place.PROJECT: (_S.GOAL, _S.STATUS, _S.DECISIONS, _S.CONVENTIONS, _S.LESSONS, _S.TODOS),
+}
+_MAX_HEADING_CHARS = 200
+_DECORATION = regex(
+    r"^[\W_]*(?:(?:\d{1,2}(?:\.\d)*\ufe0f?\u20e3?|[IVX]{1,4}(?=[.)])|[一二三四五六七八九十]{1,2}(?=[、.）)]))"
+    r"[\W_]+)?"
+)
+_REMARK = regex(r"\s[—–-]\s|——|[(（:：]")
+_LITERAL = regex(r"`([^`]*\w[^`]*)`")
+_JOINER = regex(r"[/&,，、·|]|\s(?:and|und)\s|与|和")
+
+# A bold line or `- Goal:` item that names a section works as a heading below all real ones.
+LABEL_LINE = 7
+LABEL_ITEM = 8
+_LABEL = regex(r"[*_]{0,2}([^:：*]{1,60})(?:[*_]{0,2}[:：][*_]{0,2}|[*_]{2}$)\s*(.*)")
 
 
 class Caption(Enum):
-    """The ways in which a paragraph can head what follows it."""
+    """A caption is a paragraph that heads what follows it, in one of these ways."""
 
     TITLE = auto()  # like a heading below all real ones: `**Results**`
     LEAD_IN = auto()  # for one list, table or paragraph: `Still to do:`
@@ -27,7 +51,7 @@ class Caption(Enum):
 
 @dataclass(slots=True, eq=False)
 class Node:
-    """A block with its place in the tree. `index` is its position among the blocks."""
+    """A node is a block with its place in the tree. `index` is its position among the blocks."""
 
     block: Block
     index: int
@@ -44,19 +68,79 @@ class Node:
 
     @property
     def end(self) -> int:
-        """The index after the last block that this one holds."""
+        """Return the index after the last block that this one holds."""
         return self.children[-1].end if self.children else self.index + 1
 
 
-def lead_in(block: Block) -> Caption | None:
-    """Take a paragraph that ends in a colon for a caption, and no other."""
-    return Caption.LEAD_IN if block.text.rstrip(" *_").endswith((":", "：")) else None
+class Placed(Struct, frozen=True):
+    """A placed block knows the section and project in which it stands."""
+
+    block: Block
+    target: Target
+    level: int  # above 0 where the block opens a part of the file
+    value: str  # the text without a label that named the section
+
+
+@dataclass(slots=True, eq=False)
+class Slot:
+    """A slot holds the lines of one block of a memory file, or of the gap between two."""
+
+    lines: list[str]
+    entry: Entry | None = None
+    node: Node | None = None  # None for a gap, and for a line that was added since the reading
+
+
+@dataclass(slots=True, eq=False)
+class HeadedPart:
+    """A part of a memory file is a heading or label, and all that stands before the next one."""
+
+    target: Target
+    level: int = 0  # as in `Placed`
+    heading: str = ""
+    slots: list[Slot] = field(default_factory=list)
+
+    @property
+    def has_real_heading(self) -> bool:
+        """Tell whether a Markdown heading opens the part, rather than a label or nothing."""
+        return 0 < self.level < LABEL_LINE
+
+    def lines(self) -> list[str]:
+        """Return the part's lines, with those of its heading."""
+        return [line for slot in self.slots for line in slot.lines]
+
+    def insert(self, new: Slot) -> None:
+        """Add a slot after the part's last text, or an entry of the Timeline by its date."""
+        entry = new.entry
+        if entry and entry.day and self.target.section is Section.TIMELINE:
+            for index, slot in enumerate(self.slots):
+                is_nested = slot.node and slot.node.block.depth
+                if slot.entry and not is_nested and (slot.entry.day or entry.day) <= entry.day:
+                    self.slots.insert(index, new)
+                    return
+        self.slots.insert(self._end_of_text(), new)
+
+    def _end_of_text(self) -> int:
+        """Return the index after the last text, before the blank lines or rule that end a part."""
+        for index in reversed(range(len(self.slots))):
+            lines = self.slots[index].lines
+            end = max((n for n, line in enumerate(lines, 1) if line.strip(" \t-*_")), default=0)
+            if not end:
+                continue
+            if end < len(lines) and not lines[end].strip():  # a comment, and then blank lines
+                self.slots[index].lines = lines[:end]
+                self.slots.insert(index + 1, Slot(lines[end:]))
+            return index + 1
+        return len(self.slots)
 
 
 def nest(
-    blocks: Sequence[Block], caption_of: Callable[[Block], Caption | None] = lead_in
+    blocks: Sequence[Block], caption_of: Callable[[Block], Caption | None] | None = None
 ) -> list[Node]:
-    """Return one node for each block, in the same order. `caption_of` judges the paragraphs."""
+    """Return one node of the tree for each block, in the same order.
+
+    `caption_of` judges the paragraphs. Without it, one that ends in a colon is a lead-in.
+    """
+    caption_of = caption_of or _lead_in
     nodes: list[Node] = []
     for index, block in enumerate(blocks):
         node = Node(block, index, caption_of(block) if block.kind is Kind.PARAGRAPH else None)
@@ -70,49 +154,6 @@ def nest(
     return nodes
 
 
-def _holds(outer: Node, inner: Node) -> bool:
-    holder, block = outer.block, inner.block
-    if block.kind is Kind.HEADING:
-        return holder.kind is Kind.HEADING and block.depth > holder.depth
-    if holder.kind is Kind.ITEM and block.kind is Kind.ITEM:
-        return block.depth > holder.depth
-    if holder.kind is Kind.ITEM:
-        is_blank_code = block.kind is Kind.CODE and not block.text
-        return block.indent >= holder.indent + NESTING_INDENT or is_blank_code
-    if holder.kind is Kind.TABLE_HEAD:
-        return block.kind in (Kind.ROW, Kind.COMMENT)
-    if holder.kind is block.kind is Kind.FRONT_MATTER:
-        return _is_value_of(holder, block)
-    if outer.caption is Caption.LEAD_IN:
-        starts_anew = block.kind in (Kind.PARAGRAPH, Kind.TABLE_HEAD) and not block.indent
-        return not inner.caption and not (starts_anew and outer.children)
-    if outer.caption is Caption.TITLE:
-        return inner.caption is not Caption.TITLE
-    return holder.kind is Kind.HEADING
-
-
-def _is_value_of(key: Block, line: Block) -> bool:
-    listed = key.text.endswith(":") and line.text.startswith("- ")
-    return bool(key.text) and (listed or line.indent > key.indent or not line.text)
-
-
-S = Section
-SECTIONS = {
-    Place.PROFILE: (S.NAME, S.TIME_ZONE, S.PREFERENCES, S.DO_NOT_RECORD),
-    Place.LONG_TERM: (S.IDENTITY, S.PREFERENCES, S.FACTS, S.LESSONS, S.TOOLS),
-    Place.SHORT_TERM: (S.TIMELINE, S.IN_PROGRESS, S.MOOD, S.NEXT_STEPS, S.TO_CONFIRM),
-    Place.PROJECT: (S.GOAL, S.STATUS, S.DECISIONS, S.CONVENTIONS, S.LESSONS, S.TODOS),
-}
-_MAX_HEADING_CHARS = 200
-_DECORATION = regex(
-    r"^[\W_]*(?:(?:\d{1,2}(?:\.\d)*\ufe0f?\u20e3?|[IVX]{1,4}(?=[.)])|[一二三四五六七八九十]{1,2}(?=[、.）)]))"
-    r"[\W_]+)?"
-)
-_REMARK = regex(r"\s[—–-]\s|——|[(（:：]")
-_LITERAL = regex(r"`([^`]*\w[^`]*)`")
-_JOINER = regex(r"[/&,，、·|]|\s(?:and|und)\s|与|和")
-
-
 @lru_cache(maxsize=1_024)
 def section_of(heading: str, place: Place) -> Section | None:
     """Return the section that a heading names, in any language and with any decoration."""
@@ -123,8 +164,8 @@ def section_of(heading: str, place: Place) -> Section | None:
             return section
     # Missing this one would record what the user forbade, so a mention of it is enough.
     whole = bare(heading[:_MAX_HEADING_CHARS]).replace(" ", "")
-    forbids = (spelling for spelling, section in known.items() if section is S.DO_NOT_RECORD)
-    return S.DO_NOT_RECORD if any(spelling in whole for spelling in forbids) else None
+    forbids = (spelling for spelling, section in known.items() if section is Section.DO_NOT_RECORD)
+    return Section.DO_NOT_RECORD if any(spelling in whole for spelling in forbids) else None
 
 
 @lru_cache(maxsize=1_024)
@@ -161,6 +202,65 @@ def heading_text(place: Place, section: Section, language: str) -> str:
     return str(names.get("written", {}).get(place, {}).get(section, usual))
 
 
+def outline(blocks: Sequence[Block], place: Place, page_of: str | None = None) -> Iterator[Placed]:
+    """Yield each block of a memory file with its section and project.
+
+    For a project's page, `page_of` names the project to which all of it belongs.
+    """
+    open_parts = [(0, Target(place, Section.OTHER, page_of))]
+    title = page_title(blocks) if page_of else _own_title(blocks, place)
+    for block in blocks:
+        if open_parts[-1][0] == LABEL_ITEM and not (block.kind is Kind.ITEM and block.depth):
+            open_parts.pop()
+        level, section, value = _opened_by(block, open_parts[-1][1])
+        if level:
+            open_parts = [part for part in open_parts if part[0] < level]
+            above = open_parts[-1][1]
+            open_parts.append(
+                (level, above if block is title else _target_below(above, block, section))
+            )
+        yield Placed(block, open_parts[-1][1], level, value)
+
+
+def page_title(blocks: Sequence[Block]) -> Block | None:
+    """Find the title of a project's page, which names the project."""
+    first = next((block for block in blocks if block.kind is Kind.HEADING), None)
+    return first if first and first.depth == 1 else None
+
+
+def _lead_in(block: Block) -> Caption | None:
+    """Take a paragraph that ends in a colon for a caption, and no other."""
+    return Caption.LEAD_IN if block.text.rstrip(" *_").endswith((":", "：")) else None
+
+
+def _holds(outer: Node, inner: Node) -> bool:
+    """Tell whether a later node belongs under an earlier one."""
+    holder, block = outer.block, inner.block
+    if block.kind is Kind.HEADING:
+        return holder.kind is Kind.HEADING and block.depth > holder.depth
+    if holder.kind is Kind.ITEM and block.kind is Kind.ITEM:
+        return block.depth > holder.depth
+    if holder.kind is Kind.ITEM:
+        is_blank_code = block.kind is Kind.CODE and not block.text
+        return block.indent >= holder.indent + NESTING_INDENT or is_blank_code
+    if holder.kind is Kind.TABLE_HEAD:
+        return block.kind in (Kind.ROW, Kind.COMMENT)
+    if holder.kind is block.kind is Kind.FRONT_MATTER:
+        return _is_value_of(holder, block)
+    if outer.caption is Caption.LEAD_IN:
+        starts_anew = block.kind in (Kind.PARAGRAPH, Kind.TABLE_HEAD) and not block.indent
+        return not inner.caption and not (starts_anew and outer.children)
+    if outer.caption is Caption.TITLE:
+        return inner.caption is not Caption.TITLE
+    return holder.kind is Kind.HEADING
+
+
+def _is_value_of(key: Block, line: Block) -> bool:
+    """Tell whether a line of front matter continues the value of a key."""
+    listed = key.text.endswith(":") and line.text.startswith("- ")
+    return bool(key.text) and (listed or line.indent > key.indent or not line.text)
+
+
 def _undecorated(heading: str) -> str:
     return _DECORATION.sub("", without_links(heading[:_MAX_HEADING_CHARS]))
 
@@ -180,43 +280,7 @@ def _spellings(place: Place) -> dict[str, Section]:
     }
 
 
-# A bold line or `- Goal:` item that names a section works as a heading below all real ones.
-LABEL_LINE = 7
-LABEL_ITEM = 8
-_LABEL = regex(r"[*_]{0,2}([^:：*]{1,60})(?:[*_]{0,2}[:：][*_]{0,2}|[*_]{2}$)\s*(.*)")
-
-
-class Placed(Struct, frozen=True):
-    """This is a block together with the section and project in which it stands."""
-
-    block: Block
-    target: Target
-    level: int  # above 0 where the block opens a part of the file
-    value: str  # the text without a label that named the section
-
-
-def outline(blocks: Sequence[Block], place: Place, page_of: str | None = None) -> Iterator[Placed]:
-    """Yield each block with its section and project. All on a project's page is `page_of` it."""
-    open_parts = [(0, Target(place, Section.OTHER, page_of))]
-    title = page_title(blocks) if page_of else _title(blocks, place)
-    for block in blocks:
-        if open_parts[-1][0] == LABEL_ITEM and not (block.kind is Kind.ITEM and block.depth):
-            open_parts.pop()
-        level, section, value = _opens(block, open_parts[-1][1])
-        if level:
-            open_parts = [part for part in open_parts if part[0] < level]
-            above = open_parts[-1][1]
-            open_parts.append((level, above if block is title else _below(above, block, section)))
-        yield Placed(block, open_parts[-1][1], level, value)
-
-
-def page_title(blocks: Sequence[Block]) -> Block | None:
-    """Find the title of a project's page, which names the project."""
-    first = next((block for block in blocks if block.kind is Kind.HEADING), None)
-    return first if first and first.depth == 1 else None
-
-
-def _title(blocks: Sequence[Block], place: Place) -> Block | None:
+def _own_title(blocks: Sequence[Block], place: Place) -> Block | None:
     """Find the note's own title, which names no project."""
     headings = [block for block in blocks if block.kind is Kind.HEADING]
     if place is not Place.PROJECT or not headings or headings[0].depth > 1:
@@ -224,7 +288,8 @@ def _title(blocks: Sequence[Block], place: Place) -> Block | None:
     return None if len(headings) > 1 and section_of(headings[1].text, place) else headings[0]
 
 
-def _opens(block: Block, current: Target) -> tuple[int, Section | None, str]:
+def _opened_by(block: Block, current: Target) -> tuple[int, Section | None, str]:
+    """Return the level of the part that a block opens or 0, its section, and the block's value."""
     if block.kind is Kind.HEADING:
         if current.place is Place.PROJECT and _LITERAL.fullmatch(block.text):
             return block.depth, None, ""
@@ -239,6 +304,7 @@ def _opens(block: Block, current: Target) -> tuple[int, Section | None, str]:
 
 
 def _label(block: Block) -> tuple[str, str]:
+    """Split a row or a line such as `Goal: ship it` into its label and its value."""
     if block.kind is Kind.ROW:
         label, *values = cells(block.text) or [""]
         return label, ", ".join(values)
@@ -247,7 +313,8 @@ def _label(block: Block) -> tuple[str, str]:
     return (match[1], match[2]) if match else ("", "")
 
 
-def _below(above: Target, block: Block, section: Section | None) -> Target:
+def _target_below(above: Target, block: Block, section: Section | None) -> Target:
+    """Return the target of what stands under a heading, given the target above it."""
     if section:
         return Target(above.place, section, above.project)
     if above.place is Place.PROJECT and not above.project:

@@ -1,6 +1,8 @@
-"""Write and recognise the marks on the lines that hippod adds to logs."""
+"""Write and recognise the lines that hippod puts into notes other than the memory files.
 
-import re
+They are the marked lines in logs, the tick boxes in reports, and the lines of the change log.
+"""
+
 from collections.abc import Sequence
 from functools import cache
 
@@ -11,7 +13,7 @@ from msgspec.structs import replace
 from hippod.base.model import Place, Section, Target
 from hippod.lang import packs
 from hippod.lang.text import regex
-from hippod.markdown.blocks import Kind, parse, split_lines
+from hippod.markdown.blocks import TEXT_KINDS, Kind, parse, split_lines
 from hippod.markdown.entries import Entry, read_entry
 from hippod.markdown.inline import inert
 
@@ -19,6 +21,35 @@ BY_TOOL = "mcp"  # the comment on a line that an agent added with a tool call
 PROMPT_MARK = regex(r"<!-- prompt (\w+) -->")
 CURATED_MARK = regex(r"<!-- curator (\d+) (\w+) -->")
 WITHDRAWN = "- <private>…</private>"  # filing erases all that came from what stood here
+
+BOX_MARK = "^q-"  # starts the block ID of a box
+_BOX = regex(r"[-*+]\s+\[ ?(.) ?\]\s+(.*?)\s\^q-([a-z0-9]+)-([a-z]+)(\s+✅.*)?\s*")
+_TICKS = "xX✓✔√"  # not `-` or `/`, which themes show as cancelled and as half done
+
+FORMAT_VERSION = 1  # of the comment on a line of the change log
+_RECORD = regex(rf"(?m)(?<!\\)<!-- hippod:{FORMAT_VERSION} (\{{.*\}}) -->\s*$")
+_OWN_LINE = regex(r"<!--\s+hippod:\d|:\s+`[hms]-\w+`\s*$")
+_STARTS_BLOCK = regex(r"\s*$|[-*+#]")
+
+
+class Box(Struct, frozen=True):
+    """A box offers one choice of one question. `index` is its line, from 0."""
+
+    index: int
+    ticked: bool
+    label: str
+    question: str
+    choice: str
+
+
+class _RestoreData(Struct, frozen=True, omit_defaults=True):
+    """The comment on a line of the change log holds all that `restore` needs."""
+
+    id: str
+    place: Place
+    section: Section
+    line: str
+    project: str | None = None
 
 
 def prompt_mark(prompt: str) -> str:
@@ -51,21 +82,6 @@ def without_frame(text: str) -> str:
     return text
 
 
-BOX_MARK = "^q-"  # starts the block ID of a box
-_BOX = re.compile(r"[-*+]\s+\[ ?(.) ?\]\s+(.*?)\s\^q-([a-z0-9]+)-([a-z]+)(\s+✅.*)?\s*")
-_TICKS = "xX✓✔√"  # not `-` or `/`, which themes show as cancelled and as half done
-
-
-class Box(Struct, frozen=True):
-    """A box offers one choice of one question. `index` is its line, from 0."""
-
-    index: int
-    ticked: bool
-    label: str
-    question: str
-    choice: str
-
-
 def box_line(label: str, question: str, choice: str) -> str:
     """Return the line of an empty box."""
     return f"- [ ] {label} {BOX_MARK}{question}-{choice}"
@@ -73,8 +89,12 @@ def box_line(label: str, question: str, choice: str) -> str:
 
 def read_boxes(lines: Sequence[str]) -> list[Box]:
     """Find hippod's boxes among the lines of a note."""
-    matches = ((n, _BOX.fullmatch(line)) for n, line in enumerate(lines) if BOX_MARK in line)
-    return [Box(n, m[1] in _TICKS, m[2], m[3], m[4]) for n, m in matches if m]
+    boxes = []
+    for index, line in enumerate(lines):
+        if BOX_MARK in line and (match := _BOX.fullmatch(line)):
+            tick, label, question, choice, _ = match.groups()
+            boxes.append(Box(index, tick in _TICKS, label, question, choice))
+    return boxes
 
 
 def with_result(
@@ -85,32 +105,17 @@ def with_result(
     The chosen boxes stay, ticked and followed by the result. The question's other boxes go.
     """
     boxes = {box.index: box for box in read_boxes(lines) if box.question == question}
-    return [
-        f"- [x] {boxes[n].label} — **{result}**" if n in boxes else line
-        for n, line in enumerate(lines)
-        if n not in boxes or boxes[n].choice in choices
-    ]
-
-
-FORMAT_VERSION = 1
-_RECORD = regex(rf"(?m)(?<!\\)<!-- hippod:{FORMAT_VERSION} (\{{.*\}}) -->\s*$")
-_OWN_LINE = regex(r"<!--\s+hippod:\d|:\s+`[hms]-\w+`\s*$")
-_STATEMENTS = (Kind.ITEM, Kind.PARAGRAPH, Kind.ROW)
-_STARTS_BLOCK = regex(r"\s*$|[-*+#]")
-
-
-class _RestoreData(Struct, frozen=True, omit_defaults=True):
-    """The comment on a change log's line, which holds all that `restore` needs."""
-
-    id: str
-    place: Place
-    section: Section
-    line: str
-    project: str | None = None
+    answered = []
+    for index, line in enumerate(lines):
+        if index not in boxes:
+            answered.append(line)
+        elif boxes[index].choice in choices:
+            answered.append(f"- [x] {boxes[index].label} — **{result}**")
+    return answered
 
 
 def change_line(decision: str, old: Entry, new: Entry | None = None) -> str:
-    """Return the line that records what became of an entry."""
+    """Return the line of the change log that records what became of an entry."""
     sides = " → ".join(_describe(entry) for entry in (old, new) if entry)
     record = _RestoreData(old.id, old.target.place, old.target.section, old.raw, old.target.project)
     hidden = msgspec.json.encode(record).decode().replace("-->", "--\\u003e")
@@ -118,7 +123,7 @@ def change_line(decision: str, old: Entry, new: Entry | None = None) -> str:
 
 
 def read_changes(text: str) -> dict[str, Entry]:
-    """Return each entry as its last record has it, passing over damaged records."""
+    """Return the entries of a change log by ID, each as its last undamaged record has it."""
     entries = {}
     for match in _RECORD.finditer(text):
         try:
@@ -149,7 +154,7 @@ def by_others(text: str) -> str | None:
     for lines in blocks:
         kept += [""] * len(lines) if _OWN_LINE.search(" ".join(lines)) else lines
     rest = "\n".join(kept) + "\n"
-    says_something = any(block.kind in _STATEMENTS for block in parse(rest).blocks)
+    says_something = any(block.kind in TEXT_KINDS for block in parse(rest).blocks)
     return rest if says_something else None
 
 

@@ -19,7 +19,7 @@ _LINE = re.compile(r"([^\r\n]*)(\r\n|\r|\n|$)")
 
 
 class Change(Struct, frozen=True, omit_defaults=True):
-    """Insert `new`, remove `old`, or put `new` in place of `old`."""
+    """A change inserts the line `new`, removes `old`, or puts `new` in place of `old`."""
 
     at: int  # the line's index if nobody else has edited the file
     old: str | None = None
@@ -96,6 +96,7 @@ def _has_text(change: Change) -> bool:
 def _steps(
     before: Sequence[str], after: Sequence[str], pair_entries: bool
 ) -> Iterator[tuple[int, str | None, str | None]]:
+    """Yield the index, the old line and the new line of each change, from top to bottom."""
     for old_lines, start, new_lines in _differing_runs(before, after):
         ids = {block_id(line): line for line in new_lines} if pair_entries else {}
         kept = [line for line in old_lines if (key := block_id(line)) and key in ids]
@@ -112,6 +113,7 @@ def _steps(
 def _differing_runs(
     before: Sequence[str], after: Sequence[str]
 ) -> Iterator[tuple[Sequence[str], int, Sequence[str]]]:
+    """Yield each run of lines that differs: as it was, its start in `after`, and as it is."""
     # The matcher is slow on long files, and most of a file is the same at both ends.
     shortest = min(len(before), len(after))
     head = next((n for n in range(shortest) if before[n] != after[n]), shortest)
@@ -127,12 +129,14 @@ def _checksum(line: str) -> int:
 
 
 def _text_above(lines: Sequence[str], at: int) -> int:
+    """Return the index of the nearest line above that is not blank, or -1."""
     return next((n for n in range(min(at, len(lines)) - 1, -1, -1) if lines[n].strip()), -1)
 
 
 def _anchors(
     lines: Sequence[str], at: int, may_anchor: Callable[[str], bool]
 ) -> tuple[tuple[int, ...], int]:
+    """Return the `anchors` and the `gap` of a change at this index."""
     above = _text_above(lines, at)
     nearby = range(above, max(above - 200, -1), -1)  # bounded, or a long list would be quadratic
     heading = next((lines[n] for n in nearby if lines[n].startswith("#")), "")
@@ -141,7 +145,7 @@ def _anchors(
 
 
 class _PatchedText:
-    """A text to which changes are being applied."""
+    """A patched text takes changes one by one, and keeps the line end of every line."""
 
     def __init__(self, text: str) -> None:
         pairs = [pair for pair in _LINE.findall(text) if pair != ("", "")]
@@ -174,6 +178,7 @@ class _PatchedText:
         return True
 
     def _find(self, change: Change, line: str) -> int | None:
+        """Return the index of the line to remove or replace, or None if it has gone already."""
         if not line.strip():
             index = self._position(change)
             return index if self._lines[index : index + 1] == [line] else None
@@ -193,6 +198,7 @@ class _PatchedText:
         return True
 
     def _position(self, change: Change) -> int:
+        """Return the index at which a change belongs now, going by its anchors."""
         lines, at = self._lines, min(change.at, len(self._lines))
         above = _text_above(lines, at)
         in_place = above >= 0 and change.anchors[:1] == (_checksum(lines[above]),)
@@ -205,6 +211,7 @@ class _PatchedText:
         return at
 
     def _below(self, anchor: int, change: Change) -> int:
+        """Return the index after an anchor line, past its nested lines and the change's gap."""
         lines, index = self._lines, anchor + 1
         if not (change.new or " ")[0].isspace():  # never between an item and its nested lines
             while index < len(lines) and lines[index][:1].isspace() and lines[index].strip():
