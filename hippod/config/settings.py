@@ -1,4 +1,7 @@
-"""Define every setting with its default. `config.example.toml` explains them."""
+"""Define every setting with its default, and read, check and change the settings file.
+
+`config.example.toml` explains the settings.
+"""
 
 import re
 import tomllib
@@ -16,6 +19,25 @@ from hippod.base.storage import write_private
 Count = Annotated[int, Meta(ge=0, le=100_000_000)]
 Positive = Annotated[int, Meta(ge=1, le=100_000_000)]
 Days = Annotated[int, Meta(ge=1, le=36_500)]
+
+_SHORTHANDS = {
+    "@hourly": "0 * * * *",
+    "@daily": "0 0 * * *",
+    "@weekly": "0 0 * * sun",
+    "@monthly": "0 0 1 * *",
+}
+_UP_TO_SUNDAY = r"\b(mon|tue|wed|thu|fri|sat|0*[1-7])-(?:sun|0+)\b"
+_SEE_EXAMPLE = "`config.example.toml` lists every key with its default."
+_MODEL = r"\w[\w.-]*(?:/\w[\w.-]*)?|[/~][^\0]*"
+_SERVER_URL = r"https?://[^\s/@?#]+(?:/[^\s?#]*)?"
+_PLAIN_TYPE_NAMES = {
+    "str": "text",
+    "int": "a whole number",
+    "float": "a number",
+    "bool": "true or false",
+    "array": "a list",
+    "object": "a table",
+}
 
 
 class Agents(Struct, frozen=True):
@@ -45,7 +67,7 @@ class Curator(Struct, frozen=True):
 
     @property
     def named(self) -> str:
-        """The curator for all that no agent reads itself, or "off"."""
+        """Return the back end that hippod calls itself, or "off". For "agent" see `otherwise`."""
         return self.otherwise if self.use == "agent" else self.use
 
 
@@ -145,7 +167,7 @@ class Names(Struct, frozen=True):
 
 
 class Settings(Struct, frozen=True):
-    """This holds the whole settings file."""
+    """The settings are all that the settings file holds, with defaults for the rest."""
 
     vault: str = ""
     timezone: str = ""
@@ -165,13 +187,47 @@ class Settings(Struct, frozen=True):
     names: Names = field(default_factory=Names)
 
 
-_SHORTHANDS = {
-    "@hourly": "0 * * * *",
-    "@daily": "0 0 * * *",
-    "@weekly": "0 0 * * sun",
-    "@monthly": "0 0 1 * *",
-}
-_UP_TO_SUNDAY = r"\b(mon|tue|wed|thu|fri|sat|0*[1-7])-(?:sun|0+)\b"
+def load_settings(path: Path, *, required: bool = False) -> Settings:
+    """Read and check the settings. A missing file gives the defaults, unless it is `required`."""
+    if required and not path.exists():
+        raise HippodError(f"The settings file {path} does not exist.", "Check the path.")
+    try:
+        table = tomllib.loads(_read_text(path))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise HippodError(f"{path} is not valid TOML: {error}.", "Correct that line.") from None
+    return _checked(table, path) if table else Settings()
+
+
+def bad_value(path: Path, key: str, reason: str) -> HippodError:
+    """Return the error for a setting whose value cannot be used."""
+    return HippodError(f"{path}: `{key}` has a bad value: {reason}.", _SEE_EXAMPLE)
+
+
+def store_settings(path: Path, values: Mapping[str, object]) -> None:
+    """Set dotted keys in the file and keep its comments. Nothing is written if they are set."""
+    import tomlkit  # slow to import, and only needed here
+
+    before = _read_text(path)
+    document = tomlkit.parse(before)
+    for key, value in values.items():
+        table, _, name = key.rpartition(".")
+        holder = document.setdefault(table, tomlkit.table()) if table else document
+        if holder.get(name) != value:
+            holder[name] = value
+    after = tomlkit.dumps(document)
+    if after != before:
+        write_private(path.resolve(), after.encode())
+
+
+def all_keys() -> list[str]:
+    """Return the dotted name of every setting."""
+    keys = []
+    for name, value in msgspec.structs.asdict(Settings()).items():
+        if isinstance(value, Struct):
+            keys += [f"{name}.{key}" for key in value.__struct_fields__]
+        else:
+            keys.append(name)
+    return keys
 
 
 def next_firing(expression: str, after: datetime) -> datetime:
@@ -195,23 +251,7 @@ def next_firing(expression: str, after: datetime) -> datetime:
     return firing.replace(tzinfo=after.tzinfo)
 
 
-_SEE_EXAMPLE = "`config.example.toml` lists every key with its default."
-_MODEL = r"\w[\w.-]*(?:/\w[\w.-]*)?|[/~][^\0]*"
-_SERVER_URL = r"https?://[^\s/@?#]+(?:/[^\s?#]*)?"
-
-
-def load_settings(path: Path, *, required: bool = False) -> Settings:
-    """Read and check the settings. A missing file gives the defaults, unless it is `required`."""
-    if required and not path.exists():
-        raise HippodError(f"The settings file {path} does not exist.", "Check the path.")
-    try:
-        table = tomllib.loads(read_settings_text(path))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise HippodError(f"{path} is not valid TOML: {error}.", "Correct that line.") from None
-    return _checked(table, path) if table else Settings()
-
-
-def read_settings_text(path: Path) -> str:
+def _read_text(path: Path) -> str:
     """Return the text of the settings file, which is empty if there is none."""
     try:
         data = path.read_bytes()
@@ -224,24 +264,15 @@ def read_settings_text(path: Path) -> str:
         raise HippodError(f"{path} is not UTF-8 text.", "Save it as UTF-8.") from None
 
 
-def all_keys() -> list[str]:
-    """Return the dotted name of every setting."""
-    keys = []
-    for name, value in msgspec.structs.asdict(Settings()).items():
-        inner = value.__struct_fields__ if isinstance(value, msgspec.Struct) else ()
-        keys += [f"{name}.{key}" for key in inner] or [name]
-    return keys
-
-
 def _checked(table: dict[str, Any], path: Path) -> Settings:
     _refuse_unknown_keys(table, path)
     try:
         settings = msgspec.convert(table, Settings)
     except msgspec.ValidationError as error:
         reason, _, where = str(error).partition(" - at `$.")
-        raise bad_value(path, where.rstrip("`"), _plain_reason(reason, where)) from None
-    for key, reason in _faults(settings):
-        raise bad_value(path, key, reason)
+        key = where.rstrip("`")
+        raise bad_value(path, key, _plain_reason(reason, key)) from None
+    _refuse_bad_values(settings, path)
     return settings
 
 
@@ -257,66 +288,46 @@ def _refuse_unknown_keys(table: dict[str, Any], path: Path) -> None:
 
 
 def _nearest(key: str, known: list[str]) -> str:
+    """Suggest a known key: the same name in another table, or else the closest spelling."""
     from difflib import get_close_matches
 
     misplaced = [k for k in all_keys() if k.rpartition(".")[2] == key.rpartition(".")[2]]
     return get_close_matches(key, misplaced or known, n=1, cutoff=0)[0]
 
 
-def _plain_reason(reason: str, where: str) -> str:
-    if where.startswith("promotion"):
+def _plain_reason(reason: str, key: str) -> str:
+    """Reword msgspec's complaint about a value for someone who does not know Python's types."""
+    if key == "promotion":
         return 'expected "auto" or "ask"'
-    if where.startswith(("curator.use", "curator.otherwise")):
-        agent = '"agent", ' * where.startswith("curator.use")
-        return f'expected "off", {agent}"claude-code", "codex", "openai" or "command"'
-    words = {"str": "text", "int": "a whole number", "float": "a number", "object": "a table"}
-    words |= {"bool": "true or false", "array": "a list"}
-    return re.sub(r"`(\w+)`", lambda match: words.get(match[1], match[0]), reason).lower()
+    if key == "curator.use":
+        return 'expected "off", "agent", "claude-code", "codex", "openai" or "command"'
+    if key == "curator.otherwise":
+        return 'expected "off", "claude-code", "codex", "openai" or "command"'
+    return re.sub(r"`(\w+)`", lambda name: _PLAIN_TYPE_NAMES.get(name[1], name[0]), reason).lower()
 
 
-def _faults(settings: Settings) -> list[tuple[str, str]]:
-    """Return the key and the reason for each bad value that the types alone cannot rule out."""
-    faults = []
+def _refuse_bad_values(settings: Settings, path: Path) -> None:
+    """Raise HippodError for the first bad value that the types alone cannot rule out."""
     for job, expression in msgspec.structs.asdict(settings.schedule).items():
         try:
             next_firing(expression, datetime.now())
         except ValueError as error:
-            faults.append((f"schedule.{job}", str(error)))
+            raise bad_value(path, f"schedule.{job}", str(error)) from None
     for role, name in msgspec.structs.asdict(settings.names).items():
         if (name or role in ("memory", "rules", "manual")) and not _stays_inside(name):
-            faults.append((f"names.{role}", "expected a name inside the vault, without `..`"))
+            raise bad_value(path, f"names.{role}", "expected a name inside the vault, without `..`")
     if not re.fullmatch(_MODEL, settings.search.model):
         expected = 'expected "auto", "off", a model\'s name, or a folder that starts with / or ~'
-        faults.append(("search.model", expected))
+        raise bad_value(path, "search.model", expected)
     curator = settings.curator
     if curator.named == "command" and not (curator.command and curator.command[0]):
-        faults.append(("curator.command", "expected the program and its arguments, as a list"))
+        expected = "expected the program and its arguments, as a list"
+        raise bad_value(path, "curator.command", expected)
     if curator.named == "openai" and not re.fullmatch(_SERVER_URL, curator.url):
-        faults.append(("curator.url", "expected an http:// or https:// address without a key"))
-    return faults
+        expected = "expected an http:// or https:// address without a key"
+        raise bad_value(path, "curator.url", expected)
 
 
 def _stays_inside(name: str) -> bool:
     path = PurePosixPath(name)
     return bool(path.parts) and not path.is_absolute() and ".." not in path.parts
-
-
-def bad_value(path: Path, key: str, reason: str) -> HippodError:
-    """Return the error for a setting whose value cannot be used."""
-    return HippodError(f"{path}: `{key}` has a bad value: {reason}.", _SEE_EXAMPLE)
-
-
-def store_settings(path: Path, values: Mapping[str, object]) -> None:
-    """Set dotted keys in the file and keep its comments. Nothing is written if they are set."""
-    import tomlkit  # slow to import, and only needed here
-
-    before = read_settings_text(path)
-    document = tomlkit.parse(before)
-    for key, value in values.items():
-        table, _, name = key.rpartition(".")
-        holder = document.setdefault(table, tomlkit.table()) if table else document
-        if holder.get(name) != value:
-            holder[name] = value
-    after = tomlkit.dumps(document)
-    if after != before:
-        write_private(path.resolve(), after.encode())
