@@ -1,6 +1,6 @@
 """Run a module of hippod in a process of its own, which answers each line with one line.
 
-Whatever takes memory that a process cannot give back lives in such a child, and ends with it.
+Work that takes memory which a process cannot give back runs in such a child, and ends with it.
 """
 
 import os
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Child:
-    """A child is started by the first question, and again by the next one after it has ended."""
+    """A child is a helper process. A question starts it, whenever it is not running."""
 
     def __init__(self, module: str, patience: float, **variables: str) -> None:
         self.process: Popen[bytes] | None = None
@@ -23,7 +23,7 @@ class Child:
         self._variables = variables
 
     def ask(self, line: bytes) -> bytes:
-        """Return the answer. It is empty if the child cannot start, dies, or takes too long."""
+        """Send a line and return the answer, or nothing if the child fails or takes too long."""
         answer = b""
         try:
             with suppress(OSError):

@@ -21,7 +21,7 @@ class RefusedError(HippodError):
 
 
 class FileError(RefusedError):
-    """One file cannot be read or written. Its content is unknown, never taken as empty."""
+    """One file cannot be read or written. Its content is then unknown, and never taken as empty."""
 
     def __init__(self, path: str, cause: str, remedy: str) -> None:
         super().__init__(f"{path}: {cause}", remedy)

@@ -18,7 +18,7 @@ _ROUTING = re.compile(r"^(?:v3|scm)/(?=.+/)|(?<=/)_git/")
 
 
 class Repository(Struct, frozen=True):
-    """A repository, as seen from one of its working folders."""
+    """A git repository is described here as it is seen from one of its working folders."""
 
     top: Path  # of this checkout, which may be a worktree
     main: Path  # of the checkout that the worktrees belong to
@@ -26,14 +26,14 @@ class Repository(Struct, frozen=True):
 
     @property
     def is_local(self) -> bool:
-        """Tell whether only a path on this device identifies it."""
+        """Tell whether the repository has no remote, so that only its path identifies it."""
         return os.path.isabs(self.origin)
 
 
 def repository_around(folder: Path, home: Path) -> Repository | None:
     """Return the nearest repository at or above a real path.
 
-    The search ends below `home`: one that keeps dotfiles does not own every folder in it.
+    The search ends below `home`: a repository of dotfiles does not own every folder there.
     """
     for top in (folder, *folder.parents):
         if top == home:
@@ -55,7 +55,7 @@ def _common_folder(top: Path) -> Path | None:
 
 
 def _checkout(common: Path) -> Path:
-    """Return the folder that a git folder stands for. A bare one stands for itself."""
+    """Return the working folder of a git folder, or the git folder itself if it is bare."""
     return common.parent if common.name in (".git", ".bare") else common
 
 
@@ -65,8 +65,9 @@ def _origin(common: Path) -> str:
         url = _remote_url(_read(common / "config"))
         if not url:
             break
-        if not url.startswith("file://") and not os.path.isabs(url) and (found := _address(url)):
-            return found
+        is_path = url.startswith("file://") or os.path.isabs(url)
+        if not is_path and (address := _address(url)):
+            return address
         source = _checkout(common) / os.path.expanduser(unquote(url).removeprefix("file://"))
         common = _common_folder(source) or Path(os.path.realpath(source))
     return _checkout(common).as_posix()

@@ -11,7 +11,8 @@ from hippod.base.errors import FileError
 MAX_ENTRY_CHARS = 300
 GENERAL = "General"  # the project of decisions and lessons that have no other, in any language
 
-Progress = Callable[[str, Sequence[Any]], Iterable[Any]]  # takes a label, and passes items on
+# Takes a label and the items to work through, and yields them while it shows the progress.
+Progress = Callable[[str, Sequence[Any]], Iterable[Any]]
 
 EntryId = NewType("EntryId", str)  # `h-…` on a line of hippod's, and `m-…` for any other line
 NO_ENTRY = EntryId("")
@@ -80,7 +81,7 @@ class Section(StrEnum):
 
 
 class EntryKind(StrEnum):
-    """The kinds of entry that a tag, `remember` and the curator can name."""
+    """The kind of an entry is what a tag, `remember` or the curator says that it is."""
 
     PREFERENCE = "preference"
     IDENTITY = "identity"
@@ -128,7 +129,7 @@ class FileKind(StrEnum):
 
 
 class Edit(Struct, frozen=True):
-    """A file as it was read and as it should be. None stands for no file."""
+    """An edit holds a file's lines as they were read and as they should be. None means no file."""
 
     path: str
     before: list[str] | None

@@ -1,4 +1,4 @@
-"""Write files outside the vault in one step, and keep versioned values in them."""
+"""Keep files outside the vault: write them in one step, store values in them, and lock them."""
 
 import os
 import time
@@ -15,10 +15,12 @@ from hippod.base.errors import HippodError, RefusedError
 T = TypeVar("T")
 FORMAT_VERSION = 1
 PRIVATE = 0o600
+_POLL_SECONDS = 0.005
+_PROBE_SECONDS = 0.001  # outlasts another process that is only asking who holds the lock
 
 
 class _Stored(msgspec.Struct):
-    """A stored file, whose data is decoded only once its version is known."""
+    """A stored file has a version, and data that is decoded only once the version is known."""
 
     version: int
     data: msgspec.Raw
@@ -59,9 +61,14 @@ def write_private(path: Path, data: bytes) -> None:
         file.write(data)
 
 
+def as_json(value: object) -> str:
+    """Return a value as one line of JSON, together with the version of the format."""
+    return msgspec.json.encode({"version": FORMAT_VERSION, "data": value}).decode()
+
+
 def save(path: Path, value: object) -> None:
-    """Store a value as JSON, together with the version of the format."""
-    write_private(path, msgspec.json.encode({"version": FORMAT_VERSION, "data": value}) + b"\n")
+    """Store a value in a private file, for `load` to read."""
+    write_private(path, f"{as_json(value)}\n".encode())
 
 
 def load(path: Path, kind: type[T]) -> T | None:
@@ -83,10 +90,6 @@ def newer_format(name: str) -> HippodError:
     return HippodError(f"{name} was written by a newer hippod.", "Upgrade hippod on this device.")
 
 
-_POLL_SECONDS = 0.005
-_PROBE_SECONDS = 0.001  # outlasts another process that is only asking who holds the lock
-
-
 class LockBusyError(RefusedError):
     """Another process kept the lock for longer than the caller would wait."""
 
@@ -97,7 +100,10 @@ class LockBusyError(RefusedError):
 
 
 class Lock:
-    """A lock on a path, which its holder may take again. Each thread needs its own object."""
+    """A lock keeps hippod's processes apart. The system frees it when its holder dies.
+
+    The holder may take it again. Each thread needs an object of its own.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -116,7 +122,7 @@ class Lock:
             try:
                 self._held = True
                 with suppress(OSError):  # a full disk must not stop a reader
-                    _sign(file)
+                    _write_process_id(file)
                 yield
             finally:
                 self._held = False
@@ -132,15 +138,17 @@ class Lock:
 
 def _acquire(file: BinaryIO, patience: float) -> bool:
     """Lock the file until it is closed, and tell whether that worked in time."""
+    from filelock import lock_descriptor  # slow to import, and many hooks take no lock
+
     deadline = time.monotonic() + patience
-    while not system.try_lock(file):
+    while not lock_descriptor(file.fileno(), blocking=False):
         if time.monotonic() >= deadline:
             return False
         time.sleep(min(patience, _POLL_SECONDS))
     return True
 
 
-def _sign(file: BinaryIO) -> None:
+def _write_process_id(file: BinaryIO) -> None:
     """Write our process ID, unless it is there already: an idle daemon lets the disk sleep."""
     mark = b"%10d\n" % os.getpid()
     if file.read(len(mark)) != mark:

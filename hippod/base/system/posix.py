@@ -1,4 +1,4 @@
-"""Do on Linux and macOS what `windows.py` does on Windows."""
+"""Provide files, sockets and processes on Linux and macOS, under the names of `windows.py`."""
 
 from __future__ import annotations
 
@@ -20,27 +20,18 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
-IS_MACOS = sys.platform == "darwin"
-SERVICE_MANAGER = "launchd" if IS_MACOS else "systemd"
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 PROGRAM_NAME = "hippod"
 CLOCK_TICK_NS = 10_000_000  # file times advance in steps of up to this
 
-# These two run for every file of a vault, so they are built-ins.
+# These two run for every file of a vault, so they are built-ins rather than functions of ours.
 slashed: Callable[[object], str] = str  # spells a path with `/`
 changed_ns: Callable[[os.stat_result], int] = attrgetter("st_ctime_ns")  # a file's last change
 
+_IS_MACOS = sys.platform == "darwin"
 _AT_FDCWD = -100
 _SWAP = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
 _COPY_ACL_AND_ATTRIBUTES = 1 | 4  # for macOS's `copyfile`
-_DATALESS = 0x40000000  # macOS's flag for a file that iCloud has evicted
-_GUARDED_IN_HOME = (
-    "Documents",
-    "Desktop",
-    "Downloads",
-    "Library/Mobile Documents",
-    "Library/CloudStorage",
-)
 _SOCKET_PATH_BYTES = 103  # the limit of macOS; that of Linux is 107
 _NOTIFY_SECONDS = 5
 _NOTIFY_SCRIPT = (
@@ -57,7 +48,7 @@ def prepare_process() -> None:
 
 
 def patiently(step: Callable[[], T]) -> T:
-    """Open, rename or delete a file. Here, no program that has it open can hinder that."""
+    """Run a step that opens, renames or deletes a file. Only Windows has to try again."""
     return step()
 
 
@@ -76,43 +67,6 @@ def open_without_waiting(path: Path) -> BinaryIO:
     return open(path, "rb", opener=lambda name, flags: os.open(name, flags | os.O_NONBLOCK))
 
 
-def try_lock(file: BinaryIO) -> bool:
-    """Lock a file until it is closed, unless another process has, and tell whether that worked."""
-    import fcntl  # importing filelock would add a tenth to each hook and search
-
-    try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except (BlockingIOError, PermissionError):  # the second is how a network drive says it
-        return False
-    return True
-
-
-def flush(file: BinaryIO) -> None:
-    """Wait until the file's content is on the disk."""
-    file.flush()
-    _sync(file.fileno())
-
-
-def flush_path(path: Path) -> None:
-    """Wait until a file's content or a folder's names are on the disk, if they still exist."""
-    with suppress(FileNotFoundError):
-        descriptor = os.open(path, os.O_RDONLY)
-        try:
-            _sync(descriptor)
-        finally:
-            os.close(descriptor)
-
-
-def _sync(descriptor: int) -> None:
-    if sys.platform == "darwin":  # its fsync stops at the drive's cache
-        import fcntl
-
-        with suppress(OSError):  # network drives refuse it
-            fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
-            return
-    os.fsync(descriptor)
-
-
 def set_mode(path: Path, mode: int) -> None:
     """Set a file's permissions, where the file system has any. FAT has none."""
     with suppress(OSError):
@@ -129,17 +83,12 @@ def copy_attributes(source: Path, target: Path) -> None:
             for name in os.listxattr(source):
                 with suppress(PermissionError):
                     os.setxattr(target, name, os.getxattr(source, name))
-    elif IS_MACOS:
+    elif _IS_MACOS:
         import ctypes
 
         names = os.fsencode(source), os.fsencode(target)
         ctypes.CDLL(None).copyfile(*names, None, _COPY_ACL_AND_ATTRIBUTES)
     set_mode(target, status.st_mode)
-
-
-def is_mounted_read_only(folder: Path) -> bool:
-    """Tell whether the disk that holds the folder refuses every write."""
-    return bool(os.statvfs(folder).f_flag & os.ST_RDONLY)
 
 
 def is_being_written(descriptor: int) -> bool | None:
@@ -190,53 +139,21 @@ def across_exchange(target: Path, read: Callable[[], T]) -> T:
 
 
 def _kept(staged: Path) -> Path:
+    """Return the name that the replaced version has in the middle of an exchange."""
     return staged.with_name(f".{staged.name}")
 
 
 def _swap_at_once(first: bytes, second: bytes) -> bool:
+    """Swap two names in one system call, and tell whether the file system could."""
     import ctypes
 
     libc = ctypes.CDLL(None)
     try:
-        if IS_MACOS:
+        if _IS_MACOS:
             return bool(libc.renamex_np(first, second, _SWAP) == 0)
         return bool(libc.renameat2(_AT_FDCWD, first, _AT_FDCWD, second, _SWAP) == 0)
     except AttributeError:
         return False
-
-
-def is_evicted(path: str, status: object) -> bool:
-    """Tell whether iCloud has taken a file's content off the disk, given its `os.stat`."""
-    return path.endswith(".icloud") or bool(getattr(status, "st_flags", 0) & _DATALESS)
-
-
-def has_placeholder(path: Path) -> bool:
-    """Tell whether a missing file is only evicted. Older macOS leaves `.NAME.icloud` for it."""
-    return IS_MACOS and os.path.lexists(path.with_name(f".{path.name}.icloud"))
-
-
-def obsidian_folders() -> list[str]:
-    """Return the folders in which Obsidian may keep its list of vaults."""
-    if IS_MACOS:
-        folders = ["~/Library/Application Support"]
-    else:
-        usual = os.environ.get("XDG_CONFIG_HOME", "").strip() or "~/.config"
-        folders = [usual, "~/.var/app/md.obsidian.Obsidian/config"]  # and that of Flatpak
-        folders.append("~/snap/obsidian/current/.config")
-    return [os.path.join(os.path.expanduser(folder), "obsidian") for folder in folders]
-
-
-def home_variables(home: Path) -> dict[str, str]:
-    """Return the variables that give a process another home folder."""
-    return {"HOME": str(home)}
-
-
-def is_closed_to_services(folder: Path) -> bool:
-    """Tell whether macOS keeps a background service out of the folder until it is allowed in."""
-    from pathlib import Path
-
-    guarded = [Path("/Volumes"), *(Path.home().resolve() / name for name in _GUARDED_IN_HOME)]
-    return IS_MACOS and any(map(folder.is_relative_to, guarded))
 
 
 def machine_id() -> str:
@@ -250,17 +167,9 @@ def machine_id() -> str:
     return f"{socket.gethostname()}:{uuid.getnode()}"
 
 
-def return_free_memory() -> None:
-    """Hand freed memory back to the system. The GNU C library keeps it otherwise."""
-    import ctypes
-
-    with suppress(AttributeError):
-        ctypes.CDLL(None).malloc_trim(0)
-
-
 def socket_folder() -> str:
     """Return the folder of the daemons' sockets, which lies in hippod's state folder."""
-    usual = "~/Library/Application Support" if IS_MACOS else "~/.local/state"
+    usual = "~/Library/Application Support" if _IS_MACOS else "~/.local/state"
     state = os.environ.get("XDG_STATE_HOME", "").strip() or os.path.expanduser(usual)
     return os.path.join(state, "hippod", "sockets")
 
@@ -309,7 +218,10 @@ def _at_socket(path: str, bind_or_connect: Callable[[str], None]) -> None:
 
 
 def within(seconds: float, work: Callable[[], T]) -> T:
-    """Return what `work` returns, or raise TimeoutError. For a main thread that ends soon."""
+    """Return what `work` returns, or raise TimeoutError once the seconds have passed.
+
+    Call it only from the main thread of a process that ends soon.
+    """
 
     def give_up(_signal: int, _frame: object) -> None:
         raise TimeoutError
@@ -344,7 +256,7 @@ def started_apart(argv: Sequence[str], **options: Any) -> Iterator[Popen[bytes]]
 
 
 def user_name() -> str:
-    """Return the user as the service manager knows them."""
+    """Return the name by which the service manager knows the user."""
     return str(os.getuid())
 
 
@@ -352,7 +264,7 @@ def notify_desktop(message: str) -> None:
     """Show a notification, if there is a desktop. Never pass a path or text from a note."""
     import subprocess
 
-    if IS_MACOS:
+    if _IS_MACOS:
         command = ["osascript", *_NOTIFY_SCRIPT, message]
     elif any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "DBUS_SESSION_BUS_ADDRESS"))):
         command = ["notify-send", "--app-name=hippod", "--urgency=critical", "hippod", message]

@@ -12,7 +12,7 @@ assert sys.platform == "win32"  # tells mypy to skip the rest elsewhere
 import msvcrt  # noqa: E402
 from ctypes.wintypes import BOOL, DWORD, HANDLE, LPVOID, LPWSTR  # noqa: E402
 
-SHARING_VIOLATION = 32
+_SHARING_VIOLATION = 32
 _READ, _WRITE = 0x80000000, 0x40000000
 _SHARE_READ, _SHARE_WRITE, _SHARE_DELETE = 1, 2, 4
 _CREATE_NEW, _OPEN_EXISTING = 1, 3
@@ -31,11 +31,13 @@ for _name in ("CreateFileW", "ReOpenFile", "CreateJobObjectW", "OpenProcess"):
 
 
 class _SecurityAttributes(ctypes.Structure):
+    """This mirrors the structure SECURITY_ATTRIBUTES."""
+
     _fields_ = (("size", DWORD), ("descriptor", LPVOID), ("is_inherited", BOOL))
 
 
 class _JobLimits(ctypes.Structure):
-    """This is JOBOBJECT_EXTENDED_LIMIT_INFORMATION, of which only the flags are used."""
+    """This mirrors JOBOBJECT_EXTENDED_LIMIT_INFORMATION, of which only the flags are used."""
 
     _fields_ = (
         ("times", ctypes.c_int64 * 2),
@@ -57,14 +59,14 @@ def _checked(result: Any, path: str | None = None) -> Any:
 
 
 def open_for_reading(path: str, flags: int) -> int:
-    """Be an opener for `open` that lets other programs write, rename and delete the file."""
+    """Open a file so that others can still write, rename and delete it. Pass it as `opener`."""
     shared = _SHARE_READ | _SHARE_WRITE | _SHARE_DELETE
     handle = _kernel.CreateFileW(path, DWORD(_READ), shared, None, _OPEN_EXISTING, 0, None)
     return msvcrt.open_osfhandle(_checked(handle, path), flags)
 
 
 def create_private(path: str, flags: int) -> int:
-    """Be an opener for `open` that creates a file which is the user's alone from the start."""
+    """Create a file that only the user can open, from the start. Pass it as `opener`."""
     with _descriptor(_only_the_user("")) as descriptor:
         rights = _SecurityAttributes(ctypes.sizeof(_SecurityAttributes), descriptor, False)
         shared = _SHARE_READ | _SHARE_WRITE
@@ -75,11 +77,12 @@ def create_private(path: str, flags: int) -> int:
 
 
 def has_writer(descriptor: int) -> bool:
-    """Tell whether a file is open for writing, which bars opening it without sharing that."""
+    """Tell whether any process has the file open for writing."""
+    # Opening it again without sharing the right to write fails exactly then.
     original = HANDLE(msvcrt.get_osfhandle(descriptor))
     handle = _kernel.ReOpenFile(original, DWORD(_READ), _SHARE_READ | _SHARE_DELETE, 0)
     if handle == _NO_HANDLE:
-        return ctypes.get_last_error() == SHARING_VIOLATION
+        return ctypes.get_last_error() == _SHARING_VIOLATION
     _kernel.CloseHandle(HANDLE(handle))
     return False
 
@@ -117,7 +120,10 @@ def inherit_access(path: str) -> None:
 
 
 def _only_the_user(inheritance: str) -> str:
-    """Name the user rather than "the owner", which in an elevated shell is the administrators."""
+    """Describe access for the user and the system alone.
+
+    It names the user rather than "the owner", which in an elevated shell is the administrators.
+    """
     return "D:P" + "".join(f"(A;{inheritance};FA;;;{who})" for who in (user_id(), "SY"))
 
 

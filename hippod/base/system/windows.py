@@ -1,4 +1,4 @@
-"""Do on Windows what `posix.py` does on Linux and macOS."""
+"""Provide files, sockets and processes on Windows, under the names of `posix.py`."""
 
 from __future__ import annotations
 
@@ -24,8 +24,6 @@ if TYPE_CHECKING:
 
     T = TypeVar("T")
 
-IS_MACOS = False
-SERVICE_MANAGER = "task-scheduler"
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGBREAK)
 PROGRAM_NAME = "hippod.exe"
 CLOCK_TICK_NS = 16_000_000
@@ -64,7 +62,7 @@ def prepare_process() -> None:
 
 
 def patiently(step: Callable[[], T]) -> T:
-    """Open, rename or delete a file, and try again while another program has it open."""
+    """Run a step that opens, renames or deletes a file, again while the file is busy."""
     deadline = time.monotonic() + _BUSY_SECONDS
     while True:
         try:
@@ -94,25 +92,6 @@ def open_without_waiting(path: Path) -> BinaryIO:
     return patiently(lambda: open(str(path), "rb", opener=win32.open_for_reading))
 
 
-def try_lock(file: BinaryIO) -> bool:
-    """Lock a file until it is closed, unless another process has, and tell whether that worked."""
-    from filelock import lock_descriptor
-
-    return lock_descriptor(file.fileno(), blocking=False)
-
-
-def flush(file: BinaryIO) -> None:
-    """Wait until the file's content is on the disk."""
-    file.flush()
-    os.fsync(file.fileno())
-
-
-def flush_path(path: Path) -> None:
-    """Wait until a file is on the disk. A folder cannot be opened for that; NTFS journals it."""
-    with suppress(FileNotFoundError, PermissionError), open(path, "r+b") as file:
-        flush(file)
-
-
 def set_mode(path: Path, mode: int) -> None:
     """Give a file that need not be private the permissions of its folder."""
     if mode & 0o077:
@@ -121,13 +100,8 @@ def set_mode(path: Path, mode: int) -> None:
 
 
 def copy_attributes(source: Path, target: Path) -> None:
-    """Ready `target` for an exchange, which hands it the permissions and streams of `source`."""
+    """Prepare `target` for an exchange, which gives it the attributes of `source`."""
     set_mode(target, source.stat().st_mode)
-
-
-def is_mounted_read_only(folder: Path) -> bool:
-    """Answer no, since here only the write itself tells."""
-    return False
 
 
 def is_being_written(descriptor: int) -> bool | None:
@@ -178,6 +152,7 @@ def across_exchange(target: Path, read: Callable[[], T]) -> T:
 
 
 def _kept(staged: Path) -> Path:
+    """Return the name that the replaced version has in the middle of an exchange."""
     return staged.with_name(f".{staged.name}")
 
 
@@ -189,7 +164,7 @@ def _put_back(kept: Path, target: Path) -> None:
     late = _kept(kept)
     while True:
         if late.exists():
-            _take_in(late, kept)
+            _merge_late_save(late, kept)
         with suppress(FileExistsError):
             kept.rename(target)
             return
@@ -197,7 +172,7 @@ def _put_back(kept: Path, target: Path) -> None:
             target.rename(late)
 
 
-def _take_in(late: Path, kept: Path) -> None:
+def _merge_late_save(late: Path, kept: Path) -> None:
     """Let a late save replace the old version if it is a whole note, and else append it."""
     with open_without_waiting(late) as file:
         if win32.has_writer(file.fileno()):
@@ -212,36 +187,6 @@ def _take_in(late: Path, kept: Path) -> None:
     late.unlink()
 
 
-def is_evicted(path: str, status: object) -> bool:
-    """Answer no, since OneDrive and iCloud fetch a file as soon as it is read."""
-    return False
-
-
-def has_placeholder(path: Path) -> bool:
-    """Answer no, since an evicted file keeps its name here."""
-    return False
-
-
-def obsidian_folders() -> list[str]:
-    """Return the folders in which Obsidian may keep its list of vaults."""
-    from platformdirs import user_config_dir
-
-    return [user_config_dir("obsidian", appauthor=False, roaming=True)]
-
-
-def home_variables(home: Path) -> dict[str, str]:
-    """Return the variables that give a process another home folder."""
-    variables = {"HOME": str(home), "USERPROFILE": str(home)}
-    for name, folder in (("APPDATA", "Roaming"), ("LOCAL_APPDATA", "Local")):
-        variables[f"WIN_PD_OVERRIDE_{name}"] = str(home / "AppData" / folder)  # for platformdirs
-    return variables
-
-
-def is_closed_to_services(folder: Path) -> bool:
-    """Answer no, since a task has all the rights of its user."""
-    return False
-
-
 def machine_id() -> str:
     """Return a text that tells this computer from others."""
     import winreg
@@ -252,10 +197,6 @@ def machine_id() -> str:
     return socket.gethostname()
 
 
-def return_free_memory() -> None:
-    """Do nothing, since Windows takes freed memory back by itself."""
-
-
 def socket_folder() -> str:
     """Return the folder of the daemons' addresses, without the time to import platformdirs."""
     local = os.environ.get("WIN_PD_OVERRIDE_LOCAL_APPDATA") or os.environ.get("LOCALAPPDATA")
@@ -263,7 +204,7 @@ def socket_folder() -> str:
 
 
 class _Listener(socket.socket):
-    """This is a port on the loopback address, since Python has no Unix sockets here.
+    """A listener uses a port on the loopback address, since Python has no Unix sockets here.
 
     A private file holds the port and a secret, with which a client has to begin. The file stays
     open for writing, and so a client can tell that the port has not passed to another program.
@@ -273,6 +214,7 @@ class _Listener(socket.socket):
     address_file: BinaryIO | None = None
 
     def accept(self) -> tuple[socket.socket, Any]:
+        """Return the next client. Raises PermissionError if it does not send the secret."""
         from hmac import compare_digest
 
         client, address = super().accept()
@@ -284,6 +226,7 @@ class _Listener(socket.socket):
         raise PermissionError
 
     def close(self) -> None:
+        """Close the port and the file that names it."""
         if self.address_file:
             self.address_file.close()
         super().close()
@@ -326,9 +269,10 @@ def connected(path: str, patience: float) -> Iterator[socket.socket]:
 
 
 def within(seconds: float, work: Callable[[], T]) -> T:
-    """Return what `work` returns, or raise TimeoutError. For a main thread that ends soon.
+    """Return what `work` returns, or raise TimeoutError once the seconds have passed.
 
-    Nothing interrupts a thread here, so work that is late goes on until the process ends.
+    Call it only from the main thread of a process that ends soon: nothing interrupts a thread
+    here, so work that is late goes on until then.
     """
     from threading import Thread
 
@@ -374,7 +318,7 @@ def started_apart(argv: Sequence[str], **options: Any) -> Iterator[Popen[bytes]]
     import subprocess
 
     flags = subprocess.CREATE_NO_WINDOW | _SUSPENDED
-    child = subprocess.Popen(_past_cmd(*argv), creationflags=flags, **options)
+    child = subprocess.Popen(_bypassing_cmd(*argv), creationflags=flags, **options)
     try:
         with win32.job_of(child.pid):
             yield child
@@ -383,8 +327,8 @@ def started_apart(argv: Sequence[str], **options: Any) -> Iterator[Popen[bytes]]
         child.wait()
 
 
-def _past_cmd(program: str, *arguments: str) -> list[str]:
-    """Start what one of npm's batch files starts, since `cmd.exe` would garble the arguments."""
+def _bypassing_cmd(program: str, *arguments: str) -> list[str]:
+    """Return the command behind one of npm's batch files, as `cmd.exe` would garble arguments."""
     import re
     import shutil
 
@@ -404,7 +348,7 @@ def _past_cmd(program: str, *arguments: str) -> list[str]:
 
 
 def user_name() -> str:
-    """Return the user as the service manager knows them."""
+    """Return the name by which the service manager knows the user."""
     return win32.user_id()
 
 
