@@ -44,12 +44,12 @@ class Layout(Struct, frozen=True, kw_only=True):
 
     @property
     def own(self) -> str:
-        """This folder holds hippod's own files, such as the receipts and the writer marker."""
+        """Return the folder of hippod's own files, such as the receipts and the writer marker."""
         return f"{self.memory}/{OWN_FOLDER}"
 
     @property
     def index_pages(self) -> str:
-        """This folder holds the pages for what does not fit on the index."""
+        """Return the folder of the pages for what does not fit on the index."""
         return self.index.rpartition(".")[0] or f"{self.index}-pages"
 
     def memory_files(self) -> dict[str, Place]:
@@ -86,10 +86,6 @@ class Layout(Struct, frozen=True, kw_only=True):
         real = Path(os.path.realpath(path))
         folders = (Path(os.path.realpath(self.locate(f))) for f in (self.memory, self.briefs))
         return any(self.root in f.parents and real.is_relative_to(f) for f in folders)
-
-
-def _name_of(path: str | Path, root: Path) -> str:
-    return nfc(system.slashed(path).removeprefix(system.slashed(os.path.join(root, ""))))
 
 
 def inside(path: str, folder: str) -> bool:
@@ -129,37 +125,14 @@ def memory_folder(root: Path, settings: Settings) -> str:
         shown = sorted(e.name for e in os.scandir(root) if e.name[0] != "." and e.is_dir())
     except OSError:
         return usual
-    claims = {name: _claim(_child(root, name), settings) for name in (usual, *shown)}
-    best = [name for name, claim in claims.items() if claim == max(claims.values())]
+    scores = {name: _memory_score(_child(root, name), settings) for name in (usual, *shown)}
+    best = [name for name, score in scores.items() if score == max(scores.values())]
     if usual in best:
         return usual
     if len(best) > 1:
         cause = f"The folders `{best[0]}` and `{best[1]}` of {root} both hold a memory."
         raise HippodError(cause, "Move one out of the vault, or set `names.memory`.")
     return best[0]
-
-
-def _claim(folder: Path, settings: Settings) -> tuple[bool, int]:
-    """Rate a folder as the memory folder: by hippod's own files, then by its memory files."""
-    try:
-        children = set(map(fold, os.listdir(folder)))
-    except OSError:
-        return False, 0
-    count = 0
-    for code in packs.codes():
-        names = _names(settings, code)
-        if fold(names["library"].split("/")[0]) in children:
-            files = [f"{names['library']}/{names[role]}" for role in _LIBRARY_FILES]
-            files.append(f"{names['profile_folder']}/{names['profile']}")
-            count = max(count, sum(os.path.lexists(_descend(folder, file)) for file in files))
-    # One file could be anybody's, or stem from an agent that followed outdated rules.
-    return (OWN_FOLDER in children, count) if count > 1 else (False, 0)
-
-
-def _names(settings: Settings, language: str) -> dict[str, str]:
-    chosen = {role: name for role, name in structs.asdict(settings.names).items() if name}
-    names: dict[str, str] = packs.data(language, "vault")["names"] | chosen
-    return names
 
 
 def open_layout(root: Path, settings: Settings) -> Layout:
@@ -189,7 +162,7 @@ def detect_language(root: Path, settings: Settings) -> str | None:
 
 
 def build_layout(root: Path, settings: Settings, language: str) -> Layout:
-    """Name existing files as they are spelled on disk, and missing ones as the method does."""
+    """Return a layout with the names as they are on disk, and the language's for missing files."""
     names = _names(settings, language) | {"memory": memory_folder(root, settings)}
     memory = _descend(root, names["memory"])
     library = _descend(memory, names["library"])
@@ -198,6 +171,7 @@ def build_layout(root: Path, settings: Settings, language: str) -> Layout:
     def at(folder: Path, role: str) -> str:
         return nfc(_descend(folder, names[role]).relative_to(root).as_posix())
 
+    has_assistant = "assistant_profile" in names
     further = [expand(folder, root).resolve() for folder in settings.log_folders]
     # An agent with outdated rules still saves its logs under the usual name.
     stray = root / USUAL_MEMORY / names["library"] / names["sessions"]
@@ -215,9 +189,7 @@ def build_layout(root: Path, settings: Settings, language: str) -> Layout:
             Place.SHORT_TERM: at(library, "short_term"),
             Place.PROJECT: at(library, "projects"),
         },
-        assistant_profile=at(profiles, "assistant_profile")
-        if "assistant_profile" in names
-        else None,
+        assistant_profile=at(profiles, "assistant_profile") if has_assistant else None,
         project_pages=at(library, "project_pages"),
         index=at(library, "index"),
         sessions=at(library, "sessions"),
@@ -227,6 +199,34 @@ def build_layout(root: Path, settings: Settings, language: str) -> Layout:
         briefs=at(root, "briefs"),
         log_folders=tuple(_name_of(folder, root) for folder in further),
     )
+
+
+def _name_of(path: str | Path, root: Path) -> str:
+    return nfc(system.slashed(path).removeprefix(system.slashed(os.path.join(root, ""))))
+
+
+def _memory_score(folder: Path, settings: Settings) -> tuple[bool, int]:
+    """Rate a folder as the memory folder: by hippod's own files, then by its memory files."""
+    try:
+        children = set(map(fold, os.listdir(folder)))
+    except OSError:
+        return False, 0
+    count = 0
+    for code in packs.codes():
+        names = _names(settings, code)
+        if fold(names["library"].split("/")[0]) in children:
+            files = [f"{names['library']}/{names[role]}" for role in _LIBRARY_FILES]
+            files.append(f"{names['profile_folder']}/{names['profile']}")
+            count = max(count, sum(os.path.lexists(_descend(folder, file)) for file in files))
+    # One file could be anybody's, or stem from an agent that followed outdated rules.
+    return (OWN_FOLDER in children, count) if count > 1 else (False, 0)
+
+
+def _names(settings: Settings, language: str) -> dict[str, str]:
+    """Return the language's names of files and folders, with those from the settings in place."""
+    chosen = {role: name for role, name in structs.asdict(settings.names).items() if name}
+    names: dict[str, str] = packs.data(language, "vault")["names"] | chosen
+    return names
 
 
 def _vault_around_working_folder(settings: Settings) -> Path | None:
@@ -244,6 +244,7 @@ def _vault_around_working_folder(settings: Settings) -> Path | None:
 
 
 def _descend(folder: Path, relative: str) -> Path:
+    """Follow a relative path from a folder, whatever the letter case and Unicode form on disk."""
     for name in Path(relative).parts:
         folder = _child(folder, name)
     return folder

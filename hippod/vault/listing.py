@@ -1,4 +1,4 @@
-"""Find the vault's files, and tell what each one is."""
+"""Find the vault's files, and tell what each one is: a log, a memory file, a conflict copy."""
 
 import os
 import re
@@ -15,10 +15,19 @@ from hippod.base.model import FileKind
 from hippod.lang.text import bare, regex
 from hippod.lang.words import CHINESE
 from hippod.markdown import own_lines
-from hippod.markdown.blocks import Block, Kind, parse
+from hippod.markdown.blocks import TEXT_KINDS, Block, parse
 from hippod.markdown.entries import is_placeholder
 from hippod.vault.layout import Layout, inside
 from hippod.vault.reader import MEGABYTE, read_note
+
+TEMPORARY_SUFFIX = ".hippod-tmp"
+_CHANGE_LOG_NAME = regex(r"\d{4}-\d\d-\d\d-hippod(?:\.changes)?\.md")
+_CHANGE_LOG_BYTES = 100 * MEGABYTE
+_EDITOR_FILE = regex(
+    r"\.(?:sw[a-p]|swx|tmp|hippod-tmp|crswap|part)$|~$|^(?:\.#|#.*#$|\.~|~\$|\._|4913$|\.DS_Store$)"
+)
+SKIPPED_FOLDERS = frozenset({".git", ".stversions", ".stfolder", "node_modules"})
+_COARSE_TICK_NS = 2_000_000_000  # the step of file times, where only whole seconds are stored
 
 # No person names a file like this, so the name is proof enough.
 _CONFLICT_MARK = regex(
@@ -39,63 +48,6 @@ _COPY_ENDING = regex(
 # OneDrive appends any other device's name, which looks like the rest of a topic: `-Annas-iMac`.
 _DEVICE_NAME = regex(rf"(?=.*[A-Z{CHINESE}]).{{2,}}")
 _COMPARED_BYTES = 10 * MEGABYTE
-_STATEMENTS = (Kind.ITEM, Kind.PARAGRAPH, Kind.ROW)
-
-
-def conflict_original(layout: Layout, path: str) -> str | None:
-    """Return the file of which a sync tool made this copy, or None if it is no copy."""
-    folder, _, name = path.rpartition("/")
-    if _CONFLICT_MARK.search(name):
-        return f"{folder}/{_CONFLICT_MARK.sub('', name)}"
-    stem, _, extension = name.rpartition(".")
-    original = f"{folder}/{_COPY_ENDING.sub('', stem)}.{extension}"
-    if original != path and layout.locate(original).exists():
-        return original
-    for shorter in _without_device_name(stem):
-        original = f"{folder}/{shorter}.{extension}"
-        if layout.locate(original).exists() and _say_much_the_same(layout, path, original):
-            return original
-    return None
-
-
-def lines_only_in(layout: Layout, copy: str) -> set[int]:
-    """Return the numbers of the lines on which a copy says what its original does not."""
-    original = conflict_original(layout, copy)
-    known = _statements(layout, original) if original else {}
-    return {block.line for said, block in _statements(layout, copy).items() if said not in known}
-
-
-def _without_device_name(stem: str) -> Iterator[str]:
-    for at in range(len(stem) - 1, 0, -1):
-        if stem[at] == "-" and _DEVICE_NAME.fullmatch(stem[at + 1 :]):
-            yield stem[:at]
-
-
-def _say_much_the_same(layout: Layout, first: str, second: str) -> bool:
-    """Tell whether at least half of the shorter file's statements are in the other one too."""
-    ours, theirs = _statements(layout, first), _statements(layout, second)
-    shared = len(ours.keys() & theirs.keys())
-    return shared > 0 and shared * 2 >= min(len(ours), len(theirs))
-
-
-def _statements(layout: Layout, path: str) -> dict[str, Block]:
-    """Return a note's statements by their wording. A note that cannot be read has none."""
-    blocks: tuple[Block, ...] = ()
-    with suppress(FileError):
-        if note := read_note(layout.locate(path), path, _COMPARED_BYTES):
-            blocks = parse(note.text).blocks
-    said = [block for block in blocks if block.kind in _STATEMENTS]
-    return {bare(block.text): block for block in said if not is_placeholder(block.text)}
-
-
-TEMPORARY_SUFFIX = ".hippod-tmp"
-_CHANGE_LOG_NAME = regex(r"\d{4}-\d\d-\d\d-hippod(?:\.changes)?\.md")
-_CHANGE_LOG_BYTES = 100 * MEGABYTE
-_NOISE = regex(
-    r"\.(?:sw[a-p]|swx|tmp|hippod-tmp|crswap|part)$|~$|^(?:\.#|#.*#$|\.~|~\$|\._|4913$|\.DS_Store$)"
-)
-SKIPPED_FOLDERS = frozenset({".git", ".stversions", ".stfolder", "node_modules"})
-_COARSE_TICK_NS = 2_000_000_000  # the step of file times, where only whole seconds are stored
 
 Listed = tuple[str, os.stat_result | OSError]
 
@@ -106,7 +58,7 @@ def walk(layout: Layout, start: str, skip: Callable[[str], bool] | None = None) 
     try:
         if os.path.isdir(path) and not _is_link_within_watched(layout, start):
             yield from _walk(layout, str(path), skip)
-        elif not _NOISE.search(path.name) and not SKIPPED_FOLDERS & {*start.split("/")}:
+        elif not _EDITOR_FILE.search(path.name) and SKIPPED_FOLDERS.isdisjoint(start.split("/")):
             yield start, _status(str(path))
     except (FileNotFoundError, NotADirectoryError):
         return
@@ -138,7 +90,7 @@ def changed_ns_in(stamped: str) -> int:
 
 
 def lasting_stamp(status: os.stat_result) -> str:
-    """Return a stamp to remember. A very fresh file could change again unseen, and gets none."""
+    """Return a stamp to store, or "" if the file is so fresh that it could change again unseen."""
     changed = system.changed_ns(status)
     tick = system.CLOCK_TICK_NS if changed % 1_000_000_000 else _COARSE_TICK_NS
     return "" if 0 <= time.time_ns() - changed < tick else stamp(status)
@@ -174,7 +126,7 @@ def change_logs(layout: Layout, day: date) -> list[str]:
 
 
 def current_change_log(layout: Layout, day: date) -> str:
-    """Return the path for the day's changes. It has no log's name, which links would confuse."""
+    """Return the path of the day's change log, with a name that links cannot take for a log's."""
     among_logs, _, usual, spare = change_logs(layout, day)
     is_taken = layout.locate(among_logs).exists() or layout.locate(spare).exists()
     return spare if is_taken else usual
@@ -186,7 +138,55 @@ def log_text(path: str, text: str) -> str:
     return (own_lines.by_others(text) or "") if is_shared else text
 
 
+def conflict_original(layout: Layout, path: str) -> str | None:
+    """Return the file of which a sync tool made this copy, or None if it is no copy."""
+    folder, _, name = path.rpartition("/")
+    if _CONFLICT_MARK.search(name):
+        return f"{folder}/{_CONFLICT_MARK.sub('', name)}"
+    stem, _, extension = name.rpartition(".")
+    original = f"{folder}/{_COPY_ENDING.sub('', stem)}.{extension}"
+    if original != path and layout.locate(original).exists():
+        return original
+    for shorter in _without_device_name(stem):
+        original = f"{folder}/{shorter}.{extension}"
+        if layout.locate(original).exists() and _say_much_the_same(layout, path, original):
+            return original
+    return None
+
+
+def lines_only_in(layout: Layout, copy: str) -> set[int]:
+    """Return the numbers of the lines on which a copy says what its original does not."""
+    original = conflict_original(layout, copy)
+    known = _text_blocks(layout, original) if original else {}
+    return {block.line for said, block in _text_blocks(layout, copy).items() if said not in known}
+
+
+def _without_device_name(stem: str) -> Iterator[str]:
+    """Yield the names that are left when what could be a device's name is cut off the end."""
+    for at in range(len(stem) - 1, 0, -1):
+        if stem[at] == "-" and _DEVICE_NAME.fullmatch(stem[at + 1 :]):
+            yield stem[:at]
+
+
+def _say_much_the_same(layout: Layout, first: str, second: str) -> bool:
+    """Tell whether at least half of the shorter file's blocks are in the other one too."""
+    ours, theirs = _text_blocks(layout, first), _text_blocks(layout, second)
+    shared = len(ours.keys() & theirs.keys())
+    return shared > 0 and shared * 2 >= min(len(ours), len(theirs))
+
+
+def _text_blocks(layout: Layout, path: str) -> dict[str, Block]:
+    """Return a note's blocks of text by their wording. A note that cannot be read has none."""
+    blocks: tuple[Block, ...] = ()
+    with suppress(FileError):
+        if note := read_note(layout.locate(path), path, _COMPARED_BYTES):
+            blocks = parse(note.text).blocks
+    said = [block for block in blocks if block.kind in TEXT_KINDS]
+    return {bare(block.text): block for block in said if not is_placeholder(block.text)}
+
+
 def _holds_a_log(layout: Layout, path: str) -> bool:
+    """Tell whether someone has written a log into a file that is named like a change log."""
     try:
         note = read_note(layout.locate(path), path, _CHANGE_LOG_BYTES)
     except FileError:
@@ -200,6 +200,7 @@ def _is_by_others(text: str) -> bool:
 
 
 def _is_link_within_watched(layout: Layout, path: str) -> bool:
+    """Tell whether a path is a symlink, other than a watched folder itself. It is not followed."""
     return path not in watched_folders(layout) and layout.locate(path).is_symlink()
 
 
@@ -231,11 +232,13 @@ def _walk(layout: Layout, start: str, skip: Callable[[str], bool] | None) -> Ite
                 continue
             if child.is_dir(follow_symlinks=False) or (path == layout.sessions and child.is_dir()):
                 folders.append(child.path)
-            elif (name.endswith(".md") and name[0].isalnum()) or not _NOISE.search(name):
+            # The first test spares nearly every note the slower second one.
+            elif (name.endswith(".md") and name[0].isalnum()) or not _EDITOR_FILE.search(name):
                 yield from _found(path, child.path)
 
 
 def _found(path: str, real: str) -> Iterator[Listed]:
+    """Yield a file with its status or its error, or nothing if it has gone meanwhile."""
     try:
         yield path, _status(real)
     except FileNotFoundError:

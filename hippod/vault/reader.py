@@ -1,4 +1,4 @@
-"""Read a note as people save it, or refuse it by name."""
+"""Read a note in the encodings that people save it in, or raise an error that names it."""
 
 import codecs
 import errno
@@ -16,7 +16,7 @@ from hippod.base.errors import FileError
 from hippod.lang.text import regex
 
 MEGABYTE = 1_000_000
-MAX_LINE_CHARS = 200_000
+_MAX_LINE_CHARS = 200_000
 _BOMS = (
     (codecs.BOM_UTF8, "utf-8"),
     (codecs.BOM_UTF32_LE, "utf-32-le"),
@@ -105,8 +105,9 @@ def decode(data: bytes, name: str) -> Note:
     if note is None or "\0" in note.text:
         cause = "It is not text in UTF-8, UTF-16, Windows-1252 or GBK, so it is left alone."
         raise FileError(name, cause, "Save it again as UTF-8.")
-    if len(note.text) > MAX_LINE_CHARS and max(map(len, note.text.splitlines())) > MAX_LINE_CHARS:
-        cause = f"It has a line of more than {MAX_LINE_CHARS:,} characters, so it is left alone."
+    lines = note.text.splitlines() if len(note.text) > _MAX_LINE_CHARS else []
+    if any(len(line) > _MAX_LINE_CHARS for line in lines):
+        cause = f"It has a line of more than {_MAX_LINE_CHARS:,} characters, so it is left alone."
         raise FileError(name, cause, "Break up or remove that line.")
     return note
 
@@ -140,6 +141,7 @@ def _damaged_line(data: bytes) -> int | None:
 
 
 def _in_code_pages(data: bytes) -> list[Note]:
+    """Return the readings in GBK and Windows-1252 that are plausible, the likelier first."""
     from charset_normalizer import from_bytes  # slow to import, and seldom needed
 
     matches = from_bytes(
@@ -169,6 +171,7 @@ def _with_references_read(text: str, encoding: str) -> str:
 
 
 def _read_settled(path: Path, name: str, limit: int) -> bytes:
+    """Read a file once no editor is in the middle of saving it."""
     started = time.monotonic()
     while True:
         data, busy = _read(path, name, limit, lease=True)
@@ -182,6 +185,7 @@ def _read_settled(path: Path, name: str, limit: int) -> bytes:
 
 
 def _read(path: Path, name: str, limit: int, *, lease: bool = False) -> tuple[bytes, bool | None]:
+    """Return a file's content and, with `lease`, whether it is being written, if that is known."""
     status = os.stat(path)
     if not stat.S_ISREG(status.st_mode):
         raise FileError(name, "It is no ordinary file, so it is skipped.", "Move it elsewhere.")

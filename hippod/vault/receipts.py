@@ -1,4 +1,4 @@
-"""Read and append the receipts, the vault's record of what hippod has done. They hold no text."""
+"""Read and append the receipts, which record what hippod has done and hold no text of a note."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -18,7 +18,7 @@ FORMAT_VERSION = 1  # also of `text.bare` and `text.short_hash`, which the IDs c
 
 
 class Happened(StrEnum):
-    """The kinds of event."""
+    """An event records that one of these things happened."""
 
     WRITTEN = "written"  # `detail` is the digest of the line as hippod wrote it
     FILED = "filed"
@@ -26,9 +26,7 @@ class Happened(StrEnum):
     SOURCE_CUT = "source_cut"
     AFFIRMED = "affirmed"  # the user stated what someone's hand-written guess says
     REPORTED_DONE = "reported_done"  # a log finished someone's hand-written task
-    OBJECTED = (
-        "objected"  # a log would retire a line that needs the user's word; `other` replaces it
-    )
+    OBJECTED = "objected"  # a log would replace a line with `other`, which needs the user's word
     BY_AGENT = "by_agent"  # an agent's tool call filed, confirmed or retired a line of the user's
     CONFIRMED = "confirmed"
     RELINKED = "relinked"
@@ -45,14 +43,14 @@ class Happened(StrEnum):
 
 
 class Cause(StrEnum):
-    """Why an entry came back, if the user did not ask for that very entry."""
+    """A cause says why an entry came back, although the user did not ask for that very entry."""
 
     WRONG_DATE = "wrong_date"
     VANISHED = "vanished"
 
 
 class Reason(StrEnum):
-    """Why an entry left memory."""
+    """A reason says why an entry left memory."""
 
     EXPIRED = "expired"
     DONE = "done"
@@ -70,13 +68,13 @@ class Reason(StrEnum):
 
 
 class Header(Struct, frozen=True, tag="format", tag_field="is"):
-    """The first line of the file, which gives the version of its format."""
+    """The header is the first line of the file, and gives the version of its format."""
 
     version: int
 
 
 class LogReceipt(Struct, frozen=True, omit_defaults=True, tag="log", tag_field="is"):
-    """A log as it was last filed. The latest receipt of a `log` counts."""
+    """This receipt records a log as it was last filed. The latest one of a `log` counts."""
 
     log: str
     key: str  # the hash of its path
@@ -87,12 +85,16 @@ class LogReceipt(Struct, frozen=True, omit_defaults=True, tag="log", tag_field="
 
     @property
     def item_ids(self) -> list[str]:
-        """The IDs of its items, in the log's order."""
+        """Return the IDs of the log's items, in their order."""
         return self.items.split()
+
+    def with_items(self, item_ids: Iterable[str]) -> "LogReceipt":
+        """Return the same receipt with these IDs as the log's items."""
+        return msgspec.structs.replace(self, items=" ".join(item_ids))
 
 
 class ItemReceipt(Struct, frozen=True, omit_defaults=True, tag="item", tag_field="is"):
-    """An item that is a source of `entry`. The latest receipt of a log's item counts."""
+    """This receipt records that an item is a source of `entry`. An item's latest one counts."""
 
     log: str
     item: str
@@ -104,50 +106,56 @@ class ItemReceipt(Struct, frozen=True, omit_defaults=True, tag="item", tag_field
 
 
 class Event(Struct, frozen=True, omit_defaults=True, tag="event", tag_field="is"):
-    """Something that happened to an entry or a question."""
+    """An event records something that happened to an entry or a question."""
 
     day: date
     what: Happened
     entry: str = ""
-    detail: str = ""  # read both through the properties
+    # What these two mean depends on `what`, so read them through the properties.
+    detail: str = ""
     other: str = ""
 
     @property
     def reason(self) -> Reason | None:
-        """Why the entry left, if this is a retirement."""
+        """Return why the entry left, if this is a retirement."""
         is_known = self.what is Happened.RETIRED and self.detail in tuple(Reason)
         return Reason(self.detail) if is_known else None
 
     @property
     def cause(self) -> Cause | None:
-        """Why the entry came back, if this is a restoration that the user did not ask for."""
+        """Return why the entry came back, if this is a restoration that nobody asked for."""
         is_known = self.what is Happened.RESTORED and self.detail in tuple(Cause)
         return Cause(self.detail) if is_known else None
 
     @property
     def level(self) -> Trust | None:
-        """The level that the entry reached, if this is a confirmation."""
+        """Return the level that the entry reached, if this is a confirmation."""
         is_known = self.what is Happened.CONFIRMED and self.detail in tuple(Trust)
         return Trust(self.detail) if is_known else None
 
     @property
     def successor(self) -> EntryId:
-        """The entry that took a retired one's place or is meant to, or an empty string."""
+        """Return the entry that took a retired one's place or is meant to, or an empty ID."""
         return EntryId(self.other if self.what in (Happened.RETIRED, Happened.OBJECTED) else "")
 
     @property
+    def project_key(self) -> str:
+        """Return the hash of the project, if this is a filing. The first release kept none."""
+        return self.other if self.what is Happened.FILED else ""
+
+    @property
     def choice(self) -> str:
-        """What the user chose, if this is an answer."""
+        """Return what the user chose, if this is an answer."""
         return self.detail if self.what is Happened.ANSWERED else ""
 
     @property
     def memory_size(self) -> int:
-        """The characters that memory held, if this is a review."""
+        """Return the number of characters that memory held, if this is a review."""
         return int(self.detail or 0) if self.what is Happened.REVIEWED else 0
 
     @property
     def report_digest(self) -> str:
-        """The digest of the report, if this is a review."""
+        """Return the digest of the report, if this is a review."""
         return self.other if self.what is Happened.REVIEWED else ""
 
 

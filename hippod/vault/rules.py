@@ -15,7 +15,7 @@ from hippod.vault.reader import Note, file_error, read_note
 
 _RULES_MARK = "<!-- hippod rules -->"
 # What earlier releases wrote. It is brought up to date as long as nobody has edited it.
-_FORMER = {"rules.md": ("rules.1.md",), "manual.md": ("manual.1.md",)}
+_EARLIER_TEMPLATES = {"rules.md": ("rules.1.md",), "manual.md": ("manual.1.md",)}
 _MAX_FOLDER_CHARS = 200
 # A name with spaces is known only inside backticks.
 _FOLDER_AT_END = re.compile(r"`([^`\n]+)\Z|([^\s`\[(\"']+)\Z")
@@ -54,31 +54,48 @@ def rewrite(layout: Layout, size_limit: int, change: Callable[[str], str]) -> bo
 
 def renewed(layout: Layout, lines: Sequence[str], template_name: str) -> list[str]:
     """Put today's template in place of an earlier, unedited one, and mend its paths."""
-    for former in _FORMER[template_name]:
+    for former in _EARLIER_TEMPLATES[template_name]:
         old = template(layout, former)
-        found = [nfc(line.rstrip("\r\n")) for line in mended(layout, lines, former)]
+        found = [nfc(line.rstrip("\r\n")) for line in _with_paths_mended(layout, lines, former)]
         wanted = list(map(nfc, old))
         start = next((n for n in range(len(found)) if found[n : n + len(old)] == wanted), None)
         if start is not None:
             ending = lines[start][len(lines[start].rstrip("\r\n")) :]
             new = [line + ending for line in template(layout, template_name)]
             return [*lines[:start], *new, *lines[start + len(old) :]]
-    return mended(layout, lines, template_name)
+    return _with_paths_mended(layout, lines, template_name)
 
 
 def outdated(layout: Layout, size_limit: int) -> list[str]:
-    """Return the paths of the rules and the manual, if they stand as an earlier release wrote."""
+    """Return the paths of the rules and the manual, if they are still an earlier release's."""
     paths = []
     for path, name in ((layout.rules, "rules.md"), (layout.manual, "manual.md")):
         with suppress(FileError):  # `status` names a file that cannot be read
             note = read_note(layout.locate(path), path, size_limit)
             lines = split_lines(note.text) if note else []
-            if renewed(layout, lines, name) != mended(layout, lines, name):
+            if renewed(layout, lines, name) != _with_paths_mended(layout, lines, name):
                 paths.append(path)
     return paths
 
 
-def mended(layout: Layout, lines: Sequence[str], template_name: str) -> list[str]:
+def misdirection(layout: Layout, size_limit: int) -> Problem | None:
+    """Return a problem if `AGENTS.md` sends agents to a folder where the memory is not."""
+    try:
+        note = read_note(layout.locate(layout.rules), layout.rules, size_limit)
+    except FileError as error:
+        return Problem.of(error)
+    lines = split_lines(note.text) if note else []
+    for number, line in enumerate(lines, 1):
+        if folders := _former_folders(layout, line):
+            names = ("rules.md", *_EARLIER_TEMPLATES["rules.md"])
+            is_ours = any(_with_paths_mended(layout, lines, n)[number - 1] != line for n in names)
+            remedy = "Run `hippod init` to mend it." if is_ours else "Correct that line."
+            cause = f"Line {number} sends agents to `{folders[0]}/`;"
+            return Problem(layout.rules, f"{cause} the memory is in `{layout.memory}/`. {remedy}")
+    return None
+
+
+def _with_paths_mended(layout: Layout, lines: Sequence[str], template_name: str) -> list[str]:
     """Point the template's own, untouched lines to the memory folder's present name."""
     wanted = template(layout, template_name)
     repairs = {}
@@ -92,33 +109,12 @@ def mended(layout: Layout, lines: Sequence[str], template_name: str) -> list[str
     return result
 
 
-def misdirection(layout: Layout, size_limit: int) -> Problem | None:
-    """Return a problem if `AGENTS.md` sends agents to a folder where the memory is not."""
-    try:
-        note = read_note(layout.locate(layout.rules), layout.rules, size_limit)
-    except FileError as error:
-        return Problem.of(error)
-    lines = split_lines(note.text) if note else []
-    for number, line in enumerate(lines, 1):
-        for former in _former_folders(layout, line):
-            is_ours = any(
-                mended(layout, lines, name)[number - 1] != line
-                for name in ("rules.md", *_FORMER["rules.md"])
-            )
-            remedy = "Run `hippod init` to mend it." if is_ours else "Correct that line."
-            cause = (
-                f"Line {number} sends agents to `{former}/`; the memory is in `{layout.memory}/`."
-            )
-            return Problem(layout.rules, f"{cause} {remedy}")
-    return None
-
-
 def _former_folders(layout: Layout, text: str) -> list[str]:
     """Find the folders, other than the memory folder, in which a text places the memory."""
     text = nfc(text)
-    named = (
-        {USUAL_MEMORY} if re.search(rf"(?<![\w.]){re.escape(USUAL_MEMORY)}/", text, re.A) else set()
-    )
+    named = set()
+    if re.search(rf"(?<![\w.]){re.escape(USUAL_MEMORY)}/", text, re.ASCII):
+        named.add(USUAL_MEMORY)
     for path in (*layout.places.values(), layout.index, layout.sessions):
         inner = path.removeprefix(layout.memory).removesuffix(".md")
         for before in text.split(inner)[:-1]:
@@ -129,7 +125,7 @@ def _former_folders(layout: Layout, text: str) -> list[str]:
 
 
 def _is_same_folder(named: str, memory: str) -> bool:
-    """Allow for a path or command before the name, and for a name that was cut at a space."""
+    """Tell whether a name means the memory folder, even after a path or when cut at a space."""
     ends_in_it = re.search(rf"(?<![a-z0-9._-]){re.escape(memory)}$", named)
     return bool(ends_in_it) or memory.endswith(f" {named}")
 

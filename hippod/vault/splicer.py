@@ -11,108 +11,15 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
-from zlib import crc32
 
 from hippod.base import storage, system
 from hippod.base.errors import FileError
 from hippod.markdown import patch
 from hippod.markdown.blocks import split_lines
-from hippod.vault.journal import FilePatch, Journal, Step
+from hippod.vault.journal import FilePatch, Journal, LeftoverFile, Staging, Step
 from hippod.vault.layout import Layout
-from hippod.vault.listing import TEMPORARY_SUFFIX
 from hippod.vault.reader import Note, decode, read_bytes
 from hippod.vault.stale_copies import RecentWrites, Write, redo, wiped_by
-
-# After the exchange the temporary name holds the displaced version. The journal's steps let
-# the next process tell the two apart, whenever a crash came.
-
-
-class Staging:
-    """This stages the new version of one file and puts it in place."""
-
-    def __init__(self, journal: Journal, path: str, target: Path) -> None:
-        """Prepare to write `target`, the real file, so that a symlink to it stays a symlink."""
-        self._journal = journal
-        self._path = path
-        self._target = target
-        self._inode = 0
-        self.file = target.with_name(f".{os.urandom(4).hex()}{TEMPORARY_SUFFIX}")
-
-    def create(self, new: bytes) -> bool:
-        """Create the file. Return False if someone else has made it meanwhile."""
-        self._stage(new, b"", mode=0o666, flush_first=True)
-        try:
-            system.create(self.file, self._target)
-        except FileExistsError:
-            self.discard()
-            return False
-        self._journal.note(Step(self._path, done=True))
-        self.discard()
-        return True
-
-    def replace(self, old: bytes, new: bytes, *, flush_first: bool, force: bool) -> bool:
-        """Replace the file. Return False if it has gone or, without `force`, is not `old`."""
-        self._stage(new, old, mode=0o600, flush_first=flush_first)
-        with suppress(FileNotFoundError):
-            system.copy_attributes(self._target, self.file)
-            if force or self._live() == old:
-                system.exchange(self.file, self._target)
-                self._journal.note(Step(self._path, done=True))
-                if not flush_first:
-                    system.flush_path(self._target)  # while the displaced version is still there
-                return True
-        self.discard()
-        return False
-
-    def mark_merged(self, displaced: bytes) -> None:
-        """Record that the live file has all that this content of the displaced one offers."""
-        self._journal.note(Step(self._path, self.file.name, self._inode, crc32(displaced)))
-
-    def discard(self) -> None:
-        """Delete the temporary file."""
-        storage.delete(self.file)
-
-    def _live(self) -> bytes:
-        with system.open_without_waiting(self._target) as file:
-            return file.read()
-
-    def _stage(self, new: bytes, old: bytes, *, mode: int, flush_first: bool) -> None:
-        self.file.parent.mkdir(parents=True, exist_ok=True)
-        self._journal.note(Step(self._path, self.file.name))  # so that a crash leaves nothing
-        try:
-            with system.open_new(self.file, mode) as file:
-                self._inode = os.fstat(file.fileno()).st_ino
-                self.mark_merged(old)
-                file.write(new)
-                file.flush()
-                if flush_first:
-                    system.flush(file)
-        except OSError:
-            self.discard()  # on a full disk it would hold the last of the room
-            raise
-
-
-class LeftoverFile:
-    """This is the temporary file of an interrupted write, as its last step describes it."""
-
-    def __init__(self, step: Step, target: Path) -> None:
-        self.path = step.path
-        self.file = target.with_name(step.temporary)
-        self._step = step
-        system.conclude(self.file, target)
-
-    def was_put_in_place(self) -> bool:
-        """Tell whether the new version reached the file before the interruption."""
-        return self.is_displaced() or (self.file.exists() and self.file.stat().st_nlink > 1)
-
-    def is_displaced(self) -> bool:
-        """Tell whether the temporary name holds the old version rather than the new."""
-        return self.file.exists() and self._step.inode not in (0, self.file.stat().st_ino)
-
-    def is_merged(self, content: bytes) -> bool:
-        """Tell whether the live file has everything that this content offers."""
-        return crc32(content) == self._step.checksum
-
 
 LINGER_SECONDS = 0.1  # an editor that found the old file just before the exchange writes by then
 _BLIND_LINGER_FACTOR = 3  # where leases cannot show that an editor still has it open
@@ -123,7 +30,7 @@ _ATTEMPTS = 50  # the last one goes ahead whatever has changed, and leaves that 
 
 
 class _Versions(NamedTuple):
-    """A file's content before and after a patch."""
+    """The versions of a file are its content before and after a patch."""
 
     old: bytes | None  # None stands for no file
     new: bytes
@@ -131,7 +38,7 @@ class _Versions(NamedTuple):
 
 @dataclass(slots=True)
 class _Displaced:
-    """A version that a write has displaced, and into which an editor may still be saving."""
+    """A displaced version was replaced by a write, and an editor may still be saving into it."""
 
     path: str
     staging: Staging
@@ -169,7 +76,7 @@ class Splicer:
         raise FileError(change.path, "It keeps vanishing.", "hippod will try again.")
 
     def settle(self) -> None:
-        """Wait out the editors, merging what they wrote into displaced files."""
+        """Wait until no editor can still write to a displaced file, and merge what they wrote."""
         while self._displaced:
             for displaced in list(self._displaced):
                 if self._merge(displaced):
@@ -230,6 +137,7 @@ class Splicer:
         return is_put
 
     def _keep_watch(self, path: str, staging: Staging, versions: _Versions, rescued: bool) -> None:
+        """Remember a write, to notice a stale copy of the file or a late save into the old one."""
         (old, new), now = versions, time.monotonic()
         self._recent.add(Write(path, _lines(old or b"", path), _lines(new, path), now, rescued))
         if old is not None:
@@ -252,6 +160,7 @@ class Splicer:
         return age >= LINGER_SECONDS * (_BLIND_LINGER_FACTOR if busy is None else 1)
 
     def _merge_version(self, displaced: _Displaced, data: bytes) -> None:
+        """Carry over to the live file what an editor has changed in the displaced one."""
         theirs = _lines(data, displaced.path)
         # A stale copy lacks earlier writes too, and that must not pass for deleting them.
         wiped = wiped_by(theirs, displaced.earlier)
@@ -265,6 +174,7 @@ class Splicer:
         self.splice(FilePatch(path, changes, creates=True), rescued=True)
 
     def _read(self, target: Path, change: FilePatch) -> bytes | None:
+        """Read the file, waiting a moment if an editor has removed it in order to save it."""
         deadline = time.monotonic() + (0 if change.creates else _MISSING_SECONDS)
         while True:
             data = read_bytes(target, change.path, self._limit, settled=True)
@@ -285,9 +195,9 @@ def _patched(old: bytes | None, change: FilePatch) -> _Versions:
 
 
 def _caught_up(versions: _Versions | None, live: bytes | None) -> _Versions | None:
-    """Carry lines that were appended meanwhile over to the new version, if that is all.
+    """Return the versions with the lines that were appended meanwhile, or None for other edits.
 
-    Patching a long file again would lose every race.
+    Patching a long file again takes so long that it would lose every race.
     """
     old, new = versions or (None, b"")
     if old and live and old.endswith(b"\n") and live.startswith(old):

@@ -17,7 +17,7 @@ REPLAY_SECONDS = 2.0  # later than this, a missing line was deleted on purpose
 
 
 class Write(Struct, frozen=True):
-    """This holds one file's lines before and after a recent write."""
+    """A write is remembered as one file's lines before and after it."""
 
     path: str
     before: list[str]
@@ -27,7 +27,7 @@ class Write(Struct, frozen=True):
 
 
 class RecentWrites:
-    """This keeps the writes of the last moments: those that stand, and those wiped out."""
+    """The recent writes are those of the last moments, whether they stand or were wiped out."""
 
     def __init__(self) -> None:
         self._standing: list[Write] = []
@@ -44,12 +44,12 @@ class RecentWrites:
         return [write for write in self._standing if write.path == path]
 
     def paths(self, *, rescued_only: bool) -> set[str]:
-        """Return the files that have such writes."""
+        """Return the files that have recent writes which still stand."""
         self._standing = _fresh(self._standing)
         return {write.path for write in self._standing if write.rescued or not rescued_only}
 
     def observe(self, path: str, lines: list[str]) -> None:
-        """Take note of the file's present content."""
+        """Compare a file's present lines with its recent writes, and note which are wiped out."""
         writes = self.standing(path)
         if not writes or not lines or lines == writes[-1].after:
             return
@@ -84,6 +84,7 @@ def wiped_by(lines: Sequence[str], writes: Sequence[Write]) -> list[Write]:
 
 
 def _predates(copy: Counter[str], writes: Sequence[Write]) -> bool:
+    """Tell whether a copy is the file from before these writes, with someone's additions."""
     before = _text_lines(writes[0].before)
     if before - copy:
         return False

@@ -1,7 +1,7 @@
 """Change the vault's files, so that a write happens whole or not at all.
 
-A write goes: intent in the journal, receipts, then the files, destinations first. Whatever
-step a crash interrupts, the next process finishes the rest.
+A write is first recorded in the journal. Then come the receipts, and then the files, beginning with
+those that lose no line. Whatever step a crash interrupts, the next process finishes the rest.
 """
 
 import errno
@@ -26,7 +26,7 @@ from hippod.vault.splicer import Splicer
 
 
 class Plan(Struct, frozen=True):
-    """All that one write changes. After a crash it is either absent or finished."""
+    """A plan holds all that one write changes. After a crash it is either absent or finished."""
 
     edits: Sequence[Edit] = ()
     receipts: Sequence[Receipt] = ()
@@ -36,12 +36,12 @@ class Plan(Struct, frozen=True):
 
 
 class Writer:
-    """Writes every line that it is given. Whoever hands it a person's text has asked the guard."""
+    """The writer writes every line that it is given, so a caller has to ask the guard first."""
 
     def __init__(
         self, layout: Layout, state: Path, size_limit: int, allows: Callable[[str], bool]
     ) -> None:
-        """`allows` is the guard, which keeps barred lines out of the journal."""
+        """Prepare to write. `allows` asks the guard, to keep barred lines out of the journal."""
         self.journal = Journal(state)
         self._layout = layout
         self._limit = size_limit
@@ -58,7 +58,8 @@ class Writer:
         edits = [edit for edit in plan.edits if edit.before != edit.after]
         patches = [self._patch(edit) for edit in edits]
         patches = [change for change in patches if change.changes or change.deletes]
-        patches.sort(key=lambda p: sum(c.new is None for c in p.changes) > 0)
+        # A line that moves is added to its new file before it leaves the old one.
+        patches.sort(key=lambda file: any(change.new is None for change in file.changes))
         if patches or plan.receipts or plan.undoes:
             journalled = [self._journalled(change) for change in patches] if guarded else []
             self._carry_out(self._begin(journalled, plan, self._reversal(plan, edits)), patches)
@@ -67,26 +68,30 @@ class Writer:
     def recover(self) -> None:
         """Finish a write that a crash, a full disk or a busy file interrupted."""
         self.journal.sweep()
-        if intent := self.journal.unfinished():
-            made = self._clear_leftovers(intent)
-            self._carry_out(intent, [p for p in intent.patches if p.path not in made])
+        if pending := self.journal.unfinished():
+            made = self._clear_leftovers(pending)
+            self._carry_out(pending, [p for p in pending.patches if p.path not in made])
 
     def replay(self) -> list[str]:
-        """Write again what an editor's stale copy has just wiped out. For the daemon alone."""
+        """Write again what an editor's stale copy has just wiped out. Only the daemon does so."""
         if receipts.size(self._layout.locate(self._receipts)) != self._receipts_size:
             self._splicer.forget_recent()  # another process may have removed lines on purpose
         writes = self._splicer.overwritten()
         if writes:
-            intent = self._begin([], Plan(), None)
+            pending = self._begin([], Plan(), None)
             with self._writing(writes[0].path):
                 self._splicer.write_again(writes)
-            self._carry_out(intent, [])
+            self._carry_out(pending, [])
         return sorted({write.path for write in writes})
 
     def append(self, path: str, lines: Sequence[str]) -> None:
         """Add lines to a log, which is never replaced: its author may still hold it open."""
         with self._writing(path) as target:
-            self._append(target, path, lines)
+            note = read_note(target, path, self._limit) or Note("")
+            target.parent.mkdir(parents=True, exist_ok=True)
+            with open(target, "ab") as file:
+                file.write(note.encode(note.continuation(lines)).removeprefix(note.bom))
+                system.flush(file)
 
     def move(self, path: str, destination: str) -> None:
         """Rename a file within the folders that hippod may write."""
@@ -129,18 +134,12 @@ class Writer:
 
     @contextmanager
     def _writing(self, path: str) -> Iterator[Path]:
+        """Give a block the checked location of a file, and turn its OSError into a FileError."""
         self.require_memory()
         try:
             yield self.check(path)
         except OSError as error:
             raise file_error(path, "written", error) from None
-
-    def _append(self, target: Path, path: str, lines: Sequence[str]) -> None:
-        note = read_note(target, path, self._limit) or Note("")
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with open(target, "ab") as file:
-            file.write(note.encode(note.continuation(lines)).removeprefix(note.bom))
-            system.flush(file)
 
     def _patch(self, edit: Edit) -> FilePatch:
         self.check(edit.path)
@@ -154,6 +153,7 @@ class Writer:
         return replace(change, changes=kept)
 
     def _reversal(self, plan: Plan, edits: list[Edit]) -> Reversal | None:
+        """Return what `undo` needs to take back the undoable edits, or None if there are none."""
         backwards = [Edit(e.path, e.after, e.before, True) for e in edits if e.undoable]
         patches = [self._journalled(self._patch(edit)) for edit in backwards]
         return Reversal(plan.label, patches, list(plan.superseded)) if patches else None
@@ -161,23 +161,24 @@ class Writer:
     def _begin(
         self, journalled: list[FilePatch], plan: Plan, reversal: Reversal | None
     ) -> PendingWrite:
+        """Finish any interrupted write, and record the new one in the journal."""
         self.require_memory()
         self.recover()
-        intent = PendingWrite(
+        pending = PendingWrite(
             journalled,
             receipts.encode(plan.receipts),
             receipts.size(self._layout.locate(self._receipts)),
             reversal,
             self.journal.next_number() if reversal else plan.undoes,
         )
-        self.journal.begin(intent)
-        return intent
+        self.journal.begin(pending)
+        return pending
 
-    def _clear_leftovers(self, intent: PendingWrite) -> set[str]:
+    def _clear_leftovers(self, pending: PendingWrite) -> set[str]:
         """Remove temporary files, and return the paths that were written before the crash."""
         steps = self.journal.steps()
         made = {step.path for step in steps if step.done}
-        removed = [c.old for change in intent.patches for c in change.changes if c.old]
+        removed = [c.old for change in pending.patches for c in change.changes if c.old]
         for step in {step.temporary: step for step in steps if step.temporary}.values():
             with self._writing(step.path):
                 leftover = self._splicer.leftover(step)
@@ -187,17 +188,18 @@ class Writer:
                 self._splicer.rescue(leftover, removed)
         return made
 
-    def _carry_out(self, intent: PendingWrite, patches: list[FilePatch]) -> None:
+    def _carry_out(self, pending: PendingWrite, patches: list[FilePatch]) -> None:
+        """Write the receipts and the patches, wait for editors, and close the journal's record."""
         with self._writing(self._receipts) as path:
-            if intent.receipts:
-                receipts.append(path, intent.receipts, intent.receipts_size)
+            if pending.receipts:
+                receipts.append(path, pending.receipts, pending.receipts_size)
             self._receipts_size = receipts.size(path)
         for change in patches:
             with self._writing(change.path):
                 self._splicer.splice(change)
         with self._writing(self._layout.memory):
             self._splicer.settle()
-        self.journal.finish(intent)
+        self.journal.finish(pending)
 
 
 def _why_unwritable(target: Path) -> OSError | None:
