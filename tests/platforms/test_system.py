@@ -133,7 +133,7 @@ def test_a_write_keeps_extended_attributes(vault):
 
 @on_linux
 def test_a_file_that_icloud_has_evicted_is_not_taken_for_deleted(tmp_path, monkeypatch):
-    monkeypatch.setattr(system.posix, "IS_MACOS", True)
+    monkeypatch.setattr(system, "IS_MACOS", True)
     assert reader.read_bytes(tmp_path / "Profile.md", "Profile.md", 100) is None
     (tmp_path / ".Profile.md.icloud").touch()
     with pytest.raises(FileError, match="evicted"):
