@@ -17,7 +17,6 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import date
-from functools import partial
 from itertools import count, groupby
 from pathlib import Path
 from typing import Any
@@ -110,7 +109,7 @@ def _vault(language: str = "en") -> Iterator[tuple[Workspace, Path]]:
     with scratch_home() as home, home.entered():
         root = home.path / "vault"
         root.mkdir()
-        init(root, Settings(), language, Answers(), partial(Workspace, root, today=_EARLIER))
+        init(root, Settings(), language, Answers(), _EARLIER)
         settings = Settings(curator=Curator(use="claude-code", calls_per_day=1000))
         ws = Workspace(root, settings, today=_TODAY)
         yield ws, home.path

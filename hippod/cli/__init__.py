@@ -5,7 +5,7 @@ import io
 import sys
 
 from hippod.base import system
-from hippod.cli.launcher import apply_pins
+from hippod.cli.launcher import apply_pins, run_hook, run_server
 
 _OPTIONS_WITH_VALUE = ("--vault", "--config", "--today")
 _ALLOCATIONS_PER_COLLECTION = 100_000  # with the default of 700, imports are a tenth slower
@@ -24,12 +24,8 @@ def main() -> None:
     options, words = _split(arguments)
     if words[:1] == ["hook"] and "--help" not in words:
         # Not through click: a usage error exits with 2, which would block the agent.
-        from hippod.cli.hook import run_hook
-
         run_hook(options, words[1:])
     elif words == ["mcp"] and "today" not in options:
-        from hippod.cli.mcp import run_server
-
         run_server(options)
     else:
         from hippod.cli.app import run

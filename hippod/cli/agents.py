@@ -12,14 +12,14 @@ from hippod.agents.agent import Agent
 from hippod.agents.connect import SettingsChange, advice, connect
 from hippod.agents.hook import EVERYWHERE
 from hippod.agents.parts import SERVER_NAME, launch_settings
+from hippod.base.errors import RefusedError
 from hippod.cli.app import Call, command, safe
-from hippod.cli.launcher import hippod_command
+from hippod.cli.launcher import hippod_command, run_hook
 from hippod.cli.models import offer_curator
-from hippod.commands.changes import switch_off, switch_on
 from hippod.commands.init import renew_rules
 from hippod.config.settings import store_settings
-from hippod.memory.project_names import real
-from hippod.memory.reach import hooks_act_in
+from hippod.memory.project_names import listed_folders, real
+from hippod.memory.reach import covering, hooks_act_in
 from hippod.memory.workspace import Workspace
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -56,44 +56,32 @@ def connect_command(
         call.show({"changes": changes}, _change_lines(changes, dry_run))
         return
     ws = call.open()
-    named = [folder.expanduser().resolve().as_posix() for folder in folders] + [
-        EVERYWHERE
-    ] * everywhere
+    named = [folder.expanduser().resolve().as_posix() for folder in folders]
+    if everywhere:
+        named.append(EVERYWHERE)
     allowed = list(dict.fromkeys([*ws.settings.agents.folders, *named]))
-    settings: dict[str, object] = {"agents.folders": allowed} if named else {}
-    settings |= {} if capture is None else {"agents.capture": capture}
-    changes = connect_agent(call, ws, AGENTS[agent], dry_run=dry_run)
-    if not dry_run:
-        store_settings(call.options.config_file, settings)
     capturing = ws.settings.agents.capture if capture is None else capture
-    if not dry_run and capture is not False:
-        capturing = offer_curator(call, ws, AGENTS[agent]) or capturing
-    renewed = [] if dry_run else renew_rules(ws)
-    notes = [f"{path} was brought up to date." for path in renewed]
-    notes += [*_scope(ws, allowed, capturing), *advice(AGENTS[agent])]
+    changes, notes = connect_agent(call, ws, AGENTS[agent], dry_run=dry_run), []
+    if not dry_run:
+        settings: dict[str, object] = {"agents.folders": allowed} if named else {}
+        settings |= {} if capture is None else {"agents.capture": capture}
+        store_settings(call.options.config_file, settings)
+        if capture is not False and offer_curator(call, ws, AGENTS[agent]):
+            capturing = True
+        notes = [f"{path} was brought up to date." for path in renew_rules(ws)]
+    notes += [*_scope_notes(ws, allowed, capturing), *advice(AGENTS[agent])]
     result = {"changes": changes, "folders": allowed, "capture": capturing, "notes": notes}
     call.show(result, [*_change_lines(changes, dry_run), "", *map(safe, notes)])
-
-
-def connect_agent(
-    call: Call, ws: Workspace, agent: Agent, *, dry_run: bool = False
-) -> list[SettingsChange]:
-    """Connect an agent to this vault, and let the daemon know where its files are."""
-    launch = hippod_command(call.options, ws.layout.root, pinned=True)
-    changes = connect(agent, launch, dry_run=dry_run)
-    if not dry_run:
-        note_connected(ws, agent, has_new_hooks=any(c.what.endswith("hooks") for c in changes))
-        if not ws.settings.agents.capture:
-            pass_over_the_past(ws)
-    return changes
 
 
 @command("off", "off ~/code/client")
 @click.argument("folder", type=_FOLDER, default=".")
 def off_command(call: Call, folder: Path) -> None:
     """Give nothing to agents in a folder, and take nothing from it."""
-    folder = real(folder.expanduser())
-    changed = switch_off(call.options, folder)
+    folder, off = real(folder.expanduser()), call.options.settings().agents.off
+    changed = covering(folder, off) is None
+    if folder not in listed_folders(off):
+        store_settings(call.options.config_file, {"agents.off": [*off, folder.as_posix()]})
     lines = [f"Memory is {'now' if changed else 'already'} off in {safe(folder)} and below."]
     if not folder.is_dir():
         lines.append("That folder does not exist yet.")
@@ -104,8 +92,14 @@ def off_command(call: Call, folder: Path) -> None:
 @click.argument("folder", type=_FOLDER, default=".")
 def on_command(call: Call, folder: Path) -> None:
     """Undo `off` for a folder."""
-    folder = real(folder.expanduser())
-    changed = switch_on(call.options, folder)
+    folder, off = real(folder.expanduser()), call.options.settings().agents.off
+    kept = [name for name in off if listed_folders([name]) != [folder]]
+    if above := covering(folder, kept):
+        cause = f"{folder} is off as a part of {above}."
+        raise RefusedError(cause, f"Run `hippod on {above}`, and `off` for what should stay off.")
+    changed = len(kept) < len(off)
+    if changed:
+        store_settings(call.options.config_file, {"agents.off": kept})
     lines = [f"Memory is {'on again' if changed else 'not off'} in {safe(folder)}."]
     ws = call.open()
     if changed:
@@ -130,9 +124,20 @@ def hook_command(call: Call, agent: str) -> None:
 
     It reads the event on standard input, and always exits with 0.
     """
-    from hippod.cli.hook import run_hook
-
     run_hook({}, [agent])
+
+
+def connect_agent(
+    call: Call, ws: Workspace, agent: Agent, *, dry_run: bool = False
+) -> list[SettingsChange]:
+    """Connect an agent to this vault, and let the daemon know where its files are."""
+    launch = hippod_command(call.options, ws.layout.root, pinned=True)
+    changes = connect(agent, launch, dry_run=dry_run)
+    if not dry_run:
+        note_connected(ws, agent, has_new_hooks=any(c.what.endswith("hooks") for c in changes))
+        if not ws.settings.agents.capture:
+            pass_over_the_past(ws)
+    return changes
 
 
 def _change_lines(changes: Sequence[SettingsChange], dry_run: bool) -> Iterator[str]:
@@ -143,7 +148,7 @@ def _change_lines(changes: Sequence[SettingsChange], dry_run: bool) -> Iterator[
         yield "Nothing to change."
 
 
-def _scope(ws: Workspace, folders: Sequence[str], capturing: bool) -> Iterator[str]:
+def _scope_notes(ws: Workspace, folders: Sequence[str], capturing: bool) -> Iterator[str]:
     if EVERYWHERE in folders:
         yield "Hooks act in every folder. A repository gets its own memory, and nothing personal."
     else:

@@ -1,12 +1,17 @@
-"""Find and run a command. A command's module is imported only when it is called."""
+"""Find and run a command, and give all commands their shared options and ways to print.
+
+A command's module is imported only when it is called.
+"""
 
 import os
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date
+from enum import StrEnum
 from importlib import import_module
-from typing import Any
+from pathlib import Path
+from typing import Any, cast
 
 import click
 import msgspec
@@ -17,14 +22,50 @@ from hippod.base.model import Problem
 from hippod.lang.text import printable
 from hippod.memory.workspace import Options, Workspace
 
-DATE = click.DateTime(["%Y-%m-%d"])
-_WORTH_A_BAR = 200  # files
 Handler = Callable[..., int | None]
+
+# The commands in the order of `--help`: a heading, a module of `hippod.cli`, and the names of its
+# commands. The module defines each as `NAME_command`.
+_COMMANDS = (
+    ("Set up", "setup", ("setup",)),
+    ("Set up", "init", ("init", "move", "completion")),
+    ("Set up", "models", ("model",)),
+    ("Set up", "demo", ("demo",)),
+    ("Agents", "agents", ("connect", "off", "on", "mcp", "hook")),
+    ("Agents", "importing", ("import",)),
+    ("Agents", "models", ("curate",)),
+    ("Run", "upkeep", ("run", "service", "claim", "sync", "review", "backup")),
+    ("Run", "health", ("status", "doctor")),
+    ("Read", "reading", ("recall", "brief", "list")),
+    ("Change", "changing", ("remember", "confirm", "retire", "restore", "why", "undo", "project")),
+    ("Secrets", "secrets", ("scan", "redact", "purge", "dismiss")),
+)
+_MODULE_OF = {name: module for _, module, names in _COMMANDS for name in names}
+_WORTH_A_BAR = 200  # files
+_INTERRUPTED = 130
+
+
+class OneOf(click.Choice[StrEnum]):
+    """This type of option takes a member of an enumeration by its value."""
+
+    def normalize_choice(self, choice: object, ctx: click.Context | None) -> str:
+        """Return the text that stands for a member, where click would use its name."""
+        return str(choice) if self.case_sensitive else str(choice).casefold()
+
+
+def day(text: str) -> date:
+    """Read an option's value as a date."""
+    return click.DateTime(["%Y-%m-%d"]).convert(text, None, None).date()
+
+
+def user_path(text: str) -> Path:
+    """Read an option's value as a path, in which `~` stands for the home folder."""
+    return Path(os.path.expanduser(text))
 
 
 @dataclass
 class Call:
-    """One run of a command, with its global options."""
+    """A call is one run of a command, with its global options."""
 
     options: Options = field(default_factory=Options)
     as_json: bool = False
@@ -40,10 +81,6 @@ class Call:
         else:
             for line in lines:
                 click.echo(line)
-
-    def confirm(self, question: str, *, yes: bool) -> bool:
-        """Tell whether the user agrees: by `--yes`, or when asked on a terminal."""
-        return yes or (is_interactive() and click.confirm(question, err=True))
 
 
 def is_interactive() -> bool:
@@ -76,6 +113,11 @@ def tell_problems(problems: Iterable[Problem]) -> None:
         tell(f"{safe(problem.path, 'yellow')}: {safe(problem.message)}")
 
 
+def bold(text: object) -> str:
+    """Make a text safe for the terminal, and bold."""
+    return click.style(safe(text), bold=True)
+
+
 def counted(count: int, noun: str) -> str:
     """Put a number before an English noun, as in "1 file" and "2 files"."""
     return f"{count} {noun}{'' if count == 1 else 's'}"
@@ -92,14 +134,14 @@ def progress_bar(label: str, items: Sequence[Any]) -> Iterator[Any]:
     yield from track(items, label, console=Console(stderr=True))
 
 
-def global_options(*, hidden: bool) -> list[click.Option]:
+def global_options(*, hidden: bool) -> list[click.Parameter]:
     """Return the options that may stand before or after any command."""
-    shared: dict[str, Any] = {"expose_value": False, "callback": _remember, "hidden": hidden}
+    shared: dict[str, Any] = {"expose_value": False, "callback": _note_option, "hidden": hidden}
     return [
         click.Option(["--vault"], metavar="PATH", help="The vault to work on.", **shared),
         click.Option(["--config"], metavar="FILE", help="Another settings file.", **shared),
         click.Option(
-            ["--today"], type=DATE, metavar="YYYY-MM-DD", help="Act as of this date.", **shared
+            ["--today"], type=day, metavar="YYYY-MM-DD", help="Act as of this date.", **shared
         ),
         click.Option(
             ["--json"], is_flag=True, help="Print one JSON object.", **shared | {"hidden": False}
@@ -119,52 +161,31 @@ def command(name: str, example: str) -> Callable[[Handler], click.Command]:
     return decorate
 
 
-def _remember(context: click.Context, option: click.Parameter, value: object) -> None:
+def _note_option(context: click.Context, option: click.Parameter, value: object) -> None:
     call = context.ensure_object(Call)
     if option.name == "json":
         call.as_json = call.as_json or bool(value)
     elif value is not None:
-        if isinstance(value, datetime) and not 1971 <= value.year <= 9000:
+        if isinstance(value, date) and not 1971 <= value.year <= 9000:
             raise click.BadParameter("the year is out of range")
-        value = value.date() if isinstance(value, datetime) else value
         call.options = msgspec.structs.replace(call.options, **{str(option.name): value})
 
 
-# Each module of `hippod.cli`, under its heading in `--help`, with its commands.
-_MODULES = {
-    "setup": ("Set up", ("setup",)),
-    "init": ("Set up", ("init", "move", "completion")),
-    "models": ("Set up", ("model", "curate")),
-    "demo": ("Set up", ("demo",)),
-    "agents": ("Agents", ("connect", "off", "on", "mcp", "hook")),
-    "importing": ("Agents", ("import",)),
-    "upkeep": ("Run", ("run", "service", "claim", "sync", "review", "backup")),
-    "health": ("Run", ("status", "doctor")),
-    "reading": ("Read", ("recall", "brief", "list")),
-    "changing": ("Change", ("remember", "confirm", "retire", "restore", "why", "undo", "project")),
-    "secrets": ("Secrets", ("scan", "redact", "purge", "dismiss")),
-}
-_INTERRUPTED = 130
-
-
 class _Commands(click.Group):
-    """A click group that loads its commands on demand and lists them under headings."""
+    """This click group loads its commands on demand, and lists them under headings."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for _, names in _MODULES.values() for name in names]
+        return list(_MODULE_OF)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for module, (_, names) in _MODULES.items():
-            if cmd_name in names:
-                members = vars(import_module(f"hippod.cli.{module}")).values()
-                return next(
-                    m for m in members if isinstance(m, click.Command) and m.name == cmd_name
-                )
-        return None
+        if cmd_name not in _MODULE_OF:
+            return None
+        module = import_module(f"hippod.cli.{_MODULE_OF[cmd_name]}")
+        return cast(click.Command, getattr(module, f"{cmd_name}_command"))
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         sections: dict[str, list[str]] = {}
-        for heading, members in _MODULES.values():
+        for heading, _, members in _COMMANDS:
             sections.setdefault(heading, []).extend(members)
         for heading, names in sections.items():
             commands = filter(None, (self.get_command(ctx, name) for name in names))
@@ -172,7 +193,7 @@ class _Commands(click.Group):
                 formatter.write_dl([(f"{c.name:10}", c.get_short_help_str(66)) for c in commands])
 
 
-@click.group(cls=_Commands, params=[*global_options(hidden=False)])
+@click.group(cls=_Commands, params=global_options(hidden=False))
 @click.version_option(__version__, prog_name="hippod")
 def hippod() -> None:
     """Keep an AI agent's Markdown memory true, small and clean.
@@ -194,11 +215,16 @@ def run(arguments: list[str]) -> int:
         return _fail(call, HippodError(error.format_message(), f"See `{path} --help`."))
     except click.Abort:
         return _INTERRUPTED
-    except HippodError as error:
-        return _fail(call, error)
-    except OSError as error:
-        cause = f"{error.filename or 'A file'} cannot be used: {error.strerror}."
-        return _fail(call, HippodError(cause, "Check its permissions and its disk."))
+    except (HippodError, OSError) as error:
+        return _fail(call, with_remedy(error))
+
+
+def with_remedy(error: HippodError | OSError) -> HippodError:
+    """Return the error as one that has a cause and a remedy to show."""
+    if isinstance(error, HippodError):
+        return error
+    cause = f"{error.filename or 'A file'} cannot be used: {error.strerror}."
+    return HippodError(cause, "Check its permissions and its disk.")
 
 
 def _fail(call: Call, error: HippodError) -> int:

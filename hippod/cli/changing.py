@@ -1,7 +1,7 @@
-"""Change or explain single entries: `remember`, `confirm`, `retire`, `restore`, `why`, `undo`."""
+"""Change memory: `remember`, `confirm`, `retire`, `restore`, `why`, `undo`, `project`."""
 
-from collections.abc import Iterator
-from datetime import datetime
+from collections.abc import Callable, Iterator
+from datetime import date
 from pathlib import Path
 
 import click
@@ -9,12 +9,11 @@ import msgspec
 
 from hippod.base.errors import RefusedError
 from hippod.base.model import EntryKind
-from hippod.cli.app import Call, command, counted, global_options, safe
+from hippod.cli.app import Call, OneOf, command, counted, day, global_options, safe, user_path
 from hippod.cli.reading import entry_line, place_name
 from hippod.cli.upkeep import decision_lines
 from hippod.commands.changes import (
     Project,
-    Why,
     confirm,
     list_projects,
     merge_projects,
@@ -22,9 +21,8 @@ from hippod.commands.changes import (
     restore,
     retire,
     undo,
-    why,
 )
-from hippod.commands.entries import as_listed, list_entries
+from hippod.commands.entries import Why, list_entries, listed_after_change, why
 from hippod.commands.remember import ToRemember, remember
 from hippod.markdown.entries import Entry
 from hippod.memory.arrivals import project_for
@@ -36,27 +34,28 @@ from hippod.memory.workspace import Workspace
 @click.argument("text", nargs=-1, required=True)
 @click.option("--confirmed", is_flag=True, help="The user said it. Without this it is a guess.")
 @click.option("--project", metavar="NAME", help="The project that it belongs to.")
-@click.option("--kind", type=click.Choice([kind.value for kind in EntryKind]), help="What it is.")
-@click.option("--due", type=click.DateTime(["%Y-%m-%d"]), metavar="DATE", help="When it is due.")
+@click.option("--kind", type=OneOf(EntryKind), help="What it is.")
+@click.option("--due", type=day, metavar="DATE", help="When it is due.")
 @click.option("--replaces", metavar="ID", help="The entry that it corrects.")
-@click.option("--folder", type=Path, metavar="PATH", help="Where the agent works.")
+@click.option("--folder", type=user_path, metavar="PATH", help="Where the agent works.")
 def remember_command(
     call: Call,
     text: tuple[str, ...],
     confirmed: bool,
     project: str | None,
-    kind: str | None,
-    due: datetime | None,
+    kind: EntryKind | None,
+    due: date | None,
     replaces: str | None,
     folder: Path | None,
 ) -> int:
     """Put one statement through the gate and into memory."""
     ws = call.open()
-    details = (EntryKind(kind) if kind else None, due.date() if due else None, replaces)
-    if folder and is_off(ws.settings, folder.expanduser()):
+    if folder and is_off(ws.settings, folder):
         raise RefusedError("Memory is switched off for that folder.", "Nothing was recorded.")
-    said_in = project_for(ws, folder.expanduser()) if folder else None
-    logged = remember(ws, ToRemember(" ".join(text), confirmed, project, *details, said_in))
+    said_in = project_for(ws, folder) if folder else None
+    logged = remember(
+        ws, ToRemember(" ".join(text), confirmed, project, kind, due, replaces, said_in)
+    )
     filed = {decision.entry for decision in logged.decisions}
     entries = [entry for entry in list_entries(ws) if entry.id in filed]
     result = {"log": logged.log, "entries": entries, "decisions": logged.decisions}
@@ -70,24 +69,21 @@ def remember_command(
 @click.argument("entry", metavar="ID")
 def confirm_command(call: Call, entry: str) -> None:
     """Raise an entry's trust: F0 to F1, or F1 to F2."""
-    ws = call.open()
-    _show(call, ws, "Confirmed, now in", confirm(ws, entry))
+    _change(call, confirm, entry, "Confirmed, now in")
 
 
 @command("retire", "retire h-k3x9q2ab")
 @click.argument("entry", metavar="ID")
 def retire_command(call: Call, entry: str) -> None:
     """Take an entry out of memory; the change log keeps it."""
-    ws = call.open()
-    _show(call, ws, "Retired from", retire(ws, entry))
+    _change(call, retire, entry, "Retired from")
 
 
 @command("restore", "restore h-k3x9q2ab")
 @click.argument("entry", metavar="ID")
 def restore_command(call: Call, entry: str) -> None:
     """Bring back an entry that was retired or deleted."""
-    ws = call.open()
-    _show(call, ws, "Back in", restore(ws, entry))
+    _change(call, restore, entry, "Back in")
 
 
 @command("why", "why h-k3x9q2ab")
@@ -111,8 +107,47 @@ def undo_command(call: Call) -> None:
     call.show(result, lines if result.undone else ["There is nothing to undo."])
 
 
-def _show(call: Call, ws: Workspace, verb: str, entry: Entry) -> None:
-    listed = as_listed(ws, entry)
+@command("list", "project list")
+def _list_projects(call: Call) -> None:
+    """Show each project, with where it stands and how much it holds."""
+    projects = list_projects(call.open())
+    lines = [line for project in projects for line in _project_lines(project)]
+    call.show({"projects": projects}, lines or ["There is no project yet."])
+
+
+@command("rename", "project rename shop webshop")
+@click.argument("old")
+@click.argument("new")
+def _rename_project(call: Call, old: str, new: str) -> None:
+    """Give a project another name. The old one still leads to it."""
+    done = rename_project(call.open(), old, new)
+    call.show(done, [f"Renamed {safe(done.former)}:", *_project_lines(done.project)])
+
+
+@command("merge", "project merge shop-api shop")
+@click.argument("source", metavar="FROM")
+@click.argument("into")
+def _merge_projects(call: Call, source: str, into: str) -> None:
+    """Move all of one project into another, with its sources."""
+    done = merge_projects(call.open(), source, into)
+    call.show(done, [f"Merged {safe(done.former)} into:", *_project_lines(done.project)])
+
+
+project_command = click.Group(
+    "project",
+    [_list_projects, _rename_project, _merge_projects],
+    params=global_options(hidden=True),
+    help="List, rename or merge projects.",
+    epilog="\b\nExample:\n  hippod project list",
+)
+
+
+def _change(
+    call: Call, change: Callable[[Workspace, str], Entry], typed_id: str, verb: str
+) -> None:
+    """Make a change to one entry, and show the entry as it then is."""
+    ws = call.open()
+    listed = listed_after_change(ws, change(ws, typed_id))
     call.show({"entry": listed}, [f"{verb} {safe(place_name(listed))}:", f"  {entry_line(listed)}"])
 
 
@@ -129,42 +164,7 @@ def _history_lines(found: Why) -> Iterator[str]:
         yield f"  {step.date}  {what}{other}"
 
 
-@command("list", "project list")
-def _list(call: Call) -> None:
-    """Show each project, with where it stands and how much it holds."""
-    projects = list_projects(call.open())
-    lines = [line for project in projects for line in _lines(project)]
-    call.show({"projects": projects}, lines or ["There is no project yet."])
-
-
-@command("rename", "project rename shop webshop")
-@click.argument("old")
-@click.argument("new")
-def _rename(call: Call, old: str, new: str) -> None:
-    """Give a project another name. The old one still leads to it."""
-    done = rename_project(call.open(), old, new)
-    call.show(done, [f"Renamed {safe(done.former)}:", *_lines(done.project)])
-
-
-@command("merge", "project merge shop-api shop")
-@click.argument("source", metavar="FROM")
-@click.argument("into")
-def _merge(call: Call, source: str, into: str) -> None:
-    """Move all of one project into another, with its sources."""
-    done = merge_projects(call.open(), source, into)
-    call.show(done, [f"Merged {safe(done.former)} into:", *_lines(done.project)])
-
-
-project_command = click.Group(
-    "project",
-    [_list, _rename, _merge],
-    params=[*global_options(hidden=True)],
-    help="List, rename or merge projects.",
-    epilog="\b\nExample:\n  hippod project list",
-)
-
-
-def _lines(project: Project) -> Iterator[str]:
+def _project_lines(project: Project) -> Iterator[str]:
     lines = counted(project.entries, "line")
     seen = f", last seen {project.last_seen}" if project.last_seen else ""
     yield f"{safe(project.name, 'cyan')}  {lines}{seen}  {safe(project.path, dim=True)}"

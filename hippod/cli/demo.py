@@ -1,6 +1,7 @@
 """Show the real daemon at work on a sample vault, in a temporary home folder."""
 
 import json
+import math
 import os
 import secrets
 import signal
@@ -8,7 +9,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import date, timedelta
 from pathlib import Path
@@ -50,7 +51,7 @@ def demo_command(call: Call, once: bool) -> None:
 
 
 class _Tour:
-    """Save sample logs for a daemon of its own, and print what becomes of them."""
+    """The tour saves sample logs for a daemon of its own, and prints what becomes of them."""
 
     def __init__(self, home: Path, quiet: bool) -> None:
         self._home, self._vault, self._quiet = home, home / "Notes", quiet
@@ -65,7 +66,8 @@ class _Tour:
 
     @contextmanager
     def daemon(self) -> Iterator[None]:
-        self._ask("init", "--yes", "--language", "en")
+        """Set up the sample vault, and keep a daemon running on it for the block."""
+        self._run("init", "--yes", "--language", "en")
         process = subprocess.Popen(
             self._command("run"),
             env=self._environment,
@@ -81,10 +83,13 @@ class _Tour:
             process.wait()
 
     def show(self) -> dict[str, object]:
+        """Give the tour, and return what it has shown, for `--json`."""
         key = "AKIA" + "".join(secrets.choice("BCDFGHJKLMNPQRSTVWZ234567") for _ in range(16))
-        self._save("trip", "An agent saves its session log:", key)
-        self._save("booking", "It saves another, with a change of mind and a leaked key:", key)
-        leaks = self._ask("scan")["findings"]
+        self._show_filing("trip", "An agent saves its session log:", key)
+        self._show_filing(
+            "booking", "It saves another, with a change of mind and a leaked key:", key
+        )
+        leaks = self._run("scan")["findings"]
         for leak in leaks:
             where = f"{leak['path'].rpartition('/')[2]}:{leak['line']}"
             self._say(f"  {safe('!', 'red')}     {leak['kind']} at {where}: reported, never copied")
@@ -93,21 +98,19 @@ class _Tour:
         entries = list(self._shown.values())
         later = self._today + timedelta(days=16)
         self._step("Sixteen days later, the weekly review writes this note:")
-        report = self._ask("--today", str(later), "review")["report"]
+        report = self._run("--today", str(later), "review")["report"]
         text = (self._vault / report).read_text(encoding="utf-8")
-        for line in text.partition("```mermaid")[0].splitlines():
-            if line:
-                self._say(
-                    "  " + safe(line.partition(" ^q-")[0], "cyan" if line[0] == "#" else None)
-                )
+        lines = text.partition("```mermaid")[0].splitlines()
+        self._say_markdown(line.partition(" ^q-")[0] for line in lines)
         self._step("For your own vault, run `hippod init`.")
         return {"entries": entries, "findings": leaks, "report": text, "briefs": briefs}
 
     def follow(self) -> None:
+        """Print each further change to memory, until the user interrupts."""
         self._step(f"Or save a log of your own in {self._vault / _SESSIONS}. Ctrl-C ends the demo.")
         self._new_entries()
         while True:
-            self._await_change(self._memory(), patience=None)
+            self._await_change(self._memory(), patience=math.inf)
             self._show_changes()
 
     def _show_repositories(self) -> dict[str, str]:
@@ -116,29 +119,30 @@ class _Tour:
             git = self._home / "code" / name / ".git"
             git.mkdir(parents=True)
             (git / "config").write_text(f'[remote "origin"]\nurl = git@example.com:me/{name}\n')
-            self._hand_over(name, packs.template("en", f"demo-{name}.md"))
+            self._save_log(name, packs.template("en", f"demo-{name}.md"))
         self._step("Agents save logs in two repositories. Each then gets a brief of its own.")
         briefs = {}
         for name in _REPOSITORIES:
-            briefs[name] = self._ask("brief", "--folder", str(self._home / "code" / name))["brief"]
+            briefs[name] = self._run("brief", "--folder", str(self._home / "code" / name))["brief"]
             self._step(f"$ hippod brief --folder ~/code/{name}")
             for part in briefs[name].split("\n\n")[1:]:
-                for line in () if part.startswith("## Warnings") else part.splitlines():
-                    self._say("  " + safe(line, "cyan" if line[0] == "#" else None))
+                if not part.startswith("## Warnings"):
+                    self._say_markdown(part.splitlines())
         return briefs
 
-    def _hand_over(self, topic: str, text: str) -> None:
+    def _save_log(self, topic: str, text: str) -> None:
         """Save a log, and wait until the daemon has filed it."""
         before = self._memory()
         (self._vault / _SESSIONS / f"{self._today}-{topic}.md").write_text(text, encoding="utf-8")
         self._await_change(before, _PATIENCE_SECONDS)
 
-    def _save(self, topic: str, title: str, key: str) -> None:
+    def _show_filing(self, topic: str, title: str, key: str) -> None:
+        """Print a sample log, save it, and print what it changes in memory."""
         text = packs.template("en", f"demo-{topic}.md").format(key=key)
         self._step(title)
         for line in filter(None, text.replace(key, key[:4] + "…").splitlines()):
             self._say("  " + safe(line, dim=True))
-        self._hand_over(topic, text)
+        self._save_log(topic, text)
         self._step("hippod files it:")
         self._show_changes()
 
@@ -155,7 +159,8 @@ class _Tour:
         self._say(f"  {sign} {level(entry.trust)}  {safe(entry.text)}  {safe(where, 'cyan')}")
 
     def _new_entries(self) -> list[Listed]:
-        entries = msgspec.convert(self._ask("list")["entries"], list[Listed])
+        """Return the entries that have not been shown yet, and count them as shown."""
+        entries = msgspec.convert(self._run("list")["entries"], list[Listed])
         before, self._shown = self._shown, {entry.id: entry for entry in entries}
         return [entry for entry in entries if entry.id not in before]
 
@@ -163,15 +168,21 @@ class _Tour:
         notes = sorted((self._vault / _LIBRARY).glob("*.md"))
         return [read_bytes(note, note.name, MEGABYTE) or b"" for note in notes]
 
-    def _await_change(self, before: list[bytes], patience: float | None) -> None:
-        _wait_for(lambda: self._memory() != before, patience)
-        self._ask("sync")  # returns once the daemon has finished its write
+    def _await_change(self, before: list[bytes], patience: float) -> None:
+        deadline = time.monotonic() + patience
+        while self._memory() == before:
+            if time.monotonic() > deadline:
+                cause = "The demo's daemon filed nothing."
+                raise RefusedError(cause, "Try `hippod doctor` on a vault.")
+            time.sleep(_POLL_SECONDS)
+        self._run("sync")  # returns once the daemon has finished its write
 
     def _command(self, *arguments: str) -> list[str]:
         options = ["--vault", str(self._vault), "--config", str(self._home / "config.toml")]
         return [sys.executable, "-m", "hippod", *options, *arguments]
 
-    def _ask(self, *arguments: str) -> dict[str, Any]:
+    def _run(self, *arguments: str) -> dict[str, Any]:
+        """Run a command on the sample vault, and return its JSON."""
         command = self._command(*arguments, "--json")
         done = subprocess.run(
             command, env=self._environment, stdin=subprocess.DEVNULL, capture_output=True
@@ -184,16 +195,10 @@ class _Tour:
     def _step(self, title: str) -> None:
         self._say(click.style(f"\n{title}", bold=True))
 
+    def _say_markdown(self, lines: Iterable[str]) -> None:
+        for line in filter(None, lines):
+            self._say("  " + safe(line, "cyan" if line.startswith("#") else None))
+
     def _say(self, line: str) -> None:
         if not self._quiet:
             click.echo(line)
-
-
-def _wait_for(condition: Callable[[], bool], patience: float | None) -> None:
-    started = time.monotonic()
-    while not condition():
-        if patience and time.monotonic() - started > patience:
-            raise RefusedError(
-                "The demo's daemon filed nothing.", "Try `hippod doctor` on a vault."
-            )
-        time.sleep(_POLL_SECONDS)

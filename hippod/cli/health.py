@@ -22,47 +22,6 @@ from hippod.curator.backlog import Standing, standing
 from hippod.memory.workspace import Workspace
 
 _MARKS = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "failed": ("✗", "red")}
-
-
-def check_up(ws: Workspace) -> list[Diagnosis]:
-    """Check the vault, the daemon, each connected agent and the curator."""
-    agents = [_check(ws, AGENTS[name], commands) for name, commands in installed_commands().items()]
-    none = Diagnosis("agents", "warning", "No agent is connected.", "Run `hippod setup`.")
-    curator = [Diagnosis("curator", "warning", problem.message) for problem in standing(ws)[1]]
-    return doctor(ws, [*(agents or [none]), *curator])
-
-
-def check_lines(checks: Iterable[Diagnosis]) -> Iterator[str]:
-    """Yield a line for each check, with its remedy below it."""
-    for check in checks:
-        yield f"{safe(*_MARKS[check.result])} {check.name:14} {safe(check.message)}"
-        if check.remedy:
-            yield f"{'':16} {safe(check.remedy, dim=True)}"
-
-
-def _check(ws: Workspace, agent: Agent, commands: list[list[str]]) -> Diagnosis:
-    """Judge an agent by its settings, and then by whether it has really run its hook."""
-    name, again = agent.name, f"Run `hippod connect {agent.name}` again."
-    if not all(shutil.which(argv[0]) for argv in commands):
-        return Diagnosis(
-            "agents", "failed", f"{name} calls a hippod that is no longer there.", again
-        )
-    if any(pinned_variables(argv) != folder_variables() for argv in commands):
-        message = f"{name} starts hippod with other XDG folders than this shell has."
-        return Diagnosis("agents", "failed", message, again)
-    if (vault := vault_of(commands[0])) and vault != ws.layout.root:
-        return Diagnosis("agents", "warning", f"{name} is connected to the vault {vault}.", again)
-    with suppress(HippodError):  # `connect` names a file that it cannot edit
-        launch = commands[0][: -1 if commands[0][-1] == "mcp" else -2]
-        if due := connect(agent, launch, dry_run=True):
-            message = f"{name}'s settings are behind: {', '.join(c.what for c in due)}."
-            return Diagnosis("agents", "warning", message, again)
-    if fired := last_fired(ws, name):
-        return Diagnosis("agents", "ok", f"{name}: its hook last fired {fired:%Y-%m-%d %H:%M}.")
-    message = f"{name} is connected, but its hook has not been seen to fire."
-    return Diagnosis("agents", "warning", message, " ".join(advice(agent)))
-
-
 _TRANSCRIPTS_SHOWN = 3
 _PROJECTS_SHOWN = 6
 
@@ -72,7 +31,7 @@ def status_command(call: Call) -> None:
     """Show how things stand."""
     ws = call.open()
     now, agents, reports = status(ws), list(installed_commands()), capture_reports(ws)
-    unread = [problem for report in reports if (problem := report.problem())]
+    unread = filter(None, (report.problem() for report in reports))
     curator, held_up = standing(ws)
     now = msgspec.structs.replace(now, problems=[*now.problems, *unread, *held_up])
     result = msgspec.structs.asdict(now) | {
@@ -89,11 +48,52 @@ def doctor_command(call: Call) -> int:
 
     It exits with 1 if a check fails; a warning alone does not.
     """
-
     checks = check_up(call.open())
     healthy = all(check.result != "failed" for check in checks)
     call.show({"ok": healthy, "checks": checks}, check_lines(checks))
     return int(not healthy)
+
+
+def check_up(ws: Workspace) -> list[Diagnosis]:
+    """Check the vault, the daemon, each connected agent and the curator."""
+    agents = [
+        _check_agent(ws, AGENTS[name], commands) for name, commands in installed_commands().items()
+    ]
+    none = Diagnosis("agents", "warning", "No agent is connected.", "Run `hippod setup`.")
+    curator = [Diagnosis("curator", "warning", problem.message) for problem in standing(ws)[1]]
+    return doctor(ws, [*(agents or [none]), *curator])
+
+
+def check_lines(checks: Iterable[Diagnosis]) -> Iterator[str]:
+    """Yield a line for each check, with its remedy below it."""
+    for check in checks:
+        yield f"{safe(*_MARKS[check.result])} {check.name:14} {safe(check.message)}"
+        if check.remedy:
+            yield f"{'':16} {safe(check.remedy, dim=True)}"
+
+
+def _check_agent(ws: Workspace, agent: Agent, commands: list[list[str]]) -> Diagnosis:
+    """Judge an agent by its settings, and then by whether it has really run its hook."""
+    name, again = agent.name, f"Run `hippod connect {agent.name}` again."
+    if not all(shutil.which(argv[0]) for argv in commands):
+        return Diagnosis(
+            "agents", "failed", f"{name} calls a hippod that is no longer there.", again
+        )
+    if any(pinned_variables(argv) != folder_variables() for argv in commands):
+        message = f"{name} starts hippod with other XDG folders than this shell has."
+        return Diagnosis("agents", "failed", message, again)
+    if (vault := vault_of(commands[0])) and vault != ws.layout.root:
+        return Diagnosis("agents", "warning", f"{name} is connected to the vault {vault}.", again)
+    with suppress(HippodError):  # `connect` names a file that it cannot edit
+        # Each command ends with `mcp`, or with `hook AGENT`.
+        launch = commands[0][: -1 if commands[0][-1] == "mcp" else -2]
+        if due := connect(agent, launch, dry_run=True):
+            message = f"{name}'s settings are behind: {', '.join(c.what for c in due)}."
+            return Diagnosis("agents", "warning", message, again)
+    if fired := last_fired(ws, name):
+        return Diagnosis("agents", "ok", f"{name}: its hook last fired {fired:%Y-%m-%d %H:%M}.")
+    message = f"{name} is connected, but its hook has not been seen to fire."
+    return Diagnosis("agents", "warning", message, " ".join(advice(agent)))
 
 
 def _status_lines(
@@ -102,18 +102,18 @@ def _status_lines(
     waiting = f"; {counted(now.questions, 'question')} waiting" if now.questions else ""
     facts = {
         "Vault": f"{safe(now.vault)} ({now.language})",
-        "Daemon": _daemon(now),
+        "Daemon": _daemon_line(now),
         "Writer": "this device" if now.writer else f"another device, {safe(now.writer_device)}",
         "Agents": ", ".join(agents) or "none connected",
-        "Curator": _curator(curator),
+        "Curator": _curator_line(curator),
         "Search": model_line(now.model),
-        "Projects": _projects(now.projects),
-        **({"Off in": safe(", ".join(now.off))} if now.off else {}),
+        "Projects": _projects_line(now.projects),
+        "Off in": safe(", ".join(now.off)),
         "Last log": str(now.last_log or "none"),
         "Review": f"last {_moment(now.last_review)}, next {_moment(now.next_review)}{waiting}",
         "Leak scan": f"last {_moment(now.last_scan)}, next {_moment(now.next_scan)}",
     }
-    yield from (f"{name:10} {value}" for name, value in facts.items())
+    yield from (f"{name:10} {value}" for name, value in facts.items() if value)
     yield from _capture_lines([report for report in reports if report.left_out])
     yield ""
     for gauge in now.gauges:
@@ -134,13 +134,15 @@ def _capture_lines(reports: Sequence[CaptureReport]) -> Iterator[str]:
         yield f"{'':10} {count} more in {counted(len(older), 'transcript')}; `--json` names them."
 
 
-def _projects(counts: dict[str, int]) -> str:
+def _projects_line(counts: dict[str, int]) -> str:
     named = [f"{safe(name)} ({count})" for name, count in counts.items()][:_PROJECTS_SHOWN]
     more = len(counts) - len(named)
-    return ", ".join(named + [f"and {more} more"] * bool(more)) or "none yet"
+    if more:
+        named.append(f"and {more} more")
+    return ", ".join(named) or "none yet"
 
 
-def _curator(curator: Standing) -> str:
+def _curator_line(curator: Standing) -> str:
     if curator.use == "off":
         return "off"
     calls = f"{curator.calls_today} of {curator.calls_per_day} calls"
@@ -150,7 +152,7 @@ def _curator(curator: Standing) -> str:
     return f"{curator.use}; {curator.waiting} waiting; {sent}"
 
 
-def _daemon(now: Status) -> str:
+def _daemon_line(now: Status) -> str:
     if not now.running:
         return safe("not running", "yellow") + "; start it with `hippod service install`"
     how = "watching for saves" if now.watching else "rescanning only"

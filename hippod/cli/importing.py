@@ -65,24 +65,24 @@ def import_command(
         return _import_transcripts(call, ws, paths)
     findings = find(ws, paths, only)
     has_failed = bool(findings.problems) and not findings
-    listed = [_listed(ws, found) for found in findings.found.values()]
+    listed = [_as_json(ws, found) for found in findings.found.values()]
     result = {"found": listed, "imported": [], "changed": [], "problems": findings.problems}
     if dry_run or not (yes or is_interactive()):
-        lines = [line for found in findings.found.values() for line in _lines(ws, found, dry_run)]
-        advice = "Nothing was imported. `--yes` accepts all of it, and `--dry-run` lists all of it."
-        advice = "Nothing was imported." if dry_run else advice
-        call.show(result, [*lines, advice if findings else "Nothing new was found."])
+        advice = "Nothing was imported." if findings else "Nothing new was found."
+        if findings and not dry_run:
+            advice += " `--yes` accepts all of it, and `--dry-run` lists all of it."
+        call.show(result, [*_findings_lines(ws, findings, whole=dry_run), advice])
         tell_problems(findings.problems)
         return int(has_failed or (bool(findings) and not dry_run))
     offered = [name for name in FOLLOWED if _can_follow(ws, name) and (not only or name in only)]
-    lines = [line for found in findings.found.values() for line in _lines(ws, found) if yes]
+    lines = list(_findings_lines(ws, findings)) if yes else []
     if not yes:
-        declined = choose(ws, findings)
+        declined = choose_sources(ws, findings)
         offered = [name for name in offered if name not in declined]
         conversations = conversations or _wants_chats(findings)
     brought = bring(ws, findings, chats=conversations)
     problems = brought.problems
-    lines += [*_left_out(brought), brought.summary]
+    lines += [*_left_out_lines(brought), brought.summary]
     if not conversations and _chats(findings):
         lines.append("An export's conversations come along only with `--conversations`.")
     if offered and not (paths or no_follow) and (yes or _wants_following(offered)):
@@ -95,11 +95,11 @@ def import_command(
     return int(has_failed)
 
 
-def choose(ws: Workspace, findings: Findings) -> list[str]:
+def choose_sources(ws: Workspace, findings: Findings) -> list[str]:
     """Show each source and ask about it. Take out those that the user declines, and name them."""
     declined = []
     for name, found in list(findings.found.items()):
-        for line in _lines(ws, found):
+        for line in _source_lines(ws, found):
             tell(line)
         question = "Import it? Yes confirms its entries. [y]es, [n]o, [l]ist all"
         answer = "l" if found else "y"
@@ -107,14 +107,14 @@ def choose(ws: Workspace, findings: Findings) -> list[str]:
             choices = click.Choice("ynl", case_sensitive=False)
             answer = click.prompt(question, "y", type=choices, show_choices=False, err=True)
             if answer == "l":
-                tell("\n".join(_lines(ws, found, whole=True)))
+                tell("\n".join(_source_lines(ws, found, whole=True)))
         if answer == "n":
             declined.append(name)
             del findings.found[name]
     return declined
 
 
-def counts(found: NewPieces) -> str:
+def _counts(found: NewPieces) -> str:
     """Say in one line how much a source has that is new."""
     numbers = {
         "statement": sum(not claim.is_detail for claim in found.claims.values()),
@@ -125,9 +125,15 @@ def counts(found: NewPieces) -> str:
     return f"{found.source.title}: {', '.join(parts) or 'nothing new'}"
 
 
-def _lines(ws: Workspace, found: NewPieces, whole: bool = False) -> Iterator[str]:
-    yield counts(found)
-    for text in islice(_texts(ws, found, whole), None if whole else _SAMPLES):
+def _findings_lines(ws: Workspace, findings: Findings, whole: bool = False) -> Iterator[str]:
+    for found in findings.found.values():
+        yield from _source_lines(ws, found, whole)
+
+
+def _source_lines(ws: Workspace, found: NewPieces, whole: bool = False) -> Iterator[str]:
+    """Yield how much a source has, and a few samples or the `whole` of it."""
+    yield _counts(found)
+    for text in islice(_texts(ws, found), None if whole else _SAMPLES):
         yield f"  {safe(text if whole else shorten(text, _SAMPLE_CHARS))}"
     if found.off:
         yield f"  Left out, from folders that are off: {found.off}."
@@ -136,7 +142,7 @@ def _lines(ws: Workspace, found: NewPieces, whole: bool = False) -> Iterator[str
         yield f"  Left out by the guard ({reason.replace('_', '-')}): {number}.{advice}"
 
 
-def _texts(ws: Workspace, found: NewPieces, whole: bool) -> Iterator[str]:
+def _texts(ws: Workspace, found: NewPieces) -> Iterator[str]:
     """Yield a line for each piece, with its day and where it was learned."""
     for claim in found.claims.values():
         if not claim.is_detail:
@@ -154,7 +160,7 @@ def _texts(ws: Workspace, found: NewPieces, whole: bool) -> Iterator[str]:
             yield f"{file.day()}  {opening or ws.gate.censor(printable(str(file.path)))}"
 
 
-def _listed(ws: Workspace, found: NewPieces) -> dict[str, object]:
+def _as_json(ws: Workspace, found: NewPieces) -> dict[str, object]:
     return {
         "source": found.source.name,
         "statements": sum(not claim.is_detail for claim in found.claims.values()),
@@ -162,11 +168,12 @@ def _listed(ws: Workspace, found: NewPieces) -> dict[str, object]:
         "conversations": found.conversations,
         "barred": found.barred.total(),
         "off": found.off,
-        "items": list(_texts(ws, found, whole=True)),
+        "items": list(_texts(ws, found)),
     }
 
 
 def _chats(findings: Findings) -> int:
+    """Count the conversations in chat apps' exports, which come along only when asked for."""
     found = findings.found.values()
     return sum(each.conversations for each in found if each.source is not CONVERSATIONS)
 
@@ -207,10 +214,12 @@ def _ask_curator(
         store_settings(call.options.config_file, {"curator.imports": True})
     if agreed or settings.imports:
         return [f"The curator reads imported logs. {time if logs else ''}".strip()]
-    return [f"The curator reads imported logs only after `import --curator`. {time}"] * bool(logs)
+    if logs:
+        return [f"The curator reads imported logs only after `import --curator`. {time}"]
+    return []
 
 
-def _left_out(brought: Brought) -> Iterator[str]:
+def _left_out_lines(brought: Brought) -> Iterator[str]:
     if omitted := sum(len(one.left_out) for one in brought.imported):
         yield f"Left out, wholly or in part: {counted(omitted, 'prompt')}. `--json` says why."
     if secrets := sum(one.secrets for one in brought.imported):

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
@@ -13,14 +12,13 @@ from msgspec.structs import replace
 
 from hippod.agents import AGENTS
 from hippod.base.errors import HippodError, RefusedError
-from hippod.cli.app import Call, Handler, command, is_interactive, safe, tell
-from hippod.commands.init import Answers, Initialised, init, known_vaults
+from hippod.cli.app import Call, Handler, command, is_interactive, safe, tell, user_path
+from hippod.commands.init import Answers, Initialised, init, known_vaults, move
 from hippod.config.settings import Schedule, Settings, load_settings, store_settings
 from hippod.guard import vendor
 from hippod.lang import packs
 from hippod.lang.locale import check_locale, find_zone
-from hippod.memory.workspace import Workspace
-from hippod.vault.layout import detect_language, find_vault, memory_folder
+from hippod.vault.layout import detect_language, find_vault
 
 _REVIEWS = {"weekly": Schedule().review, "daily": "0 4 * * *", "monthly": "0 4 1 * *"}
 _DENIALS = ("", "no", "n", "none", "nein", "nichts", "没有", "否", "无")
@@ -62,9 +60,7 @@ def init_command(
     if asking:
         language = detect_language(root, settings) or language or ask_language()
         answers, to_store = _interview(root, settings, language, answers)
-    done = init(
-        root, settings, language, answers, partial(Workspace, root, today=call.options.today)
-    )
+    done = init(root, settings, language, answers, call.options.today)
     store_settings(config_file, to_store | ({} if settings.vault else {"vault": str(root)}))
     call.show(done, _init_lines(done))
     if asking:
@@ -79,19 +75,7 @@ def move_command(call: Call, name: str) -> None:
 
     Obsidian shows and syncs a folder whose name does not start with a dot.
     """
-    from hippod.commands.init import move
-
-    ws = call.open()
-
-    def reopen(folder: str) -> Workspace:
-        is_found = False
-        with suppress(HippodError):  # a copy of it stands beside it
-            is_found = memory_folder(ws.layout.root, ws.settings) == folder
-        if not is_found:
-            store_settings(call.options.config_file, {"names.memory": folder})
-        return call.open()
-
-    moved = move(ws, name, reopen)
+    moved = move(call.open(), name, call.options)
     changed = [f"Changed {safe(path)}" for path in moved.changed]
     call.show(moved, [f"The memory folder is {safe(moved.memory)}.", *changed])
 
@@ -115,7 +99,7 @@ def choose_vault(
 ) -> Path:
     """Return the named vault or the usual one, or else ask.
 
-    With `plain`, a folder for someone without Obsidian, there is always an answer to recommend.
+    `plain` is a folder to offer to someone who has no vault, since hippod needs no Obsidian.
     """
     try:
         usual = [find_vault(named, settings, config_file)]
@@ -131,16 +115,7 @@ def choose_vault(
     if not asking:
         known = f" Obsidian knows: {', '.join(map(str, offered))}" if offered else ""
         raise HippodError("No vault is named.", f"Run `hippod init VAULT`.{known}")
-    for number, path in enumerate(offered, 1):
-        tell(
-            f"  {number}  {safe(path)}"
-            + " (a new folder; it needs no Obsidian)" * (not path.exists())
-        )
-    question = "Which vault? Give its number or a path" if offered else "The vault's path"
-    typed: str = click.prompt(question, "1" if offered else None, err=True).strip()
-    if typed.isdecimal() and 1 <= int(typed) <= len(offered):
-        return offered[int(typed) - 1].resolve()
-    return Path(os.path.expanduser(typed)).resolve()
+    return _ask_vault(offered)
 
 
 def ask_language() -> str:
@@ -153,11 +128,22 @@ def ask_language() -> str:
 
 def ask_privacy(root: Path, settings: Settings, language: str, given: Answers) -> Answers:
     """Ask whether hippod may write to the vault, and what it must never record."""
-    _ask_leave(root, settings, language)
+    _ask_permission(root, settings, language)
     return replace(given, never=given.never or _ask_never(language))
 
 
-def _ask_leave(root: Path, settings: Settings, language: str) -> None:
+def _ask_vault(offered: list[Path]) -> Path:
+    for number, path in enumerate(offered, 1):
+        note = "" if path.exists() else " (a new folder; it needs no Obsidian)"
+        tell(f"  {number}  {safe(path)}{note}")
+    question = "Which vault? Give its number or a path" if offered else "The vault's path"
+    typed: str = click.prompt(question, "1" if offered else None, err=True).strip()
+    if typed.isdecimal() and 1 <= int(typed) <= len(offered):
+        return offered[int(typed) - 1].resolve()
+    return user_path(typed).resolve()
+
+
+def _ask_permission(root: Path, settings: Settings, language: str) -> None:
     tell(safe(root))
     names = settings.names
     question = packs.say(language, "interview.create", memory=names.memory, rules=names.rules)
@@ -178,11 +164,13 @@ def _ask(language: str, key: str) -> str:
 def _interview(
     root: Path, settings: Settings, language: str, given: Answers
 ) -> tuple[Answers, dict[str, object]]:
+    """Ask all of `init`'s questions. Return the answers, and the settings to store."""
+
     def words(key: str) -> str:
         return packs.say(language, f"interview.{key}")
 
     ask = partial(_ask, language)
-    _ask_leave(root, settings, language)
+    _ask_permission(root, settings, language)
     sync = ask("sync")
     never = given.never or _ask_never(language)
     tell(words("optional"))

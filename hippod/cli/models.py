@@ -1,4 +1,4 @@
-"""Manage the model for search by meaning: `model`."""
+"""Work with the two optional models: `model` for the search model, `curate` for the curator."""
 
 import json
 import signal
@@ -12,11 +12,21 @@ import msgspec
 from hippod.agents.agent import Agent
 from hippod.base.errors import RefusedError
 from hippod.cli.app import Call, command, counted, is_interactive, safe, tell, tell_problems
-from hippod.commands.status import ModelStatus, install_model, model_status, remove_model
+from hippod.commands.init import install_model, remove_model
+from hippod.commands.status import ModelStatus, model_status
 from hippod.config.settings import store_settings
 from hippod.curator.backlog import PROGRAMS, keep_environment, restore_environment
 from hippod.curator.curation import Curated, curate, preview
 from hippod.memory.workspace import Workspace
+
+OFFER = """
+Word lists miss most of what you mention in passing. {title} can read for hippod instead.
+  What is sent: what you typed and the agent's last message after it, with the nearest lines of
+    your memory. Never tool results, found secrets, or what is on your do-not-record list.
+  To whom: only to the agent that you held the conversation with, Claude Code or Codex, and so
+    to its provider, on your account. This includes conversations that hippod has already captured.
+  Daily limit: {calls} calls. `hippod curate --dry-run` shows each request.
+This also turns on capture, which makes a log from what you type."""
 
 
 @command("model", "model install")
@@ -32,31 +42,10 @@ def model_command(call: Call, verb: str) -> None:
     elif verb == "remove":
         remove_model(ws)
     now = model_status(ws, try_it=True)
-    call.show(
-        now, [f"Search: {model_line(now)}", *([safe(now.problem, "yellow")] if now.problem else [])]
-    )
-
-
-def model_line(now: ModelStatus) -> str:
-    """Say in one line how search works now."""
-    if now.state == "off":
-        return "by keywords; the model is switched off"
-    if now.state == "not installed" and not now.problem:
-        return "by keywords; `hippod model install` adds search by meaning"
-    if now.state != "ready":
-        return f"by keywords; {safe(now.name)} is {now.state}"
-    waiting = f"; {now.waiting} lines wait for their vectors" if now.waiting else ""
-    return f"by keywords and meaning, with {safe(now.name)}{waiting}"
-
-
-OFFER = """
-Word lists miss most of what you mention in passing. {title} can read for hippod instead.
-  What is sent: what you typed and the agent's last message after it, with the nearest lines of
-    your memory. Never tool results, found secrets, or what is on your do-not-record list.
-  To whom: only to the agent that you held the conversation with, Claude Code or Codex, and so
-    to its provider, on your account. This includes conversations that hippod has already captured.
-  Daily limit: {calls} calls. `hippod curate --dry-run` shows each request.
-This also turns on capture, which makes a log from what you type."""
+    lines = [f"Search: {model_line(now)}"]
+    if now.problem:
+        lines.append(safe(now.problem, "yellow"))
+    call.show(now, lines)
 
 
 @command("curate", "curate --dry-run")
@@ -88,6 +77,18 @@ def curate_command(call: Call, dry_run: bool, background: bool) -> int:
     call.show(result, _result_lines(result))
     tell_problems(result.problems)
     return int(result.failed and not background)  # `status` tells of it there
+
+
+def model_line(now: ModelStatus) -> str:
+    """Say in one line how search works now."""
+    if now.state == "off":
+        return "by keywords; the model is switched off"
+    if now.state == "not installed" and not now.problem:
+        return "by keywords; `hippod model install` adds search by meaning"
+    if now.state != "ready":
+        return f"by keywords; {safe(now.name)} is {now.state}"
+    waiting = f"; {now.waiting} lines wait for their vectors" if now.waiting else ""
+    return f"by keywords and meaning, with {safe(now.name)}{waiting}"
 
 
 def offer_curator(call: Call, ws: Workspace, agent: Agent) -> bool:

@@ -3,7 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator, Sequence
-from datetime import datetime
+from datetime import date
 from functools import partial
 from itertools import groupby
 from pathlib import Path
@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from hippod.base.model import Place, Trust
-from hippod.cli.app import DATE, Call, command, print_json, safe, tell
+from hippod.cli.app import Call, OneOf, bold, command, day, print_json, safe, tell, user_path
 from hippod.commands.entries import Listed, list_entries
 from hippod.commands.recall import Hit, recall
 from hippod.memory.intake import refresh_for_reading
@@ -19,9 +19,72 @@ from hippod.memory.reach import Reach, Within, everything, reach_of
 from hippod.memory.workspace import Workspace
 from hippod.search.ranking import Filters
 
-TRUST = click.Choice([level.value for level in Trust], case_sensitive=False)
+_TRUST = OneOf(Trust, case_sensitive=False)
 _COLOURS = {Trust.F0: "yellow", Trust.F1: "green", Trust.F2: "cyan"}
 _REFRESH_SHARE = 40  # a stream of queries spends one part in this many on looking at the files
+_FRESH_SECONDS = 5  # but it looks at least this often
+
+
+@command("recall", 'recall "which port does the staging database use?"')
+@click.argument("query", nargs=-1, required=True)
+@click.option(
+    "--limit", type=click.IntRange(1, 10_000), default=10, metavar="N", help="At most N hits."
+)
+@click.option("--since", type=day, metavar="YYYY-MM-DD", help="Only from this date on.")
+@click.option("--until", type=day, metavar="YYYY-MM-DD", help="Only up to this date.")
+@click.option("--trust", type=_TRUST, help="Only entries of this level.")
+@click.option("--project", metavar="NAME", help="Only what concerns this project.")
+@click.option("--folder", type=user_path, metavar="PATH", help="Only what an agent there may get.")
+def recall_command(
+    call: Call,
+    query: tuple[str, ...],
+    limit: int,
+    since: date | None,
+    until: date | None,
+    trust: Trust | None,
+    project: str | None,
+    folder: Path | None,
+) -> None:
+    """Search memory and all logs.
+
+    With `-`, read one query a line and print one JSON object a line.
+    """
+    ws = call.open()
+    filters = Filters(since, until, trust, project)
+    within: Within = everything
+    if folder:
+        within = partial(reach_of, folder=folder, asked_for=project)
+    if query == ("-",):
+        _answer_each_line(ws, limit, filters, within)
+    else:
+        hits = recall(ws, " ".join(query), limit, filters, within)
+        call.show({"hits": hits}, _hit_lines(hits))
+    if fault := ws.meaning.choice().problem:
+        tell(safe(fault, "yellow"))
+
+
+recall_command.context_settings["ignore_unknown_options"] = True  # a query may start with `-`
+
+
+@command("brief", "brief --folder ~/code/atlas")
+@click.option("--folder", type=user_path, metavar="PATH", help="Where the agent works.")
+def brief_command(call: Call, folder: Path | None) -> None:
+    """Print what an agent should know at its start."""
+    from hippod.commands.brief import brief
+
+    within = partial(reach_of, folder=folder) if folder else _here
+    text = brief(call.open(), within)
+    call.show({"brief": text}, [text])
+
+
+@command("list", "list --place long_term --trust F1")
+@click.option("--place", type=OneOf(Place), help="Only this file.")
+@click.option("--trust", type=_TRUST, help="Only this level.")
+@click.option("--project", metavar="NAME", help="Only this project.")
+def list_command(call: Call, place: Place | None, trust: Trust | None, project: str | None) -> None:
+    """Show the current entries."""
+    entries = list_entries(call.open(), place, trust, project)
+    call.show({"entries": entries}, _entry_lines(entries) if entries else ["No entries."])
 
 
 def level(trust: Trust | None) -> str:
@@ -42,77 +105,10 @@ def place_name(entry: Listed) -> str:
     return f"{entry.project or place} › {section}"
 
 
-@command("recall", 'recall "which port does the staging database use?"')
-@click.argument("query", nargs=-1, required=True)
-@click.option(
-    "--limit", type=click.IntRange(1, 10_000), default=10, metavar="N", help="At most N hits."
-)
-@click.option("--since", type=DATE, metavar="YYYY-MM-DD", help="Only from this date on.")
-@click.option("--until", type=DATE, metavar="YYYY-MM-DD", help="Only up to this date.")
-@click.option("--trust", type=TRUST, help="Only entries of this level.")
-@click.option("--project", metavar="NAME", help="Only what concerns this project.")
-@click.option("--folder", type=Path, metavar="PATH", help="Only what an agent there may get.")
-def recall_command(
-    call: Call,
-    query: tuple[str, ...],
-    limit: int,
-    since: datetime | None,
-    until: datetime | None,
-    trust: str | None,
-    project: str | None,
-    folder: Path | None,
-) -> None:
-    """Search memory and all logs.
-
-    With `-`, read one query a line and print one JSON object a line.
-    """
-    ws = call.open()
-    days = (since and since.date(), until and until.date())
-    filters = Filters(*days, Trust(trust) if trust else None, project)
-    within: Within = everything
-    if folder:
-        within = partial(reach_of, folder=folder.expanduser(), asked_for=project)
-    if query == ("-",):
-        _answer_each_line(ws, limit, filters, within)
-    else:
-        hits = recall(ws, " ".join(query), limit, filters, within)
-        call.show({"hits": hits}, _hit_lines(hits))
-    if fault := ws.meaning.choice().problem:
-        tell(safe(fault, "yellow"))
-
-
-recall_command.context_settings["ignore_unknown_options"] = True  # a query may start with `-`
-
-
-@command("brief", "brief --folder ~/code/atlas")
-@click.option("--folder", type=Path, metavar="PATH", help="Where the agent works.")
-def brief_command(call: Call, folder: Path | None) -> None:
-    """Print what an agent should know at its start."""
-    from hippod.commands.brief import brief
-
-    within = partial(reach_of, folder=folder.expanduser()) if folder else _here
-    text = brief(call.open(), within)
-    call.show({"brief": text}, [text])
-
-
-@command("list", "list --place long_term --trust F1")
-@click.option(
-    "--place", type=click.Choice([place.value for place in Place]), help="Only this file."
-)
-@click.option("--trust", type=TRUST, help="Only this level.")
-@click.option("--project", metavar="NAME", help="Only this project.")
-def list_command(call: Call, place: str | None, trust: str | None, project: str | None) -> None:
-    """Show the current entries."""
-    entries = list_entries(
-        call.open(), Place(place) if place else None, Trust(trust) if trust else None, project
-    )
-    call.show({"entries": entries}, entry_lines(entries) if entries else ["No entries."])
-
-
-def entry_lines(entries: Sequence[Listed]) -> Iterator[str]:
+def _entry_lines(entries: Sequence[Listed]) -> Iterator[str]:
     """Yield the entries' lines under the names of their places."""
     for name, group in groupby(entries, place_name):
-        yield click.style(safe(name), bold=True)
+        yield bold(name)
         yield from (f"  {entry_line(entry)}" for entry in group)
 
 
@@ -128,7 +124,9 @@ def _answer_each_line(ws: Workspace, limit: int, filters: Filters, within: Withi
     for line in sys.stdin:
         if (started := time.monotonic()) >= fresh_until:
             ws.read(lambda: refresh_for_reading(ws), lambda: None)
-            fresh_until = started + min((time.monotonic() - started) * _REFRESH_SHARE, 5)
+            fresh_until = started + min(
+                (time.monotonic() - started) * _REFRESH_SHARE, _FRESH_SECONDS
+            )
         print_json({"hits": recall(ws, line, limit, filters, within, fresh=True)})
 
 

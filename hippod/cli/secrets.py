@@ -7,7 +7,16 @@ from pathlib import Path
 import click
 
 from hippod.base.errors import HippodError
-from hippod.cli.app import Call, command, counted, progress_bar, safe, tell, tell_problems
+from hippod.cli.app import (
+    Call,
+    command,
+    counted,
+    is_interactive,
+    progress_bar,
+    safe,
+    tell,
+    tell_problems,
+)
 from hippod.commands.scan import Scanned, scan_paths, scan_vault
 from hippod.lang import packs
 from hippod.vault.devices import Leak, folders_for, load_state
@@ -48,13 +57,13 @@ def redact_command(call: Call, yes: bool) -> int:
         ("To be replaced by [REDACTED]:", result.findings),
         ("Not hippod's to change; remove these by hand:", result.elsewhere),
     ):
-        for line in [title, *_leak_lines(leaks)] if leaks else []:
-            click.echo(line, err=call.as_json)
+        if leaks:
+            click.echo("\n".join([title, *_leak_lines(leaks)]), err=call.as_json)
     tell_problems(result.problems)
     if not result.findings:
         call.show(result, ["There is nothing for hippod to redact."])
         return 0
-    if not call.confirm("Replace them for good?", yes=yes):
+    if not _agrees("Replace them for good?", yes=yes):
         call.show(result, [_NEEDS_YES])
         return 1
     result = redact(ws)
@@ -82,7 +91,7 @@ def purge_command(call: Call, text: str | None, listed: bool, yes: bool) -> int:
     preview += [f"  the backup {safe(archive)}" for archive in found.backups]
     for line in ["It stands in:", *preview] if preview else ["No note of hippod's holds it."]:
         click.echo(line, err=call.as_json)
-    if not call.confirm("Erase it for good?", yes=yes):
+    if not _agrees("Erase it for good?", yes=yes):
         call.show(found, [_NEEDS_YES])
         return 1
     done = purge(ws, text)
@@ -106,6 +115,11 @@ def dismiss_command(call: Call, fingerprint: str) -> None:
     reconcile(ws)
     call.show({"dismissed": fingerprint}, [])
     tell("Marked as a false alarm; it will not be reported again.")
+
+
+def _agrees(question: str, *, yes: bool) -> bool:
+    """Tell whether the user agrees: by `--yes`, or when asked on a terminal."""
+    return yes or (is_interactive() and click.confirm(question, err=True))
 
 
 def _scan_paths(call: Call, paths: Sequence[Path]) -> Scanned:

@@ -1,6 +1,6 @@
 """Do the whole set-up, or take it out again: `setup`. Each step is one of the other commands."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -14,15 +14,23 @@ from hippod.agents.connect import connect, installed_commands, vault_of
 from hippod.agents.hook import EVERYWHERE
 from hippod.base.errors import HippodError, RefusedError
 from hippod.cli.agents import connect_agent
-from hippod.cli.app import Call, command, counted, is_interactive, safe, tell, tell_problems
+from hippod.cli.app import (
+    Call,
+    command,
+    counted,
+    is_interactive,
+    safe,
+    tell,
+    tell_problems,
+    with_remedy,
+)
 from hippod.cli.health import check_lines, check_up
-from hippod.cli.importing import choose
+from hippod.cli.importing import choose_sources
 from hippod.cli.init import ask_language, ask_privacy, choose_vault, with_init_options
 from hippod.cli.models import OFFER, turn_curator_on
 from hippod.cli.upkeep import service_manager
 from hippod.commands.doctor import Diagnosis
-from hippod.commands.init import Answers, init
-from hippod.commands.status import install_model, remove_model
+from hippod.commands.init import Answers, init, install_model, remove_model
 from hippod.config.settings import Settings, load_settings, store_settings
 from hippod.curator.backlog import PROGRAMS, keep_environment
 from hippod.importing.bringing import FOLLOWED, bring, start_following
@@ -84,17 +92,17 @@ def setup_command(
             "There is no terminal to ask on.", "Add --yes for the recommended answers."
         )
     vault = _make_vault(call, language, Answers(name, timezone, never), asking=not yes)
-    ws, agrees = call.open(), partial(_agrees, yes=yes)
-    steps = [*_agent_steps(call, ws, agrees)]
+    ws = call.open()
+    steps = _agent_steps(call, ws, yes)
     if curator or (steps and not yes and _agrees_to_curator(ws)):
         steps.append(("curator", partial(_turn_curator_on, call)))
     if not no_import:  # before the daemon starts, so that one `undo` takes all of it back
         steps.append(("import", partial(_import, call, yes=yes)))
-    if not no_service and _wants_service(call, ws, agrees):
+    if not no_service and _wants_service(call, ws, yes):
         steps.append(("service", partial(_install_service, call)))
-    if not no_model and _wants_model(ws, agrees):
+    if not no_model and _wants_model(ws, yes):
         steps.append(("model", partial(_install_model, call)))
-    done = _take(call, [("vault", lambda: vault), *steps])
+    done = _take_steps(call, [("vault", lambda: vault), *steps])
     checks = check_up(call.open())
     is_well = all(each.result != "failed" for each in (*done, *checks))
     result = {"ok": is_well, "vault": ws.layout.root.as_posix(), "steps": done, "checks": checks}
@@ -102,17 +110,15 @@ def setup_command(
     return int(not is_well)
 
 
-def _take(call: Call, steps: Sequence[Step]) -> list[Diagnosis]:
+def _take_steps(call: Call, steps: Sequence[Step]) -> list[Diagnosis]:
     """Take each step, whatever became of the others, and print its outcome at once."""
     done: list[Diagnosis] = []
     for name, work in steps:
         try:
             outcome = Diagnosis(name, "ok", work())
-        except HippodError as error:
-            outcome = Diagnosis(name, "failed", error.cause, error.remedy)
-        except OSError as error:
-            cause = f"{error.filename or 'A file'} cannot be used: {error.strerror}."
-            outcome = Diagnosis(name, "failed", cause, "Check its permissions and its disk.")
+        except (HippodError, OSError) as error:
+            failure = with_remedy(error)
+            outcome = Diagnosis(name, "failed", failure.cause, failure.remedy)
         if not call.as_json:
             click.echo("\n" * (not done) + "\n".join(check_lines([outcome])))
         done.append(outcome)
@@ -127,9 +133,7 @@ def _last_line(done: Sequence[Diagnosis]) -> str:
     return _TO_TRY
 
 
-def _agrees(explanation: str, question: str, *, yes: bool) -> bool:
-    if yes:
-        return True
+def _agrees(explanation: str, question: str) -> bool:
     tell(explanation)
     return click.confirm(question, default=True, err=True)
 
@@ -145,9 +149,9 @@ def _make_vault(call: Call, language: str | None, answers: Answers, *, asking: b
     if is_new and asking:
         language = detect_language(root, settings) or language or ask_language()
         answers = ask_privacy(root, settings, language, answers)
-    opener = partial(Workspace, root, today=call.options.today)
-    done = init(root, settings, language, answers, opener)
-    store_settings(config_file, {"vault": str(root)} if not settings.vault else {})
+    done = init(root, settings, language, answers, call.options.today)
+    if not settings.vault:
+        store_settings(config_file, {"vault": str(root)})
     call.options = replace(call.options, vault=str(root))
     memory = root / call.open().layout.memory
     return f"The memory is in {memory}." if done.changed else f"{memory} is set up already."
@@ -161,14 +165,16 @@ def _with_visible_folder(root: Path, settings: Settings) -> Settings:
     return replace(settings, names=replace(settings.names, memory=name))
 
 
-def _agent_steps(call: Call, ws: Workspace, agrees: Callable[[str, str], bool]) -> Iterator[Step]:
+def _agent_steps(call: Call, ws: Workspace, yes: bool) -> list[Step]:
+    """Return a step for each installed agent, if the user agrees or has agreed before."""
     found = [agent for agent in AGENTS.values() if agent.is_installed()]
     scope, connected = ws.settings.agents, installed_commands()
     is_settled = scope.capture and EVERYWHERE in scope.folders
     is_settled = is_settled and all(agent.name in connected for agent in found)
     explanation = _CONNECTING.format(titles=", ".join(agent.title for agent in found))
-    if found and (is_settled or agrees(explanation, "Connect?")):
-        yield from ((agent.name, partial(_connect, call, agent)) for agent in found)
+    if not found or not (is_settled or yes or _agrees(explanation, "Connect?")):
+        return []
+    return [(agent.name, partial(_connect, call, agent)) for agent in found]
 
 
 def _connect(call: Call, agent: Agent) -> str:
@@ -184,7 +190,7 @@ def _agrees_to_curator(ws: Workspace) -> bool:
     if ws.settings.curator.use != "off" or not able:
         return False
     offer = OFFER.format(title=" or ".join(able), calls=ws.settings.curator.calls_per_day)
-    return _agrees(offer, "Turn the curator on?", yes=False)
+    return _agrees(offer, "Turn the curator on?")
 
 
 def _turn_curator_on(call: Call) -> str:
@@ -198,11 +204,10 @@ def _turn_curator_on(call: Call) -> str:
     return "Each conversation is read by the agent that held it, Claude Code or Codex."
 
 
-def _wants_service(call: Call, ws: Workspace, agrees: Callable[[str, str], bool]) -> bool:
+def _wants_service(call: Call, ws: Workspace, yes: bool) -> bool:
     explanation = "\nA background service files what is new, and tidies up once a week."
-    return service_manager(call, ws).path.exists() or agrees(
-        explanation, "Start it at every login?"
-    )
+    is_installed = service_manager(call, ws).path.exists()
+    return is_installed or yes or _agrees(explanation, "Start it at every login?")
 
 
 def _install_service(call: Call) -> str:
@@ -215,10 +220,10 @@ def _install_service(call: Call) -> str:
     return "It runs now, and starts at every login."
 
 
-def _wants_model(ws: Workspace, agrees: Callable[[str, str], bool]) -> bool:
+def _wants_model(ws: Workspace, yes: bool) -> bool:
     state = ws.meaning.choice().state
     explanation = _MODEL.format(size=23 if ws.layout.language == "en" else 480)
-    return state != "off" and (state == "ready" or agrees(explanation, "Download it?"))
+    return state != "off" and (state == "ready" or yes or _agrees(explanation, "Download it?"))
 
 
 def _install_model(call: Call) -> str:
@@ -232,7 +237,7 @@ def _import(call: Call, *, yes: bool) -> str:
     findings = find(ws, (), ())
     if findings and not yes:
         tell("\nOther tools have stored this. An import copies it to the vault, and sends nothing.")
-    declined = [] if yes else choose(ws, findings)
+    declined = [] if yes else choose_sources(ws, findings)
     brought = bring(ws, findings)
     tell_problems(brought.problems)
     said = [brought.summary]
@@ -243,7 +248,7 @@ def _import(call: Call, *, yes: bool) -> str:
     new = [agent for agent in new if agent.name not in declined]
     titles = " and ".join(agent.title for agent in new)
     explanation = f"\nhippod can go on reading the notes of {titles}, for your other agents too."
-    if new and _agrees(explanation, "Follow them?", yes=yes):
+    if new and (yes or _agrees(explanation, "Follow them?")):
         start_following(call.options, [agent.name for agent in new])
         said.append(f"The daemon follows the notes of {titles}.")
     return " ".join(said)
@@ -255,17 +260,17 @@ def _remove(call: Call) -> int:
     with suppress(HippodError):  # without a vault, the agents can still be freed of hippod
         root = call.open().layout.root
     steps: list[Step] = []
-    others = False
+    other_vault_is_connected = False
     for name, commands in installed_commands().items():
         if root and vault_of(commands[0]) not in (root, None):
-            others = True
+            other_vault_is_connected = True
         else:
             steps.append((name, partial(_disconnect, AGENTS[name])))
     if root or call.options.vault or load_settings(call.options.config_file).vault:
         steps.append(("service", partial(_uninstall_service, call)))
-    if root and not others:  # all vaults share the model and the settings
+    if root and not other_vault_is_connected:  # all vaults share the model and the settings
         steps += [("model", partial(_remove_model, call)), ("settings", partial(_unset, call))]
-    done = _take(call, steps)
+    done = _take_steps(call, steps)
     is_well = all(step.result == "ok" for step in done)
     kept = (
         f"The memory stays in {safe(root)}, as plain Markdown." if root else "No vault was found."

@@ -1,4 +1,4 @@
-"""Do the daemon's work by hand: `sync`, `review` and `backup`."""
+"""Run the daemon or its jobs: `run`, `service`, `claim`, `sync`, `review`, `backup`."""
 
 import signal
 from collections.abc import Iterator, Sequence
@@ -11,10 +11,10 @@ import msgspec
 from hippod.base import system
 from hippod.base.errors import RefusedError
 from hippod.base.model import Problem
-from hippod.cli.app import Call, command, counted, is_interactive, safe, tell, tell_problems
+from hippod.cli.app import Call, bold, command, counted, is_interactive, safe, tell, tell_problems
 from hippod.cli.launcher import folder_variables, hippod_command
 from hippod.commands.review import ReviewResult, answer, questions, review
-from hippod.commands.sync import reconcile
+from hippod.commands.sync import claim, reconcile
 from hippod.curator.backlog import keep_environment
 from hippod.daemon.service import Manager, Service
 from hippod.daemon.service.launchd import Launchd
@@ -23,7 +23,9 @@ from hippod.daemon.service.task_scheduler import TaskScheduler
 from hippod.lang.text import shorten
 from hippod.memory.filing import Decision
 from hippod.memory.workspace import Workspace
+from hippod.review.check import ReviewItem
 from hippod.review.report import told_once
+from hippod.vault.devices import UNSEEN
 
 MANAGERS: dict[str, type[Manager]] = {
     "systemd": Systemd,
@@ -31,6 +33,9 @@ MANAGERS: dict[str, type[Manager]] = {
     "task-scheduler": TaskScheduler,
 }
 _VERBS = ("install", "uninstall", "start", "stop", "status", "show")
+_TEXT_CHARS = 110
+_ITEMS_OF_A_KIND = 8
+_ACTIONS = {"done": "Done", "proposed": "Proposed", "noted": "Noticed"}
 
 
 @command("run", "run")
@@ -71,30 +76,15 @@ def service_command(call: Call, verb: str, platform: str | None) -> None:
         call.show(about | {"done": verb}, [f"{service.name}: {verb} done ({safe(manager.path)})"])
 
 
-def service_manager(call: Call, ws: Workspace, platform: str | None = None) -> Manager:
-    """Return the manager of this vault's service, by default this system's."""
-    run = (*hippod_command(call.options, ws.layout.root), "run")
-    service = Service(f"hippod-{ws.folders.name}", run, folder_variables(), ws.folders.logs)
-    return MANAGERS[platform or system.SERVICE_MANAGER](service)
-
-
 @command("claim", "claim")
 def claim_command(call: Call) -> None:
     """Make this device the one that writes memory."""
-    from hippod.commands.sync import claim
-    from hippod.vault.devices import UNSEEN
-
     former = claim(call.open())
     handover = f" `{safe(former.name)}` stops once the vault has synced to it." if former else ""
     if former is UNSEEN:  # a sync of only the Markdown does not carry the new marker either
         handover = " If hippod runs on another device, stop it there: it may not learn of this."
     result = {"writer": True, "former": former.name if former else None}
     call.show(result, [f"This device writes the memory.{handover}"])
-
-
-_TEXT_CHARS = 110
-_ITEMS_OF_A_KIND = 8
-_ACTIONS = {"done": "Done", "proposed": "Proposed", "noted": "Noticed"}
 
 
 @command("sync", "sync --dry-run")
@@ -117,19 +107,6 @@ def sync_command(call: Call, dry_run: bool) -> None:
         lines = [*decision_lines(synced.decisions), *lines]
     call.show(result, lines)
     tell_problems(() if call.as_json else synced.problems)
-
-
-def decision_lines(decisions: Sequence[Decision]) -> Iterator[str]:
-    """Yield, log by log, where each item goes and why."""
-    for path, group in groupby(decisions, lambda decision: decision.path):
-        yield click.style(safe(path), bold=True)
-        for decision in group:
-            where = safe("stays in the log", dim=True)
-            if target := decision.target:
-                name = f"{target.project or target.place} › {target.section}".replace("_", " ")
-                where = safe(f"→ {name} {decision.trust or ''}".strip(), "green")
-            yield f"{decision.line:5}  {safe(shorten(decision.text, _TEXT_CHARS))}"
-            yield f"       {where}: {safe(decision.reason)}"
 
 
 @command("review", "--today 2027-01-31 review --dry-run")
@@ -156,28 +133,55 @@ def backup_command(call: Call, destination: Path | None) -> None:
     call.show(made, lines + [f"Left out, as it cannot be read: {safe(p)}" for p in made.skipped])
 
 
+def service_manager(call: Call, ws: Workspace, platform: str | None = None) -> Manager:
+    """Return the manager of this vault's service, by default this system's."""
+    run = (*hippod_command(call.options, ws.layout.root), "run")
+    service = Service(f"hippod-{ws.folders.name}", run, folder_variables(), ws.folders.logs)
+    return MANAGERS[platform or system.SERVICE_MANAGER](service)
+
+
+def decision_lines(decisions: Sequence[Decision]) -> Iterator[str]:
+    """Yield, log by log, where each item goes and why."""
+    for path, group in groupby(decisions, lambda decision: decision.path):
+        yield bold(path)
+        for decision in group:
+            where = safe("stays in the log", dim=True)
+            if target := decision.target:
+                name = f"{target.project or target.place} › {target.section}".replace("_", " ")
+                where = safe(f"→ {name} {decision.trust or ''}".strip(), "green")
+            yield f"{decision.line:5}  {safe(shorten(decision.text, _TEXT_CHARS))}"
+            yield f"       {where}: {safe(decision.reason)}"
+
+
 def _review_lines(done: ReviewResult) -> Iterator[str]:
-    """List the review's items under their reason or question, which so is said only once."""
+    """Yield what the review did, proposes and noticed, and then its diff or its report."""
     for action, title in _ACTIONS.items():
         items = [item for item in done.items if item.action == action]
         if action == "done":
             items = [item for group in told_once(items).values() for item in group]
         if items:
-            yield click.style(title, bold=True)
-        groups: dict[tuple[str, str | None], list[str]] = {}
-        for item in items:
-            line = safe(shorten(item.text, 2 * _TEXT_CHARS))
-            is_notice = action != "done" and not item.question
-            if is_notice and item.path:
-                line += f"  {safe(item.path, dim=True)}"
-            key = (item.kind, None) if is_notice else ("", item.reason)
-            is_its_heading = item.text == key[1]  # a question that is about no entry
-            groups.setdefault(key, []).extend([] if is_its_heading else [line])
-        for (_kind, reason), lines in groups.items():
-            yield from _group_lines(reason, list(dict.fromkeys(lines)))
+            yield bold(title)
+            yield from _item_lines(items)
     for line in (done.diff or "").splitlines():
         yield safe(line, {"+": "green", "-": "red"}.get(line[:1]))
     yield f"Report: {safe(done.report)}" if done.report else "Dry run: nothing was written."
+
+
+def _item_lines(items: Sequence[ReviewItem]) -> Iterator[str]:
+    """Group the items under their reason or question, so that each is said only once."""
+    groups: dict[tuple[str, str | None], list[str]] = {}
+    for item in items:
+        line = safe(shorten(item.text, 2 * _TEXT_CHARS))
+        is_notice = item.action != "done" and not item.question
+        if is_notice and item.path:
+            line += f"  {safe(item.path, dim=True)}"
+        kind, reason = (item.kind, None) if is_notice else ("", item.reason)
+        lines = groups.setdefault((kind, reason), [])
+        # A question that is about no entry is its own heading.
+        if item.text != reason and line not in lines:
+            lines.append(line)
+    for (_, reason), lines in groups.items():
+        yield from _group_lines(reason, lines)
 
 
 def _group_lines(heading: str | None, lines: list[str]) -> Iterator[str]:
@@ -191,7 +195,7 @@ def _group_lines(heading: str | None, lines: list[str]) -> Iterator[str]:
 
 def _ask_each(ws: Workspace) -> None:
     for question in questions(ws)[: ws.settings.review.questions]:
-        tell(click.style(f"\n{safe(question.question)}", bold=True))
+        tell("\n" + bold(question.question))
         for line in question.lines:
             tell(f"     {safe(line)}")
         for number, label in enumerate(question.choices.values(), 1):

@@ -1,4 +1,4 @@
-"""Archive the memory folder outside the vault, and find and rewrite those archives."""
+"""Archive the memory folder, and find the vault's backups and other copies for `purge`."""
 
 import io
 import os
@@ -11,8 +11,11 @@ from msgspec import Struct
 
 from hippod.base.errors import FileError, HippodError, RefusedError
 from hippod.base.storage import replacing
+from hippod.cache.database import CACHE_FILE
+from hippod.cache.files import entry_ids_in
 from hippod.commands.scan import scan_vault
 from hippod.config.folders import VaultFolders, expand, user_folders
+from hippod.markdown.entries import hippod_ids_in
 from hippod.memory.workspace import Workspace, action
 from hippod.vault import devices, listing, reader
 from hippod.vault.devices import changing_state, load_state
@@ -46,6 +49,26 @@ def backup(ws: Workspace, destination: Path | None = None) -> Backup:
         state.backups = {path: when for path, when in state.backups.items() if os.path.exists(path)}
         state.backups[archive.as_posix()] = ws.now()
     return Backup(archive.as_posix(), count, skipped)
+
+
+def device_folders(ws: Workspace) -> list[VaultFolders]:
+    """List the vault's cache, state and log folders on this device, with those it left behind.
+
+    The folders of a copy that is still in its place are that copy's own.
+    """
+    label, found = devices.read_label(ws.layout), [ws.folders]
+    for folders, known in devices.all_folders():
+        if folders == ws.folders:
+            continue
+        if label and known and label.id in known.ids:
+            is_ours = label.id != known.ids[-1] or not devices.is_in_place(known)
+        elif known and (known.ids or devices.is_in_place(known)):
+            is_ours = False
+        else:
+            is_ours = _has_our_history(ws, folders)
+        if is_ours:
+            found.append(folders)
+    return found
 
 
 def archives_of(ws: Workspace, own: Iterable[VaultFolders]) -> list[str]:
@@ -87,8 +110,16 @@ def rewrite(archive: str, clean: Callable[[str, bytes], tuple[str, bytes]]) -> N
         raise reader.file_error(archive, "written", error) from None
 
 
+def _has_our_history(ws: Workspace, folders: VaultFolders) -> bool:
+    """Tell whether folders without a vault's ID are ours, by the entries that they mention."""
+    ids = entry_ids_in(folders.cache / CACHE_FILE)
+    for file in folders.state.glob("journal/undo-*.json"):
+        ids.update(hippod_ids_in(file.read_text(encoding="utf-8", errors="replace")))
+    return bool(ids) and all(map(ws.ledger.history, ids))
+
+
 def _was_made_from(ws: Workspace, archive: str) -> bool:
-    """Tell by the vault's label; or by its receipts, which only grow, if the archive has none."""
+    """Tell whether an archive has this vault's label or, with no label, its earlier receipts."""
     label, own = devices.label_path(ws.layout), devices.read_label(ws.layout)
     receipts = f"{ws.layout.own}/{FILE_NAME}"
     try:
@@ -123,6 +154,7 @@ def _archive_path(ws: Workspace, destination: Path | None) -> Path:
 
 
 def _members(ws: Workspace, skipped: list[str]) -> Iterator[Member]:
+    """Yield the files to archive, and add to `skipped` those that are left out."""
     layout = ws.layout
     for path, status in sorted(listing.walk(layout, layout.memory), key=lambda found: found[0]):
         limit = ws.size_limit * (100 if path.startswith(layout.own + "/") else 1)
@@ -130,13 +162,8 @@ def _members(ws: Workspace, skipped: list[str]) -> Iterator[Member]:
             data = reader.read_bytes(layout.locate(path), path, limit)
         except FileError:
             data = None
-        named_safely = not ws.gate.findings(path)
-        if (
-            data is None
-            or isinstance(status, OSError)
-            or listing.leaves_vault(layout, path)
-            or not named_safely
-        ):
+        is_safe = not (listing.leaves_vault(layout, path) or ws.gate.findings(path))
+        if data is None or isinstance(status, OSError) or not is_safe:
             skipped.append(ws.gate.censor(path))
             continue
         info = tarfile.TarInfo(path)

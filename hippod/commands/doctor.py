@@ -1,4 +1,4 @@
-"""Check the set-up and rehearse the method on a scratch copy. Each failure names its remedy."""
+"""Check the set-up, and try filing and recall on a scratch copy. Each failure has a remedy."""
 
 import os
 import sys
@@ -25,15 +25,66 @@ from hippod.config.folders import VaultFolders
 from hippod.guard import vendor
 from hippod.markdown.outline import heading_text
 from hippod.meaning.models import missing_library
-from hippod.memory.workspace import Workspace
+from hippod.memory.workspace import Workspace, action
 from hippod.memory.writing import NotTheWriterError, other_writer
-from hippod.review.links import Resolver
+from hippod.review.links import DeadLink, Resolver
 from hippod.vault import listing, rules
 
 _KEPT, _FORBIDDEN = "quillwort", "zephyranth"  # words that no real memory holds
+_OVERDUE = timedelta(minutes=10)  # the daemon looks at the schedule every minute
+_REHEARSED = {
+    "write": "A test fact in a log was filed, on a scratch copy.",
+    "read": "Recall found it again.",
+    "do-not-record": "A listed term was neither filed nor recalled.",
+    "links": "Its links lead to its log.",
+}
 
 
-def rehearse(ws: Workspace) -> dict[str, bool]:
+class Diagnosis(Struct, frozen=True):
+    """A diagnosis is one line of the doctor's report."""
+
+    name: str
+    result: Literal["ok", "warning", "failed"]
+    message: str
+    remedy: str | None = None
+
+
+def doctor(ws: Workspace, further: Iterable[Diagnosis]) -> list[Diagnosis]:
+    """Run every check. The caller's `further` results, such as the agents', go in the middle."""
+    now = status(ws)
+    return [
+        *_rehearsal(ws),
+        *_daemon(ws, now),
+        _writer(ws),
+        *further,
+        *_rules(ws),
+        *_budgets(now),
+        *_permissions(ws),
+        *_libraries(ws),
+        *(Diagnosis("files", "failed", f"{p.path}: {p.message}") for p in now.problems),
+        *_visibility(ws),
+    ]
+
+
+def _rehearsal(ws: Workspace) -> Iterator[Diagnosis]:
+    try:
+        results = _rehearse(ws)
+        dead = _dead_links(ws)
+    except HippodError as error:
+        yield Diagnosis("write", "failed", error.cause, error.remedy)
+        return
+    for name, passed in results.items():
+        if name == "links" and dead:
+            where = f"Dead links: {len(dead)}, the first at {dead[0].path}:{dead[0].line}."
+            yield Diagnosis(name, "failed", where, "`hippod review` repairs or lists them.")
+        elif passed:
+            yield Diagnosis(name, "ok", _REHEARSED[name])
+        else:
+            remedy = "Mend the memory files named below, and check the do-not-record list."
+            yield Diagnosis(name, "failed", f"The {name} check failed on a scratch copy.", remedy)
+
+
+def _rehearse(ws: Workspace) -> dict[str, bool]:
     """Try writing, reading, the do-not-record list and links on a copy, and tell which work."""
     with _scratch_copy(ws) as copy:
         log = f"{copy.layout.sessions}/{ws.today()}-check.md"
@@ -45,17 +96,22 @@ def rehearse(ws: Workspace) -> dict[str, bool]:
         claim(copy)
         reconcile(copy)
         texts = " ".join(entry.text for entry in list_entries(copy))
-        own_links = (dead for dead in copy.run(lambda: list(Resolver(copy).dead_links())))
         return {
             "write": _KEPT in texts,
             "read": any(hit.id for hit in recall(copy, _KEPT)) and bool(brief(copy)),
             "do-not-record": _FORBIDDEN not in texts and not recall(copy, _FORBIDDEN),
-            "links": not any("-check" in dead.link.note for dead in own_links),
+            "links": not any("-check" in dead.link.note for dead in _dead_links(copy)),
         }
+
+
+@action
+def _dead_links(ws: Workspace) -> list[DeadLink]:
+    return list(Resolver(ws).dead_links())
 
 
 @contextmanager
 def _scratch_copy(ws: Workspace) -> Iterator[Workspace]:
+    """Open a temporary copy of the memory files, whose do-not-record list has one more term."""
     layout = ws.layout
     heading = heading_text(Place.PROFILE, Section.DO_NOT_RECORD, layout.language)
     with tempfile.TemporaryDirectory(prefix="hippod-doctor-") as folder:
@@ -77,59 +133,6 @@ def _scratch_copy(ws: Workspace) -> Iterator[Workspace]:
             yield copy
         finally:
             copy.close()
-
-
-_OVERDUE = timedelta(minutes=10)  # the daemon looks at the schedule every minute
-_REHEARSED = {
-    "write": "A test fact in a log was filed, on a scratch copy.",
-    "read": "Recall found it again.",
-    "do-not-record": "A listed term was neither filed nor recalled.",
-    "links": "Its links lead to its log.",
-}
-
-
-class Diagnosis(Struct, frozen=True):
-    """A diagnosis is one line of the doctor's report."""
-
-    name: str
-    result: Literal["ok", "warning", "failed"]
-    message: str
-    remedy: str | None = None
-
-
-def doctor(ws: Workspace, agents: Iterable[Diagnosis]) -> list[Diagnosis]:
-    """Run every check, and put those of the `agents` among them."""
-    now = status(ws)
-    return [
-        *_acceptance(ws),
-        *_daemon(ws, now),
-        _writer(ws),
-        *agents,
-        *_rules(ws),
-        *_budgets(now),
-        *_permissions(ws),
-        *_libraries(ws),
-        *(Diagnosis("files", "failed", f"{p.path}: {p.message}") for p in now.problems),
-        *_visibility(ws),
-    ]
-
-
-def _acceptance(ws: Workspace) -> Iterator[Diagnosis]:
-    try:
-        results = rehearse(ws)
-        dead = ws.run(lambda: list(Resolver(ws).dead_links()))
-    except HippodError as error:
-        yield Diagnosis("write", "failed", error.cause, error.remedy)
-        return
-    for name, passed in results.items():
-        if name == "links" and dead:
-            where = f"Dead links: {len(dead)}, the first at {dead[0].path}:{dead[0].line}."
-            yield Diagnosis(name, "failed", where, "`hippod review` repairs or lists them.")
-        elif passed:
-            yield Diagnosis(name, "ok", _REHEARSED[name])
-        else:
-            remedy = "Mend the memory files named below, and check the do-not-record list."
-            yield Diagnosis(name, "failed", f"The {name} check failed on a scratch copy.", remedy)
 
 
 def _daemon(ws: Workspace, now: Status) -> Iterator[Diagnosis]:

@@ -1,21 +1,23 @@
-"""List the current entries from the cache."""
+"""List the current entries from the cache, and explain where one comes from."""
 
 import datetime as dt
 from collections.abc import Collection
 
-import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hippod.base.model import Place, Section, Trust
 from hippod.markdown.entries import Entry
-from hippod.memory.intake import refresh_for_reading
+from hippod.memory.intake import refresh, refresh_for_reading
+from hippod.memory.notes import Retired
 from hippod.memory.project_names import ProjectNames, memory_paths
 from hippod.memory.sources import is_untouched, sources_of
-from hippod.memory.workspace import Workspace
+from hippod.memory.workspace import Workspace, action
+from hippod.vault.receipts import Happened
 
 
 class Listed(Struct, frozen=True):
-    """An entry as `list` and the other commands show it."""
+    """This is an entry as `list` and the other commands show it."""
 
     id: str
     text: str
@@ -29,6 +31,68 @@ class Listed(Struct, frozen=True):
     sources: list[str]
     project: str | None
     disputed: bool
+
+
+class HistoryStep(Struct, frozen=True):
+    """A step is one event in an entry's history."""
+
+    date: dt.date
+    what: str
+    detail: str | None = None  # the reason or the new level
+    other: str | None = None  # the entry that it replaced, or that replaced it
+    other_text: str | None = None
+
+
+class Why(Struct, frozen=True):
+    """This is the result of `why`: an entry with its sources and its history."""
+
+    id: str
+    present: bool
+    entry: Listed | None  # None if its text is gone for good
+    sources: list[str]
+    history: list[HistoryStep]
+
+
+def list_entries(
+    ws: Workspace,
+    place: Place | None = None,
+    trust: Trust | None = None,
+    project: str | None = None,
+) -> list[Listed]:
+    """List the current entries, or those of one place, level or project."""
+
+    def query() -> list[Listed]:
+        entries = [entry for entry in cached_entries(ws) if place in (None, entry.target.place)]
+        if project:
+            name = ProjectNames(ws).canonical(project)
+            entries = [entry for entry in entries if entry.target.project == name]
+        return [listed(ws, entry) for entry in entries if trust in (None, entry.trust)]
+
+    return ws.read(lambda: refresh_for_reading(ws), query)
+
+
+@action
+def why(ws: Workspace, typed_id: str) -> Why:
+    """Explain where an entry comes from and what has happened to it."""
+    from hippod.memory.effects import entry_id, unknown_entry  # which `recall` does not need
+
+    refresh(ws)
+    wanted, retired = entry_id(typed_id), Retired(ws)
+    current: dict[str, Entry] = {entry.id: entry for entry in cached_entries(ws)}
+    events = [e for e in ws.ledger.history_with_mentions(wanted) if e.what is not Happened.WRITTEN]
+    if wanted not in current and not events:
+        raise unknown_entry(wanted)
+    history = []
+    for event in events:
+        took_over = event.entry != wanted
+        what = "took_over_from" if took_over else event.what
+        key = event.entry if took_over else event.successor
+        other = (current.get(key) or retired.get(key)) if key else None
+        text = other.text if other else None
+        history.append(HistoryStep(event.day, what, event.detail or None, key or None, text))
+    found = current.get(wanted) or retired.get(wanted)
+    entry = listed(ws, found) if found else None
+    return Why(wanted, wanted in current, entry, entry.sources if entry else [], history)
 
 
 def cached_entries(ws: Workspace) -> list[Entry]:
@@ -72,29 +136,8 @@ def listed(ws: Workspace, entry: Entry) -> Listed:
     )
 
 
-def list_entries(
-    ws: Workspace,
-    place: Place | None = None,
-    trust: Trust | None = None,
-    project: str | None = None,
-) -> list[Listed]:
-    """List the current entries, or those of one place, level or project."""
-
-    def query() -> list[Listed]:
-        entries = (entry for entry in cached_entries(ws) if place in (None, entry.target.place))
-        if project:
-            name = ProjectNames(ws).canonical(project)
-            entries = (entry for entry in entries if entry.target.project == name)
-        return [listed(ws, entry) for entry in entries if trust in (None, entry.trust)]
-
-    return ws.read(lambda: refresh_for_reading(ws), query)
-
-
-def as_listed(ws: Workspace, entry: Entry) -> Listed:
-    """Describe an entry that has just been changed, with the line where it now stands."""
-
-    def query() -> Listed:
-        current = (other for other in cached_entries(ws) if other.id == entry.id)
-        return listed(ws, next(current, msgspec.structs.replace(entry, line=0)))
-
-    return ws.run(query)
+@action
+def listed_after_change(ws: Workspace, entry: Entry) -> Listed:
+    """Describe an entry that has just been changed, with the line where it now stands, if any."""
+    current = (other for other in cached_entries(ws) if other.id == entry.id)
+    return listed(ws, next(current, replace(entry, line=0)))

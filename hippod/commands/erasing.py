@@ -12,8 +12,7 @@ from msgspec.structs import replace
 
 from hippod.base.errors import FileError, HippodError
 from hippod.base.model import Edit, Place, Problem
-from hippod.cache.database import CACHE_FILE
-from hippod.cache.files import entry_ids_in, path_key
+from hippod.cache.files import path_key
 from hippod.commands import backup
 from hippod.commands.scan import MAX_FILE_BYTES, scan_vault
 from hippod.commands.sync import reconcile
@@ -23,7 +22,6 @@ from hippod.guard.never import NeverList
 from hippod.guard.view import View, phrase_spans, replace_spans
 from hippod.lang.text import bare, printable
 from hippod.markdown.blocks import join_lines, split_lines
-from hippod.markdown.entries import hippod_ids_in
 from hippod.markdown.index_page import is_generated
 from hippod.memory.changed_logs import mend_links
 from hippod.memory.draft import drafting, rewrite_files
@@ -37,69 +35,7 @@ from hippod.vault import devices, listing, reader
 from hippod.vault.devices import HEALTH_FILE, Leak, changing_state
 from hippod.vault.layout import OWN_FOLDER, inside
 
-
-def writable_files(ws: Workspace) -> list[str]:
-    """List the files in the memory and briefs folders that may hold text."""
-    layout = ws.layout
-    paths = (
-        path
-        for folder in (layout.memory, layout.briefs)
-        for path, _ in listing.walk(layout, folder)
-    )
-    return sorted(path for path in paths if not _is_format(path))
-
-
-def readable_texts(ws: Workspace) -> Iterator[tuple[str, str, Problem | None]]:
-    """Yield each of those files with its text, and the reason if it cannot be rewritten."""
-    for path in writable_files(ws):
-        shown, data = printable(ws.gate.censor(path)), b""
-        try:
-            data = reader.read_bytes(ws.writer.check(path), shown, ws.size_limit) or b""
-            yield path, reader.decode(data, shown).text, None
-        except FileError as error:
-            text = "\n".join(note.text for note in reader.readings(data))
-            yield path, text, Problem(shown, error.message)
-
-
-def _is_format(path: str) -> bool:
-    """Tell whether a file is the receipts, the writer marker or the label, which hold no text."""
-    return PurePosixPath(path).match(f"{OWN_FOLDER}/*.json*") and not _is_register(path)
-
-
-def _is_register(path: str) -> bool:
-    return PurePosixPath(path).match(f"{OWN_FOLDER}/{REGISTER_FILE}")
-
-
-class Redaction(Struct, frozen=True):
-    """This is the result of `redact`."""
-
-    findings: list[Leak]  # those that it replaces
-    elsewhere: list[Leak]  # in notes that hippod may not change
-    problems: list[Problem]
-    changed: list[str]
-
-
-@action
-def redact(ws: Workspace, *, dry_run: bool = False) -> Redaction:
-    """Replace each secret in the memory and briefs folders, and nothing around it."""
-    everywhere = scan_vault(ws).findings
-    findings, edits, problems = [], [], []
-    for path, text, problem in readable_texts(ws):
-        if found := leaks_of(ws.gate.censor(path), ws.gate.findings(text)):
-            if problem:
-                problems.append(problem)
-            else:
-                findings += found
-                edits.append(Edit(path, split_lines(text), split_lines(ws.gate.mask(text))))
-    elsewhere = [leak for leak in everywhere if leak not in findings]
-    if dry_run or not edits:
-        return Redaction(findings, elsewhere, problems, [])
-    changed = [ws.gate.censor(path) for path in rewrite_files(ws, edits)]
-    reconcile(ws)
-    return Redaction(findings, elsewhere, problems, sorted(changed))
-
-
-OUT_OF_REACH = (
+_OUT_OF_REACH = (
     "git history",
     "cloud copies, other devices, and their sync tools' old versions",
     "the agents' own transcripts",
@@ -112,6 +48,15 @@ _DISPENSABLE = ("journal/*", "transcripts/*.json", "conversations/*", "left-out.
 Spans = Callable[[str], list[tuple[int, int]]]
 
 
+class Redaction(Struct, frozen=True):
+    """This is the result of `redact`."""
+
+    findings: list[Leak]  # those that it replaces
+    elsewhere: list[Leak]  # in notes that hippod may not change
+    problems: list[Problem]
+    changed: list[str]
+
+
 class Purge(Struct, frozen=True):
     """This is the result of `purge`. `done` means that a last search found nothing."""
 
@@ -119,8 +64,28 @@ class Purge(Struct, frozen=True):
     backups: list[str]
     elsewhere: list[str]  # the user's own notes that hold it, which hippod may not change
     problems: list[Problem]  # where it is left, or may be
-    out_of_reach: tuple[str, ...] = OUT_OF_REACH
+    out_of_reach: tuple[str, ...] = _OUT_OF_REACH
     done: bool = False
+
+
+@action
+def redact(ws: Workspace, *, dry_run: bool = False) -> Redaction:
+    """Replace each secret in the memory and briefs folders, and nothing around it."""
+    everywhere = scan_vault(ws).findings
+    findings, edits, problems = [], [], []
+    for path, text, problem in _texts(ws):
+        if found := leaks_of(ws.gate.censor(path), ws.gate.findings(text)):
+            if problem:
+                problems.append(problem)
+            else:
+                findings += found
+                edits.append(Edit(path, split_lines(text), split_lines(ws.gate.mask(text))))
+    elsewhere = [leak for leak in everywhere if leak not in findings]
+    if dry_run or not edits:
+        return Redaction(findings, elsewhere, problems, [])
+    changed = [ws.gate.censor(path) for path in rewrite_files(ws, edits)]
+    reconcile(ws)
+    return Redaction(findings, elsewhere, problems, sorted(changed))
 
 
 @action
@@ -151,17 +116,18 @@ def _spans_of(ws: Workspace, phrase: str | None) -> Spans:
 
 
 class _Eraser:
-    """The eraser finds one phrase, or the list's matches, and removes it."""
+    """The eraser finds and removes what `spans` marks in a text, which is called the phrase."""
 
     def __init__(self, ws: Workspace, spans: Spans) -> None:
         self._ws = ws
         self._spans = spans
         refresh(ws)
-        self._own_folders = folders_in_reach(ws)
+        self._own_folders = backup.device_folders(ws)
 
     def survey(self) -> Purge:
+        """Find the notes and backups that hold the phrase, and change nothing."""
         ws, files, archives, problems = self._ws, {}, [], []
-        for path, text, problem in readable_texts(ws):
+        for path, text, problem in _texts(ws):
             count = len(set(split_lines(text)) - set(self._cleaned_lines(path, text)))
             if problem and (count or (not text and self._may_hold(ws.layout.locate(path)))):
                 problems.append(Problem(self._masked(problem.path), problem.message))
@@ -187,11 +153,12 @@ class _Eraser:
             yield Problem(path, f"{cause} Edit it, and purge again.")
 
     def erase_in_vault(self) -> None:
+        """Remove the phrase from the names and the text of the files that hippod may write."""
         ws = self._ws
         self._rename_files_and_drop_entries()
         edits = [
             Edit(path, split_lines(text), self._cleaned_lines(path, text))
-            for path, text, problem in readable_texts(ws)
+            for path, text, problem in _texts(ws)
             if not problem
         ]
         rewrite_files(ws, edits)
@@ -225,9 +192,9 @@ class _Eraser:
             state.failure = None
 
     def _rename_files_and_drop_entries(self) -> None:
-        """Rename the files that hold it, and erase hippod's entries: masked, they are junk."""
+        """Mask the phrase in file names, and erase hippod's entries, which masking would ruin."""
         ws = self._ws
-        moves = {path: self._free_name(path) for path in writable_files(ws)}
+        moves = {path: self._free_name(path) for path in _writable_files(ws)}
         moves = {old: new for old, new in moves.items() if old != new}
         for old, new in moves.items():
             ws.writer.move(old, new if not ws.layout.locate(new).exists() else self._free_name(old))
@@ -259,13 +226,13 @@ class _Eraser:
         return folder + replace_spans(name, self._spans(name), _MASK_IN_NAMES) + suffix
 
     def _cleaned_member(self, path: str, data: bytes) -> tuple[str, bytes]:
-        for note in () if _is_format(path) else reader.readings(data):
+        for note in () if _is_bookkeeping(path) else reader.readings(data):
             if (lines := self._cleaned_lines(path, note.text)) != split_lines(note.text):
                 return self._renamed(path), note.encode(join_lines(lines))
         return self._renamed(path), data
 
     def _rewritten_member(self, path: str, data: bytes) -> tuple[str, bytes]:
-        """Clean a file. Index rows hold a phrase's words singly, so they go; `sync` makes more."""
+        """Clean a backup's file, and drop its index rows, which can hold the phrase's words."""
         path, data = self._cleaned_member(path, data)
         lines = data.splitlines(keepends=True)
         kept = (line for line in lines if not is_generated(_text_in(line).rstrip()))
@@ -280,6 +247,7 @@ class _Eraser:
         return False
 
     def _cleaned_lines(self, path: str, text: str) -> list[str]:
+        """Mask the phrase outside the do-not-record list, and drop the index rows that hold it."""
         lines = split_lines(text)
         if not self._holds(text):
             return lines
@@ -288,11 +256,11 @@ class _Eraser:
         if _is_register(path):  # only the lines with names; the others are its syntax
             spared = {number for number, line in enumerate(lines, 1) if '": "' not in line}
         masked = split_lines(self._masked(text) + "\n")  # a phrase may run over a line's end
-        return [
-            line if number in spared else self._without_escaped(clean)
-            for number, (line, clean) in enumerate(zip(lines, masked, strict=False), 1)
-            if line == clean or not is_generated(line)
-        ]
+        cleaned = []
+        for number, (line, clean) in enumerate(zip(lines, masked, strict=False), 1):
+            if line == clean or not is_generated(line):
+                cleaned.append(line if number in spared else self._without_escaped(clean))
+        return cleaned
 
     def _without_escaped(self, line: str) -> str:
         """Mask the phrase also where hippod's notes quote it with backslashes in it."""
@@ -300,6 +268,7 @@ class _Eraser:
         return self._masked(plain) if plain != line and self._spans(plain) else line
 
     def _other_notes(self, starts: Iterable[str]) -> Iterator[str]:
+        """Yield the notes below these folders that hold the phrase and are not hippod's."""
         layout = self._ws.layout
         skip = {layout.memory, layout.briefs}.__contains__
         for start in (start for start in starts if not inside(start, layout.memory)):
@@ -309,11 +278,13 @@ class _Eraser:
 
     def _stray_files(self) -> Iterator[str]:
         """Yield the editors' spare copies that hold the phrase. hippod never changes those."""
-        layout, known = self._ws.layout, set(writable_files(self._ws))
+        layout, known = self._ws.layout, set(_writable_files(self._ws))
         for folder in (layout.memory, layout.briefs):
             for file in layout.locate(folder).rglob("*"):
                 path = layout.name_of(file)
-                is_stray = path not in known and not _is_format(path) and ".git" not in file.parts
+                is_stray = (
+                    path not in known and not _is_bookkeeping(path) and ".git" not in file.parts
+                )
                 if is_stray and self._may_hold(file):
                     yield self._shown(path)
 
@@ -348,32 +319,32 @@ class _Eraser:
         return replace_spans(text, self._spans(text), MASK)
 
 
-def folders_in_reach(ws: Workspace) -> list[VaultFolders]:
-    """List the vault's folders on this device, with those that it has left behind.
-
-    The folders of a copy that is still in its place are that copy's own.
-    """
-    label, found = devices.read_label(ws.layout), [ws.folders]
-    for folders, known in devices.all_folders():
-        if folders == ws.folders:
-            continue
-        if label and known and label.id in known.ids:
-            is_ours = label.id != known.ids[-1] or not devices.is_in_place(known)
-        elif known and (known.ids or devices.is_in_place(known)):
-            is_ours = False
-        else:
-            is_ours = _has_our_history(ws, folders)
-        if is_ours:
-            found.append(folders)
-    return found
+def _writable_files(ws: Workspace) -> list[str]:
+    """List the files in the memory and briefs folders that may hold text."""
+    layout = ws.layout
+    found = [*listing.walk(layout, layout.memory), *listing.walk(layout, layout.briefs)]
+    return sorted(path for path, _ in found if not _is_bookkeeping(path))
 
 
-def _has_our_history(ws: Workspace, folders: VaultFolders) -> bool:
-    """Know the folders from before a vault had an ID by the entries in their journal or cache."""
-    ids = entry_ids_in(folders.cache / CACHE_FILE)
-    for file in folders.state.glob("journal/undo-*.json"):
-        ids.update(hippod_ids_in(file.read_text(encoding="utf-8", errors="replace")))
-    return bool(ids) and all(map(ws.ledger.history, ids))
+def _texts(ws: Workspace) -> Iterator[tuple[str, str, Problem | None]]:
+    """Yield each writable file with its text, and the reason if it cannot be rewritten."""
+    for path in _writable_files(ws):
+        shown, data = printable(ws.gate.censor(path)), b""
+        try:
+            data = reader.read_bytes(ws.writer.check(path), shown, ws.size_limit) or b""
+            yield path, reader.decode(data, shown).text, None
+        except FileError as error:
+            text = "\n".join(note.text for note in reader.readings(data))
+            yield path, text, Problem(shown, error.message)
+
+
+def _is_bookkeeping(path: str) -> bool:
+    """Tell whether a file is the receipts, the writer marker or the label, which hold no text."""
+    return PurePosixPath(path).match(f"{OWN_FOLDER}/*.json*") and not _is_register(path)
+
+
+def _is_register(path: str) -> bool:
+    return PurePosixPath(path).match(f"{OWN_FOLDER}/{REGISTER_FILE}")
 
 
 def _json_texts(data: bytes) -> list[str]:

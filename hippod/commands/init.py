@@ -1,10 +1,12 @@
-"""Set up a vault, or adopt one. Only what is missing is added."""
+"""Set up or adopt a vault, rename its memory folder, and install the search model."""
 
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Iterator
 from contextlib import suppress
+from datetime import date
 from pathlib import Path
 
 from msgspec import Struct
@@ -14,7 +16,9 @@ from hippod.base import system
 from hippod.base.errors import FileError, HippodError, RefusedError
 from hippod.base.model import Edit, EntryId, Place, Section, Target, Trust, is_hippod_id
 from hippod.commands.sync import reconcile
-from hippod.config.settings import Settings
+from hippod.config.settings import Settings, store_settings
+from hippod.guard.gate import Gate
+from hippod.guard.never import NeverList
 from hippod.lang import packs
 from hippod.lang.locale import find_zone
 from hippod.lang.text import fold, nfc
@@ -23,28 +27,23 @@ from hippod.markdown.index_page import ROW_ID
 from hippod.markdown.inline import as_entry_text
 from hippod.markdown.memory_file import MemoryFile
 from hippod.markdown.outline import SECTIONS, heading_text
+from hippod.meaning.models import chosen_name, is_folder, missing_library
 from hippod.memory.draft import rewrite_files
 from hippod.memory.notes import Notes
 from hippod.memory.sources import log_link
-from hippod.memory.workspace import Workspace, action
+from hippod.memory.workspace import Options, Workspace, action
 from hippod.memory.writing import other_writer, require_writer
 from hippod.vault import reader, rules
 from hippod.vault.devices import changing_state
-from hippod.vault.layout import build_layout, detect_language
+from hippod.vault.layout import build_layout, detect_language, memory_folder
 from hippod.vault.listing import walk
 from hippod.vault.writer import Plan
 
-
-def known_vaults() -> list[Path]:
-    """Return the vaults that Obsidian knows, the most recently opened first."""
-    opened = {}
-    for home in map(Path, system.obsidian_folders()):
-        try:
-            for vault in json.loads((home / "obsidian.json").read_bytes())["vaults"].values():
-                opened[Path(vault["path"])] = float(vault.get("ts", 0))
-        except (OSError, ValueError, LookupError, TypeError, AttributeError):
-            continue
-    return [path for path in sorted(opened, key=lambda path: -opened[path]) if path.is_dir()]
+# What a link, a code span or some file system cannot hold.
+_UNFIT_NAME = re.compile(
+    r'[\x00-\x1f/\\:*?"<>|\[\]#^`%]|^\s|[\s.]$|^$'
+    r"|(?i:^(?:con|prn|aux|nul|com\d|lpt\d)\s*(?:\.|$))"  # devices on Windows
+)
 
 
 class Answers(Struct, frozen=True):
@@ -67,15 +66,34 @@ class Initialised(Struct, frozen=True):
     changed: list[str]
 
 
+class Moved(Struct, frozen=True):
+    """This is the result of `move`: both names, and the files whose text changed."""
+
+    former: str
+    memory: str
+    changed: list[str]
+
+
+def known_vaults() -> list[Path]:
+    """Return the vaults that Obsidian knows, the most recently opened first."""
+    opened = {}
+    for home in map(Path, system.obsidian_folders()):
+        try:
+            for vault in json.loads((home / "obsidian.json").read_bytes())["vaults"].values():
+                opened[Path(vault["path"])] = float(vault.get("ts", 0))
+        except (OSError, ValueError, LookupError, TypeError, AttributeError):
+            continue
+    return [path for path in sorted(opened, key=lambda path: -opened[path]) if path.is_dir()]
+
+
 def init(
-    root: Path,
-    settings: Settings,
-    language: str | None,
-    answers: Answers,
-    open_workspace: Callable[[Settings], Workspace],
+    root: Path, settings: Settings, language: str | None, answers: Answers, today: date | None
 ) -> Initialised:
-    """Set up or adopt a vault. The language of existing files wins over the one asked for."""
-    _check(answers)
+    """Set up or adopt a vault, adding only what is missing.
+
+    The language of existing files wins over the one asked for.
+    """
+    _check_answers(answers)
     found = detect_language(root, settings)
     language = settings.language or found or language or packs.DEFAULT
     layout = build_layout(root, settings, language)
@@ -85,14 +103,12 @@ def init(
         memory.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise reader.file_error(str(memory), "created", error) from None
-    changed = _set_up(open_workspace(replace(settings, language=language)), answers, adopted)
+    ws = Workspace(root, replace(settings, language=language), today=today)
+    changed = _set_up(ws, answers, adopted)
     return Initialised(root.as_posix(), language, adopted, sorted(set(changed)))
 
 
-def _check(answers: Answers) -> None:
-    from hippod.guard.gate import Gate
-    from hippod.guard.never import NeverList
-
+def _check_answers(answers: Answers) -> None:
     if answers.timezone and not find_zone(answers.timezone):
         raise HippodError(
             "That time zone is not known.", "Use a name like Europe/Berlin, or UTC+8."
@@ -111,17 +127,19 @@ def _set_up(ws: Workspace, answers: Answers, adopted: bool) -> list[str]:
     for folder in (layout.sessions, layout.scratch, layout.references, layout.briefs):
         ws.writer.make_folder(folder)
     first_log = f"{layout.sessions}/{ws.today()}-setup.md"
-    source = str(ws.today()) if adopted else log_link(layout, first_log)
-    edits = [_memory_edit(ws, place, answers, source) for place in Place]
-    edits.append(_manual_edit(ws))
-    pages = {layout.index: _index_head(ws)}
-    pages |= {} if adopted else {first_log: _first_log(ws)}
-    edits += [Edit(p, None, lines) for p, lines in pages.items() if not _exists(ws, p)]
-    # Unguarded, because the do-not-record list itself is among these lines.
-    changed += ws.writer.commit(Plan(edits), guarded=False)
+    pages = {path: _skeleton(ws, place) for place, path in layout.places.items()}
+    pages[layout.index] = _index_head(ws)
+    if not adopted:
+        pages[first_log] = _first_log(ws)
+    edits = [Edit(path, None, lines) for path, lines in pages.items() if not _exists(ws, path)]
+    # Not through a draft, which would make this device the writer of an adopted vault.
+    changed += ws.writer.commit(Plan([*edits, _manual_edit(ws)]), guarded=False)
     with changing_state(ws.folders.state) as state:
         state.since = state.since if adopted and state.since else ws.now()
         state.last_receipt_ns = state.last_receipt_ns if adopted else 0
+    source = str(ws.today()) if adopted else log_link(layout, first_log)
+    if answered := list(_answer_edits(ws, answers, source)):
+        changed += rewrite_files(ws, answered)  # unguarded: the do-not-record list is among them
     ws.prepare()  # the list may have gained rules
     if not adopted:
         changed += reconcile(ws).changed
@@ -166,32 +184,28 @@ def _first_log(ws: Workspace) -> list[str]:
     return [f"# {ws.say('setup.title')}", "", *results]
 
 
-def _memory_edit(ws: Workspace, place: Place, answers: Answers, source: str) -> Edit:
-    path, language = ws.layout.places[place], ws.layout.language
-    given = [(section, text) for where, section, text in _answered(ws, answers) if where is place]
-    try:
+def _answer_edits(ws: Workspace, answers: Answers, source: str) -> Iterator[Edit]:
+    """Yield an edit for each memory file that lacks one of the answers."""
+    for place, given in _answers_by_place(ws, answers).items():
+        path = ws.layout.places[place]
         before = Notes(ws).lines(path)
-    except FileError:
-        if given:
-            raise
-        return Edit(path, None, None)
-    file = MemoryFile(path, place, "\n".join(before or _skeleton(ws, place)), language)
-    unanswered = set()
-    for number, (section, text) in enumerate(given):
-        if not any(
-            fold(line).lstrip("-* ").startswith(fold(text + SEPARATOR)) for line in file.lines()
-        ):
+        text = "\n".join(before or _skeleton(ws, place))
+        file, placeholders = MemoryFile(path, place, text, ws.layout.language), set()
+        for number, (section, answer) in enumerate(given):
+            start = fold(answer + SEPARATOR)
+            if any(fold(line).lstrip("-* ").startswith(start) for line in file.lines()):
+                continue
             level = [] if section is Section.DO_NOT_RECORD else [Trust.F1]
-            raw = "- " + SEPARATOR.join([text, *level, source])
-            file.add(
-                Entry(id=EntryId(str(number)), text=text, target=Target(place, section), raw=raw)
-            )
-            unanswered.add(_placeholder(ws, section) if place is Place.PROFILE else "-")
-    after = [line for line in file.lines() if line not in unanswered]
-    return Edit(path, before, after if unanswered or before is None else before)
+            raw = "- " + SEPARATOR.join([answer, *level, source])
+            target = Target(place, section)
+            file.add(Entry(id=EntryId(str(number)), text=answer, target=target, raw=raw))
+            placeholders.add(_placeholder(ws, section) if place is Place.PROFILE else "-")
+        if placeholders:
+            yield Edit(path, before, [line for line in file.lines() if line not in placeholders])
 
 
-def _answered(ws: Workspace, answers: Answers) -> Iterator[tuple[Place, Section, str]]:
+def _answers_by_place(ws: Workspace, answers: Answers) -> dict[Place, list[tuple[Section, str]]]:
+    given = defaultdict(list)
     sync = answers.sync and ws.say("setup.sync", answer=answers.sync)
     for place, section, text in (
         (Place.PROFILE, Section.NAME, answers.name),
@@ -201,9 +215,10 @@ def _answered(ws: Workspace, answers: Answers) -> Iterator[tuple[Place, Section,
         (Place.SHORT_TERM, Section.IN_PROGRESS, answers.matter),
     ):
         if text.strip():
-            yield place, section, as_entry_text(text)
+            given[place].append((section, as_entry_text(text)))
     for term in filter(str.strip, answers.never):
-        yield Place.PROFILE, Section.DO_NOT_RECORD, " ".join(term.split())
+        given[Place.PROFILE].append((Section.DO_NOT_RECORD, " ".join(term.split())))
+    return given
 
 
 def _skeleton(ws: Workspace, place: Place) -> list[str]:
@@ -218,26 +233,8 @@ def _placeholder(ws: Workspace, section: Section) -> str:
     return "- " + ws.say("setup.unanswered", field=ws.say(f"setup.{section}"))
 
 
-# What a link, a code span or some file system cannot hold.
-_UNFIT_NAME = re.compile(
-    r'[\x00-\x1f/\\:*?"<>|\[\]#^`%]|^\s|[\s.]$|^$'
-    r"|(?i:^(?:con|prn|aux|nul|com\d|lpt\d)\s*(?:\.|$))"  # devices on Windows
-)
-
-
-class Moved(Struct, frozen=True):
-    """This is the result of `move`: both names, and the files whose text changed."""
-
-    former: str
-    memory: str
-    changed: list[str]
-
-
-def move(ws: Workspace, name: str, reopen: Callable[[str], Workspace]) -> Moved:
-    """Give the memory folder another name at the vault's root. Logs keep their text.
-
-    `reopen` is called with the name once the folder has it, and returns the vault opened anew.
-    """
+def move(ws: Workspace, name: str, options: Options) -> Moved:
+    """Give the memory folder another name at the vault's root. Logs keep their text."""
     former, name = ws.layout.memory, nfc(name).removesuffix("/")
     if name == former:
         return Moved(former, name, [])
@@ -245,9 +242,18 @@ def move(ws: Workspace, name: str, reopen: Callable[[str], Workspace]) -> Moved:
     reconcile(ws)  # a log that has both changed and moved would pass for a new one
     _rename(ws, name)
     ws.close()
-    renamed = reopen(name)
+    if not _is_found_unaided(ws, name):
+        store_settings(options.config_file, {"names.memory": name})
+    renamed = options.open(ws.progress)
     changed = {*_update_mentions(renamed, former), *reconcile(renamed).changed}
     return Moved(former, name, sorted(changed))
+
+
+def _is_found_unaided(ws: Workspace, name: str) -> bool:
+    try:
+        return memory_folder(ws.layout.root, ws.settings) == name
+    except HippodError:  # a copy of the folder stands beside it
+        return False
 
 
 def _check_new_name(ws: Workspace, name: str) -> None:
@@ -293,3 +299,36 @@ def _update_mentions(ws: Workspace, former: str) -> list[str]:
 def _is_own(line: str) -> bool:
     key = block_id(line) or ""
     return is_hippod_id(key) or key.startswith(ROW_ID)
+
+
+def install_model(ws: Workspace) -> None:
+    """Install the chosen model, unless it is there and runs. Raises RefusedError if that fails."""
+    name = _chosen_model(ws)
+    try:
+        from hippod.meaning.install import install  # imported here: it loads every library
+
+        fault = missing_library()
+    except ImportError as error:
+        fault = str(error).rstrip(".")
+    if fault:
+        cause = f"The search model needs a library that does not run here ({fault})."
+        raise RefusedError(cause, "Search works by keywords; see docs/platforms.md.")
+    if ws.meaning.check().model is None:
+        install(name)
+
+
+def remove_model(ws: Workspace) -> None:
+    """Delete the chosen model's download. Raises RefusedError for a folder of the user's."""
+    from hippod.meaning.install import remove
+
+    name = _chosen_model(ws)
+    if not remove(name) and is_folder(name):
+        cause = f"{name} is your own folder, so hippod does not delete it."
+        raise RefusedError(cause, 'To stop using it, set `search.model` to "auto" or "off".')
+
+
+def _chosen_model(ws: Workspace) -> str:
+    name = chosen_name(ws.settings, ws.layout.language)
+    if name is None:
+        raise RefusedError("The search model is switched off.", 'Set `search.model` to "auto".')
+    return name

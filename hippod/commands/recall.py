@@ -40,7 +40,7 @@ _RIVALS_SHARE = 0.6  # of the shorter line's terms, which two values of one fact
 
 
 class Hit(Struct, frozen=True):
-    """One line that `recall` found."""
+    """A hit is one line that `recall` found."""
 
     text: str
     path: str
@@ -82,7 +82,7 @@ def recall(
 
 
 class _Recall:
-    """One search, which turns the index's matches into hits."""
+    """This class runs one search, and turns the index's matches into hits."""
 
     def __init__(self, ws: Workspace, question: str, filters: Filters, reach: Reach) -> None:
         self._ws = ws
@@ -101,7 +101,7 @@ class _Recall:
         if self._reach.off:
             return []
         hits: list[Hit] = []
-        told: dict[str, int] = {}  # the number of the hit that tells an entry or a wording
+        told: dict[str, int] = {}  # for each entry's ID and each wording, the hit that shows it
         for match in self._matches(limit):
             if len(hits) >= limit + _RIVALS_COMPARED:
                 break
@@ -137,16 +137,16 @@ class _Recall:
         return search(ws.db, self._question, ws.today(), limit, filters, compare)
 
     def _expand(self, match: Match) -> Iterator[tuple[Hit, list[str]]]:
-        """Yield the match's hit and its successors', each with the entries that it tells."""
+        """Yield a hit for the match and for what replaced it, each with the IDs of its entries."""
         passage = match.passage
         filed_as = self._entries_from(match) if passage.entry is None else [passage.entry]
         if not self._may_show(match, filed_as):
             return
-        fates = [fate for key in filed_as if key and (fate := self._fate(key))]
+        successors = list(filter(None, map(self._last_successor, filter(None, filed_as))))
         live = [self._entries[key] for key in filed_as if key in self._entries]
         if passage.entry is None:
             text, trust = _untagged(passage.text)
-            project = self._reach.project_of_line(*_line(match))
+            project = self._reach.project_of_line(match.path, passage.text)
         else:
             text, trust = passage.text, passage.trust
             project = self._project(live[0]) if live else passage.project
@@ -156,41 +156,42 @@ class _Recall:
             passage.line,
             next((entry.trust for entry in live), trust),
             passage.day,
-            bool(fates),
-            round(match.score * (_OUTDATED_WEIGHT if fates else 1), 4),
+            bool(successors),
+            round(match.score * (_OUTDATED_WEIGHT if successors else 1), 4),
             passage.entry or None,
             passage.flagged,
             project,
         )
         yield hit, [key for key in filed_as if key]
-        for entry in (self._entries.get(key) for key in fates if self._with_successors):
-            if entry and self._reach.admits(entry):
-                yield self._entry_hit(entry, round(match.score, 4)), [entry.id]
+        if self._with_successors:
+            for entry in map(self._entries.get, successors):
+                if entry and self._reach.admits(entry):
+                    yield self._entry_hit(entry, round(match.score, 4)), [entry.id]
 
     def _may_show(self, match: Match, filed_as: list[str]) -> bool:
+        """Tell whether a match is within reach and says something."""
         passage, reach = match.passage, self._reach
-        if passage.entry is None and self._is_padding(passage):
-            return False
         if passage.entry is not None:
             entry = self._lines.get((match.path, passage.line))
             if entry is None:
                 return reach.is_everything
             is_filler = entry.target.section is Section.TIMELINE and is_conversation(entry.text)
             return not is_filler and reach.admits(entry)
+        if self._is_padding(passage):
+            return False
         if reach.is_everything:
             return True
-        if not reach.admits_line(*_line(match)):  # before the change log is read for it
+        if not reach.admits_line(match.path, passage.text):  # before the change log is read for it
             return False
         found = (self._entries.get(key) or self._retired.get(key) for key in filed_as)
-        return reach.admits_line(*_line(match), [entry for entry in found if entry])
+        return reach.admits_line(match.path, passage.text, [entry for entry in found if entry])
 
     def _is_padding(self, passage: Passage) -> bool:
         """Tell whether a line is a heading or a few typed words, and only stands near a hit."""
         said = without_frame(passage.text)
-        is_slight = (said != passage.text or passage.heading) and len(
-            said.encode()
-        ) <= _SLIGHT_BYTES
-        return is_slight and self._asked.isdisjoint(whole_terms(said))
+        if said == passage.text and not passage.heading:
+            return False
+        return len(said.encode()) <= _SLIGHT_BYTES and self._asked.isdisjoint(whole_terms(said))
 
     def _only_sums_up(self, hit: Hit, hits: list[Hit]) -> bool:
         """Tell whether a hit is the Timeline's line for a log that has a hit of its own."""
@@ -216,29 +217,35 @@ class _Recall:
         return top + hits[len(top) :]
 
     def _rivals(self, old: set[str], new: set[str]) -> bool:
+        """Tell by their terms whether two lines are about one thing, and fit the query alike."""
         fits_as_well = bool(old & self._asked) and old & self._asked <= new
         return fits_as_well and len(old & new) >= _RIVALS_SHARE * min(len(old), len(new))
 
     def _entries_from(self, match: Match) -> list[str]:
+        """Return the IDs of the entries that a log's line was filed as."""
         ledger = self._ws.ledger
         log = ledger.log_at(match.path)
         items = ledger.items_of(log.copy_of or log.log) if log else []
         digest = statement_digest(match.passage.text) if items else ""
         return [item.entry for item in items if item.block == digest and item.entry]
 
-    def _fate(self, key: str) -> str | None:
-        """Return None while the entry holds; else its last successor, or itself if it has none."""
-        fate = None
+    def _last_successor(self, key: str) -> str | None:
+        """Return the ID of what finally replaced an entry, or None while it still holds.
+
+        An entry that is no longer so and has no successor gives its own ID.
+        """
+        last = None
         for _ in range(_MAX_SUCCESSORS):
             event = None if key in self._entries else self._ws.ledger.latest(key, Happened.RETIRED)
             if event is None or event.reason not in _NO_LONGER_SO:
                 break
-            key = fate = event.successor or key
             if not event.successor:
-                break
-        return fate
+                return key
+            key = last = event.successor
+        return last
 
     def _project(self, entry: Entry) -> str | None:
+        """Return an entry's project. A short-term line has that of its twin or of its log."""
         if entry.target.project or entry.target.place is not Place.SHORT_TERM:
             return entry.target.project
         twin = self._entries.get(twin_id(entry.id))
@@ -256,10 +263,6 @@ class _Recall:
     @cached_property
     def _entries(self) -> dict[str, Entry]:
         return {entry.id: entry for entry in self._lines.values() if entry.id}
-
-
-def _line(match: Match) -> tuple[str, str]:
-    return match.path, match.passage.text
 
 
 def _better(first: Hit, later: Hit) -> Hit:

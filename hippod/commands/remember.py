@@ -1,4 +1,4 @@
-"""Add to a session log on someone's behalf: `remember`, and an agent's own log."""
+"""Add to a log on someone's behalf, and file it: `remember`, `forget` and `write_log`."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -50,7 +50,7 @@ _REFUSALS = {
 
 
 class Logged(Struct, frozen=True):
-    """What was added to which log, and what became of it."""
+    """This says which log got the new lines, and what became of them."""
 
     log: str
     decisions: list[Decision]  # empty on a device that does not write memory
@@ -65,16 +65,8 @@ class Logged(Struct, frozen=True):
         return is_done or bool(self.waiting)
 
 
-def _refusal(ws: Workspace, text: str) -> RefusedError | None:
-    if ws.gate.allows(text):
-        return None
-    blocks = ws.gate.screen(f"- {text}").document.blocks
-    cause, remedy = _REFUSALS[next((b.barred for b in blocks if b.barred), Barred.PRIVATE)]
-    return RefusedError(f"Nothing was recorded. {cause}", remedy)
-
-
 class ToRemember(Struct, frozen=True):
-    """One statement that is to be kept, with what its caller knows about it."""
+    """This is one statement that is to be kept, with what its caller knows about it."""
 
     text: str
     confirmed: bool = False  # the user said it
@@ -89,7 +81,8 @@ class ToRemember(Struct, frozen=True):
 def remember(ws: Workspace, request: ToRemember, within: Within | None = None) -> Logged:
     """Log one statement and file it. `within` gives the reach of an agent that calls a tool.
 
-    Unless it is confirmed it is a guess, whatever it says, or by its kind the agent's own note.
+    An unconfirmed statement is a guess, whatever its tags say. If its kind is one about the work,
+    such as a decision, it is the agent's own note instead.
     """
     text = " ".join(request.text.split())
     if error := _refusal(ws, request.project or "") or _refusal(ws, text):
@@ -109,10 +102,11 @@ def remember(ws: Workspace, request: ToRemember, within: Within | None = None) -
         cause = f"Nothing was recorded. {old.id} is the user's word, which only theirs replaces."
         raise RefusedError(cause, "Ask the user, and say that it is confirmed if they agree.")
     is_note = is_agents_kind(kind) or (kind is None and old is not None and not is_guess(old))
+    unconfirmed_level = None if is_note else Trust.F0
     homes = everything(ws).projects_of(old) if old else []
     tagged = Tagged(
         statement,
-        Trust.F1 if request.confirmed else None if is_note else Trust.F0,
+        Trust.F1 if request.confirmed else unconfirmed_level,
         kind,
         request.project or given.project,
         remember=request.confirmed,
@@ -148,23 +142,26 @@ def write_log(
         raise error
     slug = re.sub(r"\W+", "-", bare(topic))[:_MAX_SLUG_CHARS].strip("-") or "session"
     slug += "-notes" if slug in _RESERVED_TOPICS else ""
-    lines, refused = [], []
+    lines, refused = [], list[str]()
     for name in LOG_SECTIONS:
-        kept = []
-        for given in sections.get(name, ()):
-            item = " ".join(printable(given).split())
-            if error := _refusal(ws, item):
-                refused.append(error.cause)
-            elif item:
-                kept.append(f"{_log_line(name, item[:_MAX_LINE_CHARS])} {_BY_TOOL}")
-                if len(item) > _MAX_LINE_CHARS:
-                    refused.append(f"An item was cut off after {_MAX_LINE_CHARS} characters.")
-        lines += ["", f"## {_heading(ws, name)}", *kept] if kept else []
+        items = _allowed_items(ws, sections.get(name, ()), refused)
+        if items:
+            lines += ["", f"## {_heading(ws, name)}"]
+            lines += [f"{_log_line(name, item)} {_BY_TOOL}" for item in items]
     if not lines:
         raise HippodError(" ".join(refused[:1]) or "The log is empty.", "Give at least one item.")
     name = re.sub(r'["\\]', "", as_entry_text(project or ""))
     front = ["---", f'project: "{name}"', "---"] if name else []
     return _add(ws, slug, [*front, f"# {as_entry_text(topic)}"], lines, refused)
+
+
+def _refusal(ws: Workspace, text: str) -> RefusedError | None:
+    """Return the error that says why the guard bars a text, or None if it does not."""
+    if ws.gate.allows(text):
+        return None
+    blocks = ws.gate.screen(f"- {text}").document.blocks
+    cause, remedy = _REFUSALS[next((b.barred for b in blocks if b.barred), Barred.PRIVATE)]
+    return RefusedError(f"Nothing was recorded. {cause}", remedy)
 
 
 def _kind_with_a_date(ws: Workspace, kind: Verdict | None, due: date) -> Verdict:
@@ -186,6 +183,20 @@ def _named_entry(ws: Workspace, typed_id: str, within: Within | None) -> Entry:
         cause = "That line is no statement: it is on the Timeline or the do-not-record list."
         raise RefusedError(cause, "The user can edit it, or run `hippod retire`.")
     return entry
+
+
+def _allowed_items(ws: Workspace, given: Sequence[str], refused: list[str]) -> list[str]:
+    """Return the items that may be logged, and add to `refused` why anything was left out."""
+    items = []
+    for text in given:
+        item = " ".join(printable(text).split())
+        if error := _refusal(ws, item):
+            refused.append(error.cause)
+        elif item:
+            items.append(item[:_MAX_LINE_CHARS])
+            if len(item) > _MAX_LINE_CHARS:
+                refused.append(f"An item was cut off after {_MAX_LINE_CHARS} characters.")
+    return items
 
 
 def _log_line(section: str, item: str) -> str:
@@ -213,8 +224,8 @@ def _add_request(ws: Workspace, tagged: Tagged, *, by_tool: bool) -> Logged:
     return _add(ws, REMEMBER_TOPIC, [f"# {ws.say('log.remembered')}", ""], [line], [])
 
 
-def todays_log(ws: Workspace, slug: str) -> str:
-    """Return the log's path. A device that only reads has its own, so no sync can conflict."""
+def _todays_log(ws: Workspace, slug: str) -> str:
+    """Return today's log on a topic. A device that only reads has its own, to avoid conflicts."""
     device = f".{this_device().id}" if other_writer(ws) else ""
     return f"{ws.layout.sessions}/{ws.today()}-{slug}{device}.md"
 
@@ -222,7 +233,8 @@ def todays_log(ws: Workspace, slug: str) -> str:
 def _add(
     ws: Workspace, slug: str, title: list[str], lines: list[str], refused: list[str]
 ) -> Logged:
-    path = todays_log(ws, slug)
+    """Append lines to today's log, after the `title` if it is new, and file them."""
+    path = _todays_log(ws, slug)
     reconcile(ws)  # what was saved before comes first, and stays out of this call's answer
     ws.writer.append(path, lines if ws.layout.locate(path).exists() else [*title, *lines])
     synced = reconcile(ws, [path], explain=True)

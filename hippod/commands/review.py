@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from difflib import unified_diff
+from itertools import count
 
 from msgspec import Struct
 
@@ -26,11 +27,21 @@ from hippod.vault.receipts import Happened
 
 
 class ReviewResult(Struct, frozen=True):
-    """What a review did, proposes and noticed, and where its report is."""
+    """This says what a review did, proposes and noticed, and where its report is."""
 
     report: str | None  # None in a dry run
     items: list[ReviewItem]
     diff: str | None = None  # of the memory files, in a dry run
+
+
+class OpenQuestion(Struct, frozen=True):
+    """This question is worded in the vault's language, ready to be put to the user."""
+
+    id: str
+    kind: str
+    question: str
+    choices: Mapping[str, str]  # the label of each
+    lines: list[str]  # those that it is about, if there are too many for the labels
 
 
 @action
@@ -51,95 +62,6 @@ def review(ws: Workspace, *, dry_run: bool = False) -> ReviewResult:
     with changing_state(ws.folders.state) as state:
         state.last_review, state.large_batch_mb = ws.now(), 0
     return ReviewResult(path, items)
-
-
-def _review(draft: Draft) -> tuple[list[ReviewItem], list[str]]:
-    """Run every check on the draft, and return all items and the lines of the report."""
-    survey = Survey(draft)
-    for check in CHECKS:
-        draft.apply_each(check.tidy(survey))
-    draft.apply_each(dispute_marks(survey))
-    draft.renumber()
-    questions = open_questions(survey)
-    proposed = [item for question in questions for item in proposed_items(draft, question)]
-    noted = _notices(draft, survey)
-    done = done_items(draft, draft.ledger.since_review())
-    # A second review on one day rewrites the day's report, which so covers both.
-    of_the_day = done_items(draft, draft.ledger.since_review(before=draft.today))
-    return [*done, *proposed, *noted], report_lines(draft, of_the_day, questions, noted)
-
-
-def _notices(draft: Draft, survey: Survey) -> list[ReviewItem]:
-    items = []
-    for check in CHECKS:
-        if not check.choices:
-            items += [item for item in check.find(survey) if isinstance(item, ReviewItem)]
-    told = {item.path for item in items if item.kind == "problem"}
-    refused = [problem for problem in draft.problems if problem.path not in told]
-    return items + [ReviewItem("problem", "noted", p.message, p.path) for p in refused]
-
-
-def _write_report(draft: Draft, lines: list[str]) -> str:
-    """Write the report, over today's earlier one unless someone has ticked or written in that."""
-    gate = draft.ws.gate
-    lines = [line if gate.allows(line) else gate.censor(line) for line in lines]
-    ours = {event.report_digest for event in draft.ledger.events(Happened.REVIEWED)[-1:]}
-    number = 1
-    while not _is_free(draft, path := briefs.note_path(draft.ws, "review", number), ours):
-        number += 1
-    draft.notes.set(path, lines)
-    digest = short_hash(*lines)
-    if digest not in ours or draft.ledger.since_review():
-        draft.apply([Reviewed(memory_size(draft), digest)])
-    return path
-
-
-def _is_free(draft: Draft, path: str, ours: set[str]) -> bool:
-    draft.ws.writer.check(path)
-    try:
-        existing = draft.notes.lines(path)
-    except FileError:
-        if not draft.ws.layout.locate(path).exists():
-            raise
-        return False
-    archived = draft.ws.layout.locate(_archive_path(draft.ws, path)).exists()
-    return not archived if existing is None else short_hash(*existing) in ours
-
-
-def _archive_path(ws: Workspace, path: str) -> str:
-    return f"{ws.layout.own}/reports/{path.rpartition('/')[2]}"
-
-
-def _move_old_notes(ws: Workspace, report: str) -> None:
-    earlier = [path for path in briefs.notes_on(ws, "review") if path != report]
-    old = earlier[: max(len(earlier) + 1 - ws.settings.review.reports_kept, 0)]
-    old += [] if ws.state().open_leaks() else briefs.notes_on(ws, "leaks")
-    for path in old:
-        destination = _archive_path(ws, path)
-        while ws.layout.locate(destination).exists():  # a late sync has brought it back
-            destination = destination.removesuffix(".md") + "-again.md"
-        ws.writer.move(path, destination)
-    refresh(ws, old)
-
-
-def _diff(draft: Draft) -> str:
-    """Show the changes to memory, without context lines, which could be barred ones."""
-    lines: list[str] = []
-    for edit in draft.edits():
-        if edit.undoable:
-            names = (f"a/{edit.path}", f"b/{edit.path}")
-            lines += unified_diff(edit.before or [], edit.after or [], *names, n=0, lineterm="")
-    return "\n".join(line if draft.ws.gate.allows(line[1:]) else f"{line[0]}…" for line in lines)
-
-
-class OpenQuestion(Struct, frozen=True):
-    """A question in the vault's language, for the terminal or for an agent to put to the user."""
-
-    id: str
-    kind: str
-    question: str
-    choices: Mapping[str, str]  # the label of each
-    lines: list[str]  # those that it is about, if there are too many for the labels
 
 
 @action
@@ -175,6 +97,87 @@ def answer(ws: Workspace, question_id: str, choice: str, within: Within = everyt
         return draft.save("an answer to the review")
 
 
+def _review(draft: Draft) -> tuple[list[ReviewItem], list[str]]:
+    """Run every check on the draft, and return all items and the lines of the report."""
+    survey = Survey(draft)
+    for check in CHECKS:
+        draft.apply_each(check.tidy(survey))
+    draft.apply_each(dispute_marks(survey))
+    draft.renumber()
+    questions = open_questions(survey)
+    proposed = [item for question in questions for item in proposed_items(draft, question)]
+    noted = _notices(draft, survey)
+    done = done_items(draft, draft.ledger.since_review())
+    # A second review on one day rewrites the day's report, so that has to cover both.
+    of_the_day = done_items(draft, draft.ledger.since_review(before=draft.today))
+    return [*done, *proposed, *noted], report_lines(draft, of_the_day, questions, noted)
+
+
+def _notices(draft: Draft, survey: Survey) -> list[ReviewItem]:
+    items = []
+    for check in CHECKS:
+        if not check.choices:
+            items += [item for item in check.find(survey) if isinstance(item, ReviewItem)]
+    told = {item.path for item in items if item.kind == "problem"}
+    refused = [problem for problem in draft.problems if problem.path not in told]
+    return items + [ReviewItem("problem", "noted", p.message, p.path) for p in refused]
+
+
+def _write_report(draft: Draft, lines: list[str]) -> str:
+    """Write the report, over today's earlier one unless someone has ticked or written in that."""
+    gate = draft.ws.gate
+    lines = [line if gate.allows(line) else gate.censor(line) for line in lines]
+    ours = {event.report_digest for event in draft.ledger.events(Happened.REVIEWED)[-1:]}
+    paths = (briefs.note_path(draft.ws, "review", number) for number in count(1))
+    path = next(path for path in paths if _is_free(draft, path, ours))
+    draft.notes.set(path, lines)
+    digest = short_hash(*lines)
+    if digest not in ours or draft.ledger.since_review():
+        draft.apply([Reviewed(memory_size(draft), digest)])
+    return path
+
+
+def _is_free(draft: Draft, path: str, ours: set[str]) -> bool:
+    """Tell whether a path is unused, or holds a report whose digest shows that it is untouched."""
+    draft.ws.writer.check(path)
+    try:
+        existing = draft.notes.lines(path)
+    except FileError:
+        if not draft.ws.layout.locate(path).exists():
+            raise
+        return False
+    archived = draft.ws.layout.locate(_archive_path(draft.ws, path)).exists()
+    return not archived if existing is None else short_hash(*existing) in ours
+
+
+def _archive_path(ws: Workspace, path: str) -> str:
+    return f"{ws.layout.own}/reports/{path.rpartition('/')[2]}"
+
+
+def _move_old_notes(ws: Workspace, report: str) -> None:
+    """Archive the reports beyond the number to keep, and the leak notes once no leak is open."""
+    earlier = [path for path in briefs.notes_on(ws, "review") if path != report]
+    old = earlier[: max(len(earlier) + 1 - ws.settings.review.reports_kept, 0)]
+    if not ws.state().open_leaks():
+        old += briefs.notes_on(ws, "leaks")
+    for path in old:
+        destination = _archive_path(ws, path)
+        while ws.layout.locate(destination).exists():  # a late sync has brought it back
+            destination = destination.removesuffix(".md") + "-again.md"
+        ws.writer.move(path, destination)
+    refresh(ws, old)
+
+
+def _diff(draft: Draft) -> str:
+    """Show the changes to memory, without context lines, which could be barred ones."""
+    lines: list[str] = []
+    for edit in draft.edits():
+        if edit.undoable:
+            names = (f"a/{edit.path}", f"b/{edit.path}")
+            lines += unified_diff(edit.before or [], edit.after or [], *names, n=0, lineterm="")
+    return "\n".join(line if draft.ws.gate.allows(line[1:]) else f"{line[0]}…" for line in lines)
+
+
 def _is_within(reach: Reach, question: Question) -> bool:
-    """Tell whether all that a question quotes may be given. One without entries may quote any."""
+    """Tell whether an agent may see a question. One without entries could quote anything."""
     return all(map(reach.admits, question.entries)) if question.entries else reach.personal

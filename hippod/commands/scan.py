@@ -82,6 +82,7 @@ def scan_paths(
 
 
 def _name(gate: Gate, file: Path, vault: Path | None) -> str:
+    """Return the name under which a file is shown, with any secret in it masked."""
     real = file.resolve()
     name = real.relative_to(vault) if vault and real.is_relative_to(vault) else file
     return printable(gate.censor(nfc(name.as_posix())))
@@ -94,7 +95,7 @@ def _scan_file(gate: Gate, file: Path, shown: str) -> list[Leak]:
 
 
 def _is_binary(file: Path) -> bool:
-    """Tell a video or an archive by its start. UTF-16 has zero bytes too, but also a mark."""
+    """Tell whether a large file starts with zero bytes in it, and is not marked as UTF-16."""
     try:
         status = file.stat()
         if not stat.S_ISREG(status.st_mode) or status.st_size < _WORTH_SNIFFING:
@@ -112,7 +113,10 @@ def _files_under(path: Path) -> Iterator[Path]:
     for folder, folders, names in os.walk(path):
         folders[:] = sorted(set(folders) - listing.SKIPPED_FOLDERS - {_APP_FOLDER})
         parent = Path(folder)
-        yield from (file for name in sorted(names) if not (file := parent / name).is_symlink())
+        for name in sorted(names):
+            file = parent / name
+            if not file.is_symlink():
+                yield file
 
 
 def _other_notes(ws: Workspace) -> Iterator[tuple[str, os.stat_result]]:

@@ -1,35 +1,34 @@
-"""Say how things stand: what is due, and what is wrong with the vault's files."""
+"""Say how the daemon, the schedule, the vault and the search model stand."""
 
-import os
 from collections import Counter
-from collections.abc import Iterator
 from datetime import date, datetime
 from typing import Literal
 
 from msgspec import Struct
 
 from hippod.base import storage
-from hippod.base.errors import FileError, RefusedError
-from hippod.base.model import FileKind, Place, Problem
+from hippod.base.errors import FileError
+from hippod.base.model import Problem
 from hippod.commands.entries import cached_entries
+from hippod.commands.sync import file_problems
 from hippod.config.settings import next_firing
-from hippod.lang.text import shorten
-from hippod.meaning.models import State, chosen_name, is_folder, missing_library
+from hippod.meaning.models import State, is_folder
 from hippod.memory.forgetting import Gauge, gauges
 from hippod.memory.intake import refresh
-from hippod.memory.profile import held_list_problem
 from hippod.memory.view import Memory
 from hippod.memory.workspace import Workspace
 from hippod.memory.writing import NotTheWriterError, other_writer
 from hippod.review.briefs import waiting_questions
 from hippod.review.checks.losses import missing_ids, vanished_lines
 from hippod.search import passages
-from hippod.vault import devices, listing, rules
+from hippod.vault import devices
 from hippod.vault.devices import HEALTH_FILE, DaemonHealth
+
+Job = Literal["review", "scan"]
 
 
 class ModelStatus(Struct, frozen=True):
-    """How the search model stands. `waiting` counts the lines that have no vector yet."""
+    """This is how the search model stands. `waiting` counts the lines without a vector."""
 
     name: str | None
     state: State
@@ -38,132 +37,8 @@ class ModelStatus(Struct, frozen=True):
     problem: str | None = None
 
 
-def model_status(ws: Workspace, *, try_it: bool = False, fresh: bool = False) -> ModelStatus:
-    """Say how the model stands. With `fresh`, the cache is taken as it is.
-
-    A user's own folder has no checksums, so that model is loaded even without `try_it`.
-    """
-    choice = ws.meaning.choice()
-    if choice.model and (try_it or is_folder(choice.model.name)):
-        choice = ws.meaning.check()
-    if (model := choice.model) is None:
-        return ModelStatus(choice.name, choice.state, False, problem=choice.problem)
-    waiting = ws.read(
-        lambda: None if fresh else refresh(ws),
-        lambda: passages.count_missing(ws.db, model.stamp),
-    )
-    return ModelStatus(choice.name, choice.state, True, waiting)
-
-
-def install_model(ws: Workspace) -> None:
-    """Install the chosen model, unless it is there and runs. Raises RefusedError if that fails."""
-    name = _chosen(ws)
-    try:
-        from hippod.meaning.install import install  # imported here: it loads every library
-
-        fault = missing_library()
-    except ImportError as error:
-        fault = str(error).rstrip(".")
-    if fault:
-        cause = f"The search model needs a library that does not run here ({fault})."
-        raise RefusedError(cause, "Search works by keywords; see docs/platforms.md.")
-    if ws.meaning.check().model is None:
-        install(name)
-
-
-def remove_model(ws: Workspace) -> None:
-    """Delete the chosen model's download. Raises RefusedError for a folder of the user's."""
-    from hippod.meaning.install import remove
-
-    name = _chosen(ws)
-    if not remove(name) and is_folder(name):
-        cause = f"{name} is your own folder, so hippod does not delete it."
-        raise RefusedError(cause, 'To stop using it, set `search.model` to "auto" or "off".')
-
-
-def _chosen(ws: Workspace) -> str:
-    name = chosen_name(ws.settings, ws.layout.language)
-    if name is None:
-        raise RefusedError("The search model is switched off.", 'Set `search.model` to "auto".')
-    return name
-
-
-Job = Literal["review", "scan"]
-
-
-def next_run(ws: Workspace, job: Job) -> datetime:
-    """Return when the job runs next. That lies in the past if it is due."""
-    state, now = ws.state(), ws.now()
-    last = (state.last_review if job == "review" else state.last_scan) or state.since or now
-    # A last run in the future means that the clock was wrong, or `--today` looked ahead.
-    start = last if last <= now else min(state.since or now, now)
-    return next_firing(getattr(ws.settings.schedule, job), start.astimezone(ws.zone))
-
-
-def is_due(ws: Workspace, job: Job) -> bool:
-    """Tell whether the job's time has come, however often it has been missed."""
-    return next_run(ws, job) <= ws.now()
-
-
-def file_problems(ws: Workspace) -> list[Problem]:
-    """List what is wrong with the vault's files, as far as the cache knows them."""
-    unread = [Problem(file.path, file.problem or "") for file in ws.files.with_problems()]
-    return [*_leaks(ws), *unread, *_injections(ws), *_folders(ws)]
-
-
-def _leaks(ws: Workspace) -> Iterator[Problem]:
-    for leak in ws.state().open_leaks():
-        where = f"Line {leak.line} holds" if leak.line else "It holds"
-        erase = "delete it there" if os.path.isabs(leak.path) else "run `hippod redact`"
-        yield Problem(
-            leak.path,
-            f"{where} a secret ({leak.kind}). Rotate it, then {erase}; "
-            f"for a false alarm, run `hippod dismiss {leak.fingerprint}`.",
-        )
-
-
-def _injections(ws: Workspace) -> Iterator[Problem]:
-    for file in ws.files.flagged():
-        age = (ws.today() - file.day).days if file.day else 0
-        if file.injections and age <= ws.settings.short_term.days:
-            lines = ", ".join(map(str, file.injections))
-            cause = f"Line {lines} looks like an injected instruction, so it is not filed."
-            yield Problem(file.path, f"{cause} Check where it came from, and delete it.")
-
-
-def _folders(ws: Workspace) -> Iterator[Problem]:
-    layout = ws.layout
-    for copy in ws.files.of_kind(FileKind.CONFLICT_COPY):
-        yield Problem(
-            copy.path, f"It is a sync-conflict copy, and is not filed. {_merging(ws, copy.path)}"
-        )
-    if problem := rules.misdirection(layout, ws.size_limit):
-        yield problem
-    for folder in layout.log_folders:
-        if not layout.locate(folder).is_dir():
-            yield Problem(folder, "This log folder is missing. Mount it, or correct `log_folders`.")
-    if megabytes := ws.state().large_batch_mb:
-        cause = f"{megabytes} MB were added to it at once."
-        yield Problem(layout.memory, f"{cause} Keep large files elsewhere, and link to them.")
-    if ws.never.held:
-        yield held_list_problem(layout, ws.never)
-    if any(rule.startswith(("/", "`/")) for rule in ws.never.rules):
-        from hippod.guard.never import NeverList
-
-        for message in NeverList(ws.never.rules).problems:
-            yield Problem(layout.places[Place.PROFILE], message)
-
-
-def _merging(ws: Workspace, copy: str) -> str:
-    lines = sorted(listing.lines_only_in(ws.layout, copy))
-    if not lines:
-        return "Merge or delete it; it makes no statement that its original lacks."
-    shown = shorten(", ".join(map(str, lines)), 60)
-    return f"Only this copy has line {shown}: move that to the original, then delete the copy."
-
-
 class Status(Struct, frozen=True, kw_only=True):
-    """How the daemon, the schedules and the vault stand, as `status --json` has it."""
+    """This is the result of `status`."""
 
     running: bool
     pid: int | None
@@ -178,9 +53,9 @@ class Status(Struct, frozen=True, kw_only=True):
     watching: bool
     watcher_restarts: int
     next_scan: datetime
-    last_log: date | None = None
-    questions: int = 0
-    vanished: int = 0  # lines that are gone from memory and wait for the user's word
+    last_log: date | None
+    questions: int
+    vanished: int  # lines that are gone from memory and wait for the user's word
     gauges: list[Gauge]
     projects: dict[str, int]  # how many entries each has, the largest first
     off: tuple[str, ...]  # the folders that are switched off
@@ -188,7 +63,7 @@ class Status(Struct, frozen=True, kw_only=True):
 
 
 class _VaultStatus(Struct, frozen=True):
-    """The part of the status that is read from the vault."""
+    """This part of the status is missing if the vault cannot be read."""
 
     problems: list[Problem]
     last_log: date | None = None
@@ -204,7 +79,8 @@ def status(ws: Workspace) -> Status:
     except FileError as error:
         vault = _VaultStatus([Problem.of(error)])
     state, pid = ws.state(), ws.daemon_lock.holder()
-    health = (pid and storage.load(ws.folders.state / HEALTH_FILE, DaemonHealth)) or DaemonHealth()
+    stored = storage.load(ws.folders.state / HEALTH_FILE, DaemonHealth) if pid else None
+    health = stored or DaemonHealth()
     writer = other_writer(ws)
     problems = [*health.problems, state.failure, *vault.problems]
     model = model_status(ws, fresh=True)
@@ -234,6 +110,38 @@ def status(ws: Workspace) -> Status:
     )
 
 
+def model_status(ws: Workspace, *, try_it: bool = False, fresh: bool = False) -> ModelStatus:
+    """Say how the model stands. With `fresh`, the cache is taken as it is.
+
+    A user's own folder has no checksums, so that model is loaded even without `try_it`.
+    """
+    choice = ws.meaning.choice()
+    if choice.model and (try_it or is_folder(choice.model.name)):
+        choice = ws.meaning.check()
+    model = choice.model
+    if model is None:
+        return ModelStatus(choice.name, choice.state, False, problem=choice.problem)
+    waiting = ws.read(
+        lambda: None if fresh else refresh(ws),
+        lambda: passages.count_missing(ws.db, model.stamp),
+    )
+    return ModelStatus(choice.name, choice.state, True, waiting)
+
+
+def next_run(ws: Workspace, job: Job) -> datetime:
+    """Return when the job runs next. That lies in the past if it is due."""
+    state, now = ws.state(), ws.now()
+    last = (state.last_review if job == "review" else state.last_scan) or state.since or now
+    # A last run in the future means that the clock was wrong, or `--today` looked ahead.
+    start = last if last <= now else min(state.since or now, now)
+    return next_firing(getattr(ws.settings.schedule, job), start.astimezone(ws.zone))
+
+
+def is_due(ws: Workspace, job: Job) -> bool:
+    """Tell whether the job's time has come, however often it has been missed."""
+    return next_run(ws, job) <= ws.now()
+
+
 def _vault_status(ws: Workspace) -> _VaultStatus:
     problems = file_problems(ws)
     if other_writer(ws) is devices.UNSEEN:
@@ -254,7 +162,10 @@ def _vault_status(ws: Workspace) -> _VaultStatus:
 
 
 def _count_vanished(ws: Workspace) -> int:
-    """Count on the writing device only, since another may have the receipts before the lines."""
+    """Count the lines that have vanished from memory.
+
+    Only the writing device counts, since another may get the receipts before the lines.
+    """
     if other_writer(ws) or not missing_ids(ws.ledger, {e.id for e in cached_entries(ws)}):
         return 0
     return len(vanished_lines(Memory(ws)))

@@ -1,10 +1,14 @@
-"""Run the one pass behind a save, a rescan, start-up and `sync`, and `claim` the right to write."""
+"""Run the pass behind every save and `sync`, and name what it finds wrong with the files."""
+
+import os
+from collections.abc import Iterator
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hippod.base.errors import FileError
-from hippod.base.model import Problem
-from hippod.commands.status import file_problems
+from hippod.base.model import FileKind, Place, Problem
+from hippod.lang.text import shorten
 from hippod.memory.arrivals import update_register
 from hippod.memory.changed_logs import file_changed_logs
 from hippod.memory.draft import drafting
@@ -13,17 +17,18 @@ from hippod.memory.index import update_index
 from hippod.memory.intake import Scope, refresh
 from hippod.memory.notes import Notes
 from hippod.memory.private_lines import PrivateLines, empty_curated_lines
+from hippod.memory.profile import held_list_problem
 from hippod.memory.sources import note_recalled
 from hippod.memory.workspace import Workspace, action
 from hippod.memory.writing import NotTheWriterError, marker_edit, other_writer, update_label
 from hippod.review.ticks import Ticks, mark_told, settle_held_rules, untold_leaks, write_leak_note
-from hippod.vault import devices
+from hippod.vault import devices, listing, rules
 from hippod.vault.devices import changing_state, marker_path
 from hippod.vault.writer import Plan
 
 
 class Synced(Struct, frozen=True):
-    """What a pass changed, what went wrong, and what became of each item."""
+    """This says what a pass changed, what went wrong, and what became of each item."""
 
     changed: list[str]  # in a dry run, what would change
     problems: list[Problem]
@@ -39,26 +44,31 @@ def reconcile(
 
     A device that does not write only reads. With `explain`, each new item gets a decision.
     """
-    if not dry_run:
-        with changing_state(ws.folders.state) as state:
-            state.since = min(state.since or ws.now(), ws.now())  # the clock may have been ahead
-        note_recalled(ws)
-    if not dry_run and (writer := other_writer(ws)):
+    if dry_run:
+        return _with_file_problems(ws, _try_pass(ws, scope, dry_run=True, explain=True))
+    with changing_state(ws.folders.state) as state:
+        state.since = min(state.since or ws.now(), ws.now())  # the clock may have been ahead
+    note_recalled(ws)
+    if writer := other_writer(ws):
         refresh(ws, scope)
         mark_told(ws, untold_leaks(ws))
         notice = Problem(marker_path(ws.layout), str(NotTheWriterError(writer)))
         return Synced([], [notice, *file_problems(ws)], [])
-    failure = None
+    synced = _try_pass(ws, scope, dry_run=False, explain=explain)
+    with changing_state(ws.folders.state) as state:
+        state.failure = next(iter(synced.problems), None)
+    return _with_file_problems(ws, synced)
+
+
+def _try_pass(ws: Workspace, scope: Scope, *, dry_run: bool, explain: bool) -> Synced:
     try:
-        synced = _pass(ws, scope, dry_run, explain or dry_run)
+        return _pass(ws, scope, dry_run, explain)
     except FileError as error:
-        failure = Problem.of(error)
-        synced = Synced([], [failure], [], unfinished=True)
-    if not dry_run:
-        with changing_state(ws.folders.state) as state:
-            state.failure = failure or next(iter(synced.problems), None)
-    problems = sorted({*synced.problems, *file_problems(ws)})
-    return Synced(synced.changed, problems, synced.decisions, synced.unfinished)
+        return Synced([], [Problem.of(error)], [], unfinished=True)
+
+
+def _with_file_problems(ws: Workspace, synced: Synced) -> Synced:
+    return replace(synced, problems=sorted({*synced.problems, *file_problems(ws)}))
 
 
 def _pass(ws: Workspace, scope: Scope, dry_run: bool, explain: bool) -> Synced:
@@ -106,5 +116,63 @@ def claim(ws: Workspace) -> devices.Device | None:
     former = devices.named_writer(ws.layout)
     if former and former.id == devices.this_device().id:
         return None
-    ws.writer.commit(Plan([marker_edit(ws, Notes(ws).lines(devices.marker_path(ws.layout)))]))
+    ws.writer.commit(Plan([marker_edit(ws, Notes(ws).lines(marker_path(ws.layout)))]))
     return former
+
+
+def file_problems(ws: Workspace) -> list[Problem]:
+    """List what is wrong with the vault's files, as far as the cache knows them."""
+    unread = [Problem(file.path, file.problem or "") for file in ws.files.with_problems()]
+    return [*_leak_problems(ws), *unread, *_injection_problems(ws), *_set_up_problems(ws)]
+
+
+def _leak_problems(ws: Workspace) -> Iterator[Problem]:
+    for leak in ws.state().open_leaks():
+        where = f"Line {leak.line} holds" if leak.line else "It holds"
+        erase = "delete it there" if os.path.isabs(leak.path) else "run `hippod redact`"
+        yield Problem(
+            leak.path,
+            f"{where} a secret ({leak.kind}). Rotate it, then {erase}; "
+            f"for a false alarm, run `hippod dismiss {leak.fingerprint}`.",
+        )
+
+
+def _injection_problems(ws: Workspace) -> Iterator[Problem]:
+    for file in ws.files.flagged():
+        age = (ws.today() - file.day).days if file.day else 0
+        if file.injections and age <= ws.settings.short_term.days:
+            lines = ", ".join(map(str, file.injections))
+            cause = f"Line {lines} looks like an injected instruction, so it is not filed."
+            yield Problem(file.path, f"{cause} Check where it came from, and delete it.")
+
+
+def _set_up_problems(ws: Workspace) -> Iterator[Problem]:
+    layout = ws.layout
+    for copy in ws.files.of_kind(FileKind.CONFLICT_COPY):
+        yield Problem(
+            copy.path,
+            f"It is a sync-conflict copy, and is not filed. {_merging_advice(ws, copy.path)}",
+        )
+    if problem := rules.misdirection(layout, ws.size_limit):
+        yield problem
+    for folder in layout.log_folders:
+        if not layout.locate(folder).is_dir():
+            yield Problem(folder, "This log folder is missing. Mount it, or correct `log_folders`.")
+    if megabytes := ws.state().large_batch_mb:
+        cause = f"{megabytes} MB were added to it at once."
+        yield Problem(layout.memory, f"{cause} Keep large files elsewhere, and link to them.")
+    if ws.never.held:
+        yield held_list_problem(layout, ws.never)
+    if any(rule.startswith(("/", "`/")) for rule in ws.never.rules):  # only patterns can be wrong
+        from hippod.guard.never import NeverList
+
+        for message in NeverList(ws.never.rules).problems:
+            yield Problem(layout.places[Place.PROFILE], message)
+
+
+def _merging_advice(ws: Workspace, copy: str) -> str:
+    lines = sorted(listing.lines_only_in(ws.layout, copy))
+    if not lines:
+        return "Merge or delete it; it makes no statement that its original lacks."
+    shown = shorten(", ".join(map(str, lines)), 60)
+    return f"Only this copy has line {shown}: move that to the original, then delete the copy."
