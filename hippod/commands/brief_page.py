@@ -77,9 +77,10 @@ class BriefPage:
         opening = self._opening(lines, is_update=bool(given))
         lines = sorted(lines, key=lambda line: -line.worth)
         self._choose(lines, limit - len(opening) - 1)
-        if closing := self._closing(lines):  # it takes room too, so choose again with less
-            self._choose(lines, limit - len(opening) - len(closing) - 3)
-            closing = self._closing(lines)
+        if self._left_out(lines):
+            # The closing takes room too. At its longest, it names every line as left out.
+            self._choose(lines, limit - len(opening) - len(self._closing(lines)) - 3)
+        closing = self._closing(self._left_out(lines))
         if given:
             closing = ""
             for chosen in self._chosen.values():
@@ -152,9 +153,11 @@ class BriefPage:
             return heading_text(Place.PROJECT, Section(part.value), self._ws.layout.language)
         return self._ws.say(f"brief.{part}")
 
-    def _closing(self, lines: Sequence[BriefLine]) -> str:
-        """Say how many lines of each part are left out, and which files have them."""
-        left = [line for line in lines if _wording(line) not in self._told]
+    def _left_out(self, lines: Sequence[BriefLine]) -> list[BriefLine]:
+        return [line for line in lines if _wording(line) not in self._told]
+
+    def _closing(self, left: Sequence[BriefLine]) -> str:
+        """Say how many lines of each part are `left` out, and which files have them."""
         if not left:
             return ""
         counts = Counter(line.part for line in left)

@@ -83,3 +83,12 @@ def test_a_stopped_daemon_is_a_warning_only_while_a_log_waits(vault):
     vault.write_log("cart", results="Built the cart page")
     assert "not running" in calm and "## Warnings" not in calm
     assert "not running" in part(vault.run("brief").out, "Warnings")
+
+
+def test_the_closing_line_is_whole_under_any_budget(vault, shop):
+    lessons = [f"Trap {n} hangs" for n in range(60)]
+    decisions = [f"Took way {n} because the other one was much too slow" for n in range(2)]
+    write_project(vault, Lessons=lessons, Decisions=decisions, Conventions=["Use tabs"])
+    for budget in range(700, 1000, 7):
+        vault.configure(f"[budgets]\nbrief_chars = {budget}\n")
+        assert vault.json("brief", "--folder", shop)["brief"].endswith("or use recall.")
