@@ -167,7 +167,7 @@ def _note_option(context: click.Context, option: click.Parameter, value: object)
         call.as_json = call.as_json or bool(value)
     elif value is not None:
         if isinstance(value, date) and not 1971 <= value.year <= 9000:
-            raise click.BadParameter("the year is out of range")
+            raise click.BadParameter("the year is out of range.")
         call.options = msgspec.structs.replace(call.options, **{str(option.name): value})
 
 
@@ -175,15 +175,18 @@ class _Commands(click.Group):
     """This click group loads its commands on demand, and lists them under headings."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
+        """Return the names of all commands."""
         return list(_MODULE_OF)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        """Import and return one command, or None if there is none of that name."""
         if cmd_name not in _MODULE_OF:
             return None
         module = import_module(f"hippod.cli.{_MODULE_OF[cmd_name]}")
         return cast(click.Command, getattr(module, f"{cmd_name}_command"))
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Write the commands into `--help`, under their headings."""
         sections: dict[str, list[str]] = {}
         for heading, _, members in _COMMANDS:
             sections.setdefault(heading, []).extend(members)

@@ -5,25 +5,29 @@ import signal
 import sys
 from collections import Counter
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import click
 import msgspec
 
+from hippod.agents import AGENTS
 from hippod.agents.agent import Agent
 from hippod.base.errors import RefusedError
 from hippod.cli.app import Call, command, counted, is_interactive, safe, tell, tell_problems
-from hippod.commands.init import install_model, remove_model
 from hippod.commands.status import ModelStatus, model_status
 from hippod.config.settings import store_settings
 from hippod.curator.backlog import PROGRAMS, keep_environment, restore_environment
-from hippod.curator.curation import Curated, curate, preview
 from hippod.memory.workspace import Workspace
 
-OFFER = """
+if TYPE_CHECKING:
+    from hippod.curator.curation import Curated
+
+CURATORS = " or ".join(AGENTS[name].title for name in PROGRAMS)
+_OFFER = """
 Word lists miss most of what you mention in passing. {title} can read for hippod instead.
   What is sent: what you typed and the agent's last message after it, with the nearest lines of
     your memory. Never tool results, found secrets, or what is on your do-not-record list.
-  To whom: only to the agent that you held the conversation with, Claude Code or Codex, and so
+  To whom: only to the agent that you held the conversation with, {curators}, and so
     to its provider, on your account. This includes conversations that hippod has already captured.
   Daily limit: {calls} calls. `hippod curate --dry-run` shows each request.
 This also turns on capture, which makes a log from what you type."""
@@ -36,6 +40,8 @@ def model_command(call: Call, verb: str) -> None:
 
     `install` downloads it once from Hugging Face. It then runs on this computer, offline.
     """
+    from hippod.commands.init import install_model, remove_model  # `status` needs none of it
+
     ws = call.open()
     if verb == "install":
         install_model(ws)
@@ -56,6 +62,8 @@ def curate_command(call: Call, dry_run: bool, background: bool) -> int:
 
     It exits with 1 if the curator is off or fails.
     """
+    from hippod.curator.curation import curate, preview  # slow to import, and only needed here
+
     ws = call.open()
     if ws.settings.curator.use == "off":
         remedy = f"Set `curator.use` in {call.options.config_file}, or run `hippod connect`."
@@ -96,22 +104,27 @@ def offer_curator(call: Call, ws: Workspace, agent: Agent) -> bool:
     settings = ws.settings.curator
     if settings.use != "off" or agent.name not in PROGRAMS or call.as_json or not is_interactive():
         return False
-    tell(OFFER.format(title=agent.title, calls=settings.calls_per_day))
-    if not click.confirm("Turn the curator on?", default=False, err=True):
+    if not agrees_to_curator(ws, agent.title, default=False):
         return False
     turn_curator_on(call, ws)
     return True
 
 
+def agrees_to_curator(ws: Workspace, title: str, *, default: bool) -> bool:
+    """Say what the curator would be sent, and ask. `title` names the agents that can curate."""
+    tell(_OFFER.format(title=title, curators=CURATORS, calls=ws.settings.curator.calls_per_day))
+    return click.confirm("Turn the curator on?", default=default, err=True)
+
+
 def turn_curator_on(call: Call, ws: Workspace) -> None:
-    """Let the agent that held a conversation curate it, as `OFFER` describes."""
+    """Let the agent that held a conversation curate it, as the offer describes."""
     # `otherwise` is reset, since the user has agreed to nothing but the text above.
     agreed = {"curator.use": "agent", "curator.otherwise": "off", "agents.capture": True}
     store_settings(call.options.config_file, agreed)
     keep_environment(ws)
 
 
-def _preview_lines(result: Curated) -> Iterator[str]:
+def _preview_lines(result: "Curated") -> Iterator[str]:
     for curator, request in zip(result.curators, result.requests, strict=True):
         yield f"To {curator}:"
         text = json.dumps(msgspec.to_builtins(request), ensure_ascii=False, indent=2)
@@ -119,7 +132,7 @@ def _preview_lines(result: Curated) -> Iterator[str]:
     yield f"Would make {counted(len(result.requests), 'call')}; {result.waiting} waiting."
 
 
-def _result_lines(result: Curated) -> Iterator[str]:
+def _result_lines(result: "Curated") -> Iterator[str]:
     if result.calls:
         sent = f"Made {counted(result.calls, 'call')} with {result.characters:,} characters"
         yield f"{sent}, and accepted {counted(result.accepted, 'operation')}."

@@ -27,7 +27,7 @@ from hippod.cli.app import (
 from hippod.cli.health import check_lines, check_up
 from hippod.cli.importing import choose_sources
 from hippod.cli.init import ask_language, ask_privacy, choose_vault, with_init_options
-from hippod.cli.models import OFFER, turn_curator_on
+from hippod.cli.models import CURATORS, agrees_to_curator, turn_curator_on
 from hippod.cli.upkeep import service_manager
 from hippod.commands.doctor import Diagnosis
 from hippod.commands.init import Answers, init, install_model, remove_model
@@ -94,7 +94,7 @@ def setup_command(
     vault = _make_vault(call, language, Answers(name, timezone, never), asking=not yes)
     ws = call.open()
     steps = _agent_steps(call, ws, yes)
-    if curator or (steps and not yes and _agrees_to_curator(ws)):
+    if curator or (steps and not yes and _wants_curator(ws)):
         steps.append(("curator", partial(_turn_curator_on, call)))
     if not no_import:  # before the daemon starts, so that one `undo` takes all of it back
         steps.append(("import", partial(_import, call, yes=yes)))
@@ -185,12 +185,11 @@ def _connect(call: Call, agent: Agent) -> str:
     return "Connected in every folder, with capture." if changes else "Connected already."
 
 
-def _agrees_to_curator(ws: Workspace) -> bool:
+def _wants_curator(ws: Workspace) -> bool:
     able = [AGENTS[name].title for name in PROGRAMS if AGENTS[name].is_installed()]
     if ws.settings.curator.use != "off" or not able:
         return False
-    offer = OFFER.format(title=" or ".join(able), calls=ws.settings.curator.calls_per_day)
-    return _agrees(offer, "Turn the curator on?")
+    return agrees_to_curator(ws, " or ".join(able), default=True)
 
 
 def _turn_curator_on(call: Call) -> str:
@@ -199,9 +198,9 @@ def _turn_curator_on(call: Call) -> str:
         return "It is on already."
     if not any(AGENTS[name].is_installed() for name in PROGRAMS):
         remedy = f"Install one, or set `curator.use` in {call.options.config_file}."
-        raise RefusedError("Neither Claude Code nor Codex is there to curate.", remedy)
+        raise RefusedError(f"The curator needs {CURATORS}, and none is installed.", remedy)
     turn_curator_on(call, ws)
-    return "Each conversation is read by the agent that held it, Claude Code or Codex."
+    return f"Each conversation is read by the agent that held it, {CURATORS}."
 
 
 def _wants_service(call: Call, ws: Workspace, yes: bool) -> bool:

@@ -14,6 +14,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from structlog.stdlib import BoundLogger
 
+from hippod.agents import folder_variables
 from hippod.base.errors import FileError, HippodError, RefusedError, internal_error
 from hippod.base.model import Problem
 from hippod.base.storage import LockBusyError
@@ -35,7 +36,7 @@ _SOON_SECONDS = 15.0  # after a save, so that many saves cost one look for the c
 _RUNNING_SECONDS = 1.0  # between looks at the curator while it runs
 _START_SECONDS = 30.0
 _STOP_SECONDS = 5.0
-_PASSED_ON = re.compile(r"HOME|PATH|TZ|LANG|TMPDIR|XDG_\w+_HOME|CLAUDE_CONFIG_DIR|CODEX_HOME")
+_PASSED_ON = re.compile(r"HOME|PATH|TZ|LANG|TMPDIR|XDG_\w+_HOME")
 _ONLY_THE_DAEMONS = ("NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID")
 
 
@@ -257,6 +258,7 @@ def _in_a_unit_of_its_own(argv: list[str], unit: str) -> list[str]:
     command = ["systemd-run", "--user", "--quiet", "--collect", "--description=hippod's curator"]
     for setting in (f"BindsTo={unit}", f"After={unit}", "LimitCORE=0", "StandardOutput=null"):
         command += ["--property", setting]
-    for name in filter(_PASSED_ON.fullmatch, os.environ):
-        command.append(f"--setenv={name}={os.environ[name]}")
+    for name, value in os.environ.items():
+        if _PASSED_ON.fullmatch(name) or name in folder_variables():
+            command.append(f"--setenv={name}={value}")
     return [*command, "--", argv[0], *(word.replace("$", "$$") for word in argv[1:])]

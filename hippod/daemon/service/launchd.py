@@ -15,6 +15,7 @@ class Launchd(Manager):
 
     @property
     def path(self) -> Path:
+        """Return the agent's file among the user's launch agents."""
         return Path.home() / "Library" / "LaunchAgents" / f"{self.service.name}.plist"
 
     @property
@@ -26,6 +27,7 @@ class Launchd(Manager):
         return f"{self._domain}/{self.service.name}"
 
     def render(self) -> str:
+        """Return the agent's property list."""
         service = self.service
         log = str(service.log_folder / f"{service.name}.log")
         job: dict[str, object] = {
@@ -44,6 +46,7 @@ class Launchd(Manager):
         return plistlib.dumps(job).decode()
 
     def install(self) -> None:
+        """Unload any earlier agent, then write the file and load it."""
         self._unload()
         with writing(self.service.log_folder):
             self.service.log_folder.mkdir(parents=True, exist_ok=True)
@@ -51,11 +54,13 @@ class Launchd(Manager):
         self._load()
 
     def uninstall(self) -> None:
+        """Unload the agent, and delete its file."""
         if self.path.exists():
             self._unload()
             self._delete_file()
 
     def start(self) -> None:
+        """Load the agent, or start it if it is loaded already."""
         self._require_installed()
         if self._is_loaded():
             self._call("kickstart", self._target)
@@ -68,6 +73,7 @@ class Launchd(Manager):
         self._unload()
 
     def status(self) -> ServiceStatus:
+        """Ask launchd whether the agent runs and is enabled."""
         if not self.path.exists():
             return NOT_INSTALLED
         running = re.search(r"(?m)^\s?state = running$", self._try("print", self._target).stdout)

@@ -54,6 +54,7 @@ class Systemd(Manager):
 
     @property
     def path(self) -> Path:
+        """Return the unit's file among the user's own units."""
         moved = Path(os.environ.get("XDG_CONFIG_HOME", ""))
         config = moved if moved.is_absolute() else Path.home() / ".config"
         return config / "systemd" / "user" / self._unit
@@ -63,6 +64,7 @@ class Systemd(Manager):
         return f"{self.service.name}.service"
 
     def render(self) -> str:
+        """Return the text of the unit."""
         service = self.service
         launch = [f"ExecStart={_command_line(service.command)}"]
         for name, value in sorted(service.environment.items()):
@@ -75,6 +77,7 @@ class Systemd(Manager):
         )
 
     def install(self) -> None:
+        """Write and enable the unit, and restart it so that a changed file takes effect."""
         self._call("show-environment")  # with no user manager, fail before anything is written
         self._write_file()
         self._call("daemon-reload")
@@ -82,20 +85,24 @@ class Systemd(Manager):
         self._call("restart", self._unit)
 
     def uninstall(self) -> None:
+        """Stop and disable the unit, and delete its file."""
         if self.path.exists():
             self._call("disable", "--now", self._unit)
             self._delete_file()
             self._call("daemon-reload")
 
     def start(self) -> None:
+        """Start the unit."""
         self._require_installed()
         self._call("start", self._unit)
 
     def stop(self) -> None:
+        """Stop the unit, and leave it enabled."""
         self._require_installed()
         self._call("stop", self._unit)
 
     def status(self) -> ServiceStatus:
+        """Ask systemd whether the unit is active and enabled."""
         if not self.path.exists():
             return NOT_INSTALLED
         output = self._call("show", "--property=ActiveState,UnitFileState", self._unit)

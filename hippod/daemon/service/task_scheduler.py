@@ -71,9 +71,11 @@ class TaskScheduler(Manager):
 
     @property
     def path(self) -> Path:
+        """Return hippod's copy of the task's definition."""
         return user_folders().user_config_path / "tasks" / f"{self.service.name}.xml"
 
     def render(self) -> str:
+        """Return the definition of a task that starts the keeper without a window."""
         service = self.service
         variables = [f"{name}={value}" for name, value in sorted(service.environment.items())]
         keeper = ["-P", "-m", __name__, str(service.log_folder), *variables]
@@ -89,6 +91,7 @@ class TaskScheduler(Manager):
         )
 
     def install(self) -> None:
+        """Create or replace the task, and restart it."""
         was_installed = self.path.exists()
         self._write_file()
         try:
@@ -101,6 +104,7 @@ class TaskScheduler(Manager):
         self.start()
 
     def uninstall(self) -> None:
+        """End and delete the task, and delete the copy of its definition."""
         if self.path.exists():
             self.stop()
             if self._definition() is not None:
@@ -108,6 +112,7 @@ class TaskScheduler(Manager):
             self._delete_file()
 
     def start(self) -> None:
+        """Run the task, unless its keeper is running."""
         self._require_installed()
         if not self._is_running():
             self._call("/Run", "/TN", self.service.name)
@@ -120,6 +125,7 @@ class TaskScheduler(Manager):
         self._wait_for_stop(self._is_running)
 
     def status(self) -> ServiceStatus:
+        """Ask whether the task exists and is enabled, and whether its keeper runs."""
         definition = self._definition() if self.path.exists() else None
         if definition is None:
             return NOT_INSTALLED
