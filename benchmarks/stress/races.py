@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from benchmarks.stress.vault import ROOMY, StressVault, Tally, editor_line, stress_vault
 from hippod.base import system
-from hippod.vault.stale_copies import REPLAY_SECONDS
+from hippod.vault.splicer import REPLAY_SECONDS
 
 _PAUSE_SECONDS = (0.001, 0.04)  # between two edits, so that hippod gets its turns
 _TRIES = 1_000

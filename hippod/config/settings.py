@@ -265,6 +265,7 @@ def _read_text(path: Path) -> str:
 
 
 def _checked(table: dict[str, Any], path: Path) -> Settings:
+    """Turn the parsed file into settings. Raises HippodError for an unknown key or a bad value."""
     _refuse_unknown_keys(table, path)
     try:
         settings = msgspec.convert(table, Settings)

@@ -190,6 +190,7 @@ class _Scanner:
         return "".join(shown)
 
     def _read_line(self, line: str, number: int) -> None:
+        """Read a line that is neither front matter, code nor a comment, by what it starts with."""
         text = line.strip()
         indent = _indent_of(line)
         self._in_table = self._in_table and "|" in text

@@ -197,6 +197,7 @@ class Staging:
             return file.read()
 
     def _stage(self, new: bytes, old: bytes, *, mode: int, flush_first: bool) -> None:
+        """Write the new version under the temporary name, with the steps that a recovery needs."""
         self.file.parent.mkdir(parents=True, exist_ok=True)
         self._journal.note(Step(self._path, self.file.name))  # so that a crash leaves nothing
         try:

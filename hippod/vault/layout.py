@@ -230,6 +230,7 @@ def _names(settings: Settings, language: str) -> dict[str, str]:
 
 
 def _vault_around_working_folder(settings: Settings) -> Path | None:
+    """Return the nearest vault at or above the working folder, if there is one."""
     try:
         here = Path.cwd()
     except OSError:

@@ -214,6 +214,7 @@ def _status(path: str) -> os.stat_result:
 
 
 def _walk(layout: Layout, start: str, skip: Callable[[str], bool] | None) -> Iterator[Listed]:
+    """Yield the files below a real folder. The only linked folder that is entered is the logs'."""
     folders = [start]
     while folders:
         folder = folders.pop()

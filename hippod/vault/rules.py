@@ -131,6 +131,7 @@ def _is_same_folder(named: str, memory: str) -> bool:
 
 
 def _write(layout: Layout, data: bytes) -> None:
+    """Replace `AGENTS.md` in one step, through a symlink only if that stays in the vault."""
     target = layout.locate(layout.rules).resolve()
     if not target.is_relative_to(layout.root):
         raise FileError(layout.rules, "It is a symlink out of the vault.", "Add the rules by hand.")

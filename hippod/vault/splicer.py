@@ -2,24 +2,29 @@
 
 The new version is exchanged with the file. The displaced version is kept for a moment, and
 whatever an editor still wrote to it is merged in.
+
+An editor may also save a stale copy: the file as it was before the write, plus someone's additions.
+That wipes out the write without meaning to, so the write is made again.
 """
 
 import os
 import time
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from hippod.base import storage, system
 from hippod.base.errors import FileError
 from hippod.markdown import patch
 from hippod.markdown.blocks import split_lines
+from hippod.markdown.entries import block_id
 from hippod.vault.journal import FilePatch, Journal, LeftoverFile, Staging, Step
 from hippod.vault.layout import Layout
 from hippod.vault.reader import Note, decode, read_bytes
-from hippod.vault.stale_copies import RecentWrites, Write, redo, wiped_by
 
 LINGER_SECONDS = 0.1  # an editor that found the old file just before the exchange writes by then
 _BLIND_LINGER_FACTOR = 3  # where leases cannot show that an editor still has it open
@@ -27,6 +32,17 @@ _HELD_OPEN_SECONDS = 5.0  # the longest wait for an editor to close a displaced 
 _MISSING_SECONDS = 0.2  # Vim and git remove a file before they write it again
 _POLL_SECONDS = 0.005
 _ATTEMPTS = 50  # the last one goes ahead whatever has changed, and leaves that to the merge
+REPLAY_SECONDS = 2.0  # later than this, a missing line was deleted on purpose
+
+
+class Write(Struct, frozen=True):
+    """A write is remembered as one file's lines before and after it."""
+
+    path: str
+    before: list[str]
+    after: list[str]
+    at: float
+    rescued: bool  # these are an editor's lines, not hippod's
 
 
 class _Versions(NamedTuple):
@@ -36,8 +52,7 @@ class _Versions(NamedTuple):
     new: bytes
 
 
-@dataclass(slots=True)
-class _Displaced:
+class _Displaced(Struct, eq=False):
     """A displaced version was replaced by a write, and an editor may still be saving into it."""
 
     path: str
@@ -55,7 +70,7 @@ class Splicer:
         self._journal = journal
         self._limit = size_limit
         self._displaced: list[_Displaced] = []
-        self._recent = RecentWrites()
+        self._recent = _RecentWrites()
 
     def splice(self, change: FilePatch, *, rescued: bool = False) -> None:
         """Apply a patch to its file. Call `settle` afterwards.
@@ -96,7 +111,8 @@ class Splicer:
     def write_again(self, writes: Sequence[Write]) -> None:
         """Repeat writes that were wiped out."""
         for write in writes:
-            self.splice(redo(write), rescued=write.rescued)
+            change = FilePatch(write.path, patch.diff(write.before, write.after))
+            self.splice(change, rescued=write.rescued)
 
     def forget_recent(self) -> None:
         """Stop watching the recent writes, so that none of them is repeated."""
@@ -163,7 +179,7 @@ class Splicer:
         """Carry over to the live file what an editor has changed in the displaced one."""
         theirs = _lines(data, displaced.path)
         # A stale copy lacks earlier writes too, and that must not pass for deleting them.
-        wiped = wiped_by(theirs, displaced.earlier)
+        wiped = _wiped_by(theirs, displaced.earlier)
         base = wiped[0].before if wiped else _lines(displaced.merged, displaced.path)
         self._merge_lines(displaced.path, base, theirs)
         displaced.merged, displaced.earlier = data, []
@@ -189,6 +205,50 @@ class Splicer:
         return Path(os.path.realpath(self._layout.locate(path)))
 
 
+class _RecentWrites:
+    """The recent writes are those of the last moments, whether they stand or were wiped out."""
+
+    def __init__(self) -> None:
+        self._standing: list[Write] = []
+        self._wiped: list[Write] = []
+
+    def add(self, write: Write) -> None:
+        """Remember a write that has just been made."""
+        self.observe(write.path, write.before)
+        self._standing.append(write)
+
+    def standing(self, path: str) -> list[Write]:
+        """Return a file's recent writes that still stand, oldest first."""
+        self._standing = _fresh(self._standing)
+        return [write for write in self._standing if write.path == path]
+
+    def paths(self, *, rescued_only: bool) -> set[str]:
+        """Return the files that have recent writes which still stand."""
+        self._standing = _fresh(self._standing)
+        return {write.path for write in self._standing if write.rescued or not rescued_only}
+
+    def observe(self, path: str, lines: list[str]) -> None:
+        """Compare a file's present lines with its recent writes, and note which are wiped out."""
+        writes = self.standing(path)
+        if not writes or not lines or lines == writes[-1].after:
+            return
+        wiped = _wiped_by(lines, writes)
+        self._wiped += wiped
+        # Once a person has been seen to take a line out, no later save may bring it back.
+        void = wiped or (writes if _lacks_written_line(lines, writes) else [])
+        self._standing = [write for write in self._standing if write not in void]
+
+    def take_wiped(self, *, rescued_only: bool) -> list[Write]:
+        """Hand out the wiped writes, oldest first and each only once."""
+        wiped = sorted(_fresh(self._wiped), key=lambda write: write.at)
+        self._wiped = [write for write in wiped if rescued_only and not write.rescued]
+        return [write for write in wiped if write.rescued or not rescued_only]
+
+    def clear(self) -> None:
+        """Forget every write."""
+        self._standing, self._wiped = [], []
+
+
 def _patched(old: bytes | None, change: FilePatch) -> _Versions:
     note = Note("") if old is None else decode(old, change.path)
     return _Versions(old, note.encode(patch.apply(note.text, change.changes)))
@@ -210,3 +270,46 @@ def _lines(data: bytes, path: str) -> list[str]:
         return split_lines(decode(data, path).text)
     except FileError:  # caught in mid-save
         return split_lines(data.decode(errors="replace"))
+
+
+def _wiped_by(lines: Sequence[str], writes: Sequence[Write]) -> list[Write]:
+    """Return those of a file's writes that are missing because `lines` is a stale copy."""
+    copy = _text_lines(lines)
+    starts = [n for n in range(len(writes)) if _predates(copy, writes[n:])]
+    closest = min(starts, key=lambda n: (copy - Counter(writes[n].before)).total(), default=None)
+    return [] if closest is None else list(writes[closest:])
+
+
+def _predates(copy: Counter[str], writes: Sequence[Write]) -> bool:
+    """Tell whether a copy is the file from before these writes, with someone's additions."""
+    before = _text_lines(writes[0].before)
+    if before - copy:
+        return False
+    additions, effect = copy - before, _net_effect(writes)
+    gained = +effect
+    # A written line that someone has edited keeps its ID, and is no addition of theirs.
+    gained_ids = {block_id(line) for line in gained} - {None}
+    shows_write = any(line in gained or block_id(line) in gained_ids for line in additions)
+    return bool(additions) and any(effect.values()) and not shows_write
+
+
+def _lacks_written_line(lines: Sequence[str], writes: Sequence[Write]) -> bool:
+    return bool(+_net_effect(writes) - Counter(lines))
+
+
+def _net_effect(writes: Sequence[Write]) -> Counter[str]:
+    """Count the copies of each line that the writes added. Removed lines count as negative."""
+    effect = Counter[str]()
+    for write in writes:
+        before, after = _text_lines(write.before), _text_lines(write.after)
+        effect.update(after - before)
+        effect.subtract(before - after)
+    return effect
+
+
+def _text_lines(lines: Sequence[str]) -> Counter[str]:
+    return Counter(filter(str.strip, lines))
+
+
+def _fresh(writes: list[Write]) -> list[Write]:
+    return [write for write in writes if time.monotonic() - write.at < REPLAY_SECONDS]

@@ -7,7 +7,7 @@ from math import inf
 from hippod.cache.files import Files
 from hippod.daemon.timing import Debounce
 from hippod.daemon.worker import LOG_FILE
-from hippod.vault import stale_copies
+from hippod.vault import splicer
 from tests.support import files_holding, log_text, made_up_key, snapshot, wait_for
 
 
@@ -69,7 +69,7 @@ def test_nothing_is_written_once_idle(live, running):
 
 
 def test_a_line_wiped_out_by_a_stale_copy_is_written_again(live, running, monkeypatch):
-    monkeypatch.setattr(stale_copies, "REPLAY_SECONDS", 60)  # however slow the machine is
+    monkeypatch.setattr(splicer, "REPLAY_SECONDS", 60)  # however slow the machine is
     stale = live.text("short_term")
     running.wait_until_filed(log := live.write_log("fence", results="Painted the fence"))
     live.file("short_term").write_text(stale + "- Buy seed trays\n")

@@ -7,7 +7,7 @@ import pytest
 from benchmarks.stress.races import EDITORS
 from hippod.base import system
 from hippod.base.model import Edit, Place
-from hippod.vault import stale_copies
+from hippod.vault import splicer
 from hippod.vault.writer import Plan, Writer
 
 OURS = "- [ ] ours ^h-aaaaaaaa"
@@ -109,7 +109,7 @@ def test_a_deliberate_edit_is_not_replayed_over(scene, saves):
 def test_nothing_is_replayed_after_the_window(scene, monkeypatch):
     scene.write("# Notes", OURS, "- old")
     scene.save("# Notes", "- old", "- theirs")
-    monkeypatch.setattr(stale_copies, "REPLAY_SECONDS", 0)
+    monkeypatch.setattr(splicer, "REPLAY_SECONDS", 0)
     assert scene.writer.replay() == []
 
 
