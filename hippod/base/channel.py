@@ -1,15 +1,22 @@
-"""Reach a vault's daemon through a socket that only the user can open.
+"""Ask hippod's other processes: a vault's daemon through its socket, and a child through pipes.
 
-A request is a word for its kind, a line break and a body. Each side ends its turn by closing. The
-prompt hook comes through here, so this module imports next to nothing.
+Only the user can open the socket. A request is a word for its kind, a line break and a body, and
+each side ends its turn by closing. The prompt hook comes through here, so this module imports next
+to nothing.
 """
 
 import os
 import socket
+import sys
 import time
 import zlib
+from contextlib import suppress
 
 from hippod.base import system
+
+TYPE_CHECKING = False  # as in `typing`, which is costly to import
+if TYPE_CHECKING:
+    from subprocess import Popen
 
 MODEL, PROMPT, CURRENT = b"model", b"prompt", b"current"
 PROMPT_EVENT = "UserPromptSubmit"
@@ -42,3 +49,73 @@ def receive(connection: socket.socket, deadline: float) -> bytes:
             return bytes(data)
         data += chunk
     raise TimeoutError
+
+
+class Child:
+    """A child runs a module of hippod in a process of its own, and answers each line with one.
+
+    Work that takes memory which a process cannot give back runs in a child, and ends with it.
+    A question starts the child whenever it is not running.
+    """
+
+    def __init__(self, module: str, patience: float, **variables: str) -> None:
+        self.process: Popen[bytes] | None = None
+        self._module = module
+        self._patience = patience
+        self._variables = variables
+
+    def ask(self, line: bytes) -> bytes:
+        """Send a line and return the answer, or nothing if the child fails or takes too long."""
+        answer = b""
+        try:
+            with suppress(OSError):
+                answer = self._send_and_read(line)
+        finally:
+            if not answer:  # also after Ctrl-C, or a late answer would pass for the next one
+                self.stop()
+        return answer
+
+    def has_died(self) -> bool:
+        """Tell whether the process has ended by itself."""
+        return self.process is not None and self.process.poll() is not None
+
+    def interrupt(self) -> None:
+        """End the process from any thread."""
+        if process := self.process:
+            process.kill()
+
+    def stop(self) -> None:
+        """End the process, if there is one, and wait for it."""
+        process, self.process = self.process, None
+        if process:
+            with suppress(OSError), process:  # leaving closes the pipes and waits
+                process.kill()
+
+    def _send_and_read(self, line: bytes) -> bytes:
+        import threading
+
+        if self.has_died():
+            self.stop()
+        process = self.process = self.process or self._start()
+        assert process.stdin and process.stdout
+        watchdog = threading.Timer(self._patience, process.kill)
+        watchdog.start()
+        try:
+            process.stdin.write(line + b"\n")
+            process.stdin.flush()
+            answer = process.stdout.readline()
+            return answer if answer.endswith(b"\n") else b""
+        finally:
+            watchdog.cancel()
+
+    def _start(self) -> "Popen[bytes]":
+        import subprocess  # imported here: most commands start no child
+
+        return subprocess.Popen(
+            # -P keeps the working folder, which may be a vault, off the import path.
+            [sys.executable, "-P", "-m", self._module],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,  # a traceback might quote a note
+            env=os.environ | self._variables,
+        )

@@ -17,7 +17,7 @@ import msgspec
 from structlog.stdlib import BoundLogger
 
 from hippod.base import channel, system
-from hippod.base.child import Child
+from hippod.base.channel import Child
 from hippod.base.errors import HippodError, internal_error
 from hippod.base.model import Problem
 from hippod.meaning.asking import CatchUp, ModelAnswer

@@ -10,7 +10,7 @@ import json
 import sys
 import threading
 
-from hippod.base.child import Child
+from hippod.base.channel import Child
 
 _ANSWER_SECONDS = 60  # the first answer includes compiling the rules, some 5 s on an idle machine
 
