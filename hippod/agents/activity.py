@@ -70,10 +70,11 @@ def take_notes(state: Path) -> Iterator[tuple[Path, Path | None]]:
             file.unlink()
 
 
-def note_conversation(state: Path, log: str, held: Held) -> None:
-    """Record that this device has captured the conversation that a log belongs to."""
-    if (name := _LOG_NAME.search(log)) and held_conversation(state, log) != held:
-        storage.save(state / "conversations" / f"{name[1]}.json", held)
+def note_conversation(state: Path, name: str, held: Held) -> None:
+    """Record that this device has captured the conversation whose logs end in `name`."""
+    file = state / "conversations" / f"{name}.json"
+    if storage.load(file, Held) != held:
+        storage.save(file, held)
 
 
 def held_conversation(state: Path, log: str) -> Held | None:

@@ -32,6 +32,7 @@ _KINDS = (
     "fact of this project. lesson: a trap, with its fix. identity, fact, tool, mood: about the "
     "user and their machine. decision, goal, status, todo: about the work"
 )
+# What the client is told about a tool.
 _READS = {"readOnlyHint": True, "openWorldHint": False}
 # A new statement can replace a line, a result closes a to-do, and an answer can retire an entry.
 _CHANGES = {"destructiveHint": True, "openWorldHint": False}
@@ -40,16 +41,17 @@ Items = Annotated[list[str] | None, Meta(description="One complete statement an 
 
 
 class VaultChoice(Protocol):
-    """The options that say which vault is served."""
+    """This protocol stands for the options that say which vault is served."""
 
     def open(self) -> "Workspace":
         """Open the vault that the server works on."""
 
 
 class McpTools:
-    """The tools. Each call opens the vault anew, so it sees the current settings.
+    """Each public method of this class is a tool, and its docstring is what the agent reads.
 
-    Each imports what it needs itself, so that the server answers the handshake at once.
+    A call opens the vault anew, so it sees the current settings. Each tool imports what it needs
+    itself, so that the server answers the handshake at once.
     """
 
     def __init__(self, options: VaultChoice) -> None:
@@ -205,7 +207,10 @@ class McpTools:
     def _reach(
         self, ws: "Workspace", asked_for: str | None = None, named: Path | None = None
     ) -> "Reach":
-        """Return the server's reach, or a `named` folder's. From a project, none is personal."""
+        """Return the reach of the server's folder, or of a `named` one.
+
+        An agent in a project cannot get at personal lines by naming another folder.
+        """
         from hippod.memory.reach import Reach, reach_of
 
         own = reach_of(ws, self._folder, asked_for, at_work=True)
@@ -218,6 +223,7 @@ class McpTools:
 
     @contextmanager
     def _vault(self) -> Iterator["Workspace"]:
+        """Open the vault for one call, and turn every failure into an answer for the agent."""
         from hippod.memory.reach import is_off
 
         try:
@@ -267,5 +273,6 @@ def _working_folder() -> Path | None:
 
 
 def _plain(**values: object) -> Json:
+    """Turn records and dates into plain JSON values."""
     plain: Json = msgspec.json.decode(msgspec.json.encode(values))
     return plain

@@ -1,6 +1,6 @@
 """Speak MCP over standard input and output, as far as a server with nothing but tools must.
 
-The official SDK takes about a second to import, and an agent sends its first request without
+The official SDK takes a second or two to import, and an agent sends its first request without
 waiting that long. The tests drive this module with the SDK's own client.
 """
 
@@ -47,12 +47,10 @@ class Tool:
         self._function = function
         self._annotations = annotations
         types = get_type_hints(function, include_extras=True)
-        fields = [
-            (name, types[name])
-            if given.default is given.empty
-            else (name, types[name], given.default)
-            for name, given in inspect.signature(function).parameters.items()
-        ]
+        fields: list[Any] = []
+        for name, parameter in inspect.signature(function).parameters.items():
+            default = () if parameter.default is parameter.empty else (parameter.default,)
+            fields.append((name, types[name], *default))
         self._arguments = msgspec.defstruct(self.name, fields, forbid_unknown_fields=True)
 
     def described(self) -> Json:
@@ -77,7 +75,7 @@ class Tool:
 
 
 class _Message(Struct):
-    """One JSON-RPC message from the client."""
+    """This is one JSON-RPC message from the client."""
 
     id: int | str | None = None  # a notification has none
     method: str | None = None  # and a response has none of these
@@ -125,6 +123,7 @@ class Server:
         return self._answer(message)
 
     def _answer(self, message: _Message) -> Json | None:
+        """Return the response to a request, or None for any other message."""
         if message.id is None or message.method is None:
             return None
         params = message.params or {}
@@ -143,6 +142,7 @@ class Server:
         return {"jsonrpc": "2.0", "id": message.id, "result": result}
 
     def _result(self, method: str, params: Json) -> Json | None:
+        """Return the result of a method, or None if the server has no such method."""
         offer = {"capabilities": _CAPABILITIES, "instructions": self._instructions}
         match method:
             case "initialize":

@@ -6,33 +6,54 @@ state is lost, and so that a prompt can be found when the user takes it back.
 
 import json
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from datetime import date, timedelta
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from datetime import date, datetime, timedelta
 from functools import cached_property
 from itertools import product
+from pathlib import Path
 
-from hippod.agents.turns import Turn
+from msgspec import Struct
+
+from hippod.agents.turns import LeftOut, Turn
 from hippod.base.errors import HippodError
-from hippod.base.model import Edit
+from hippod.base.model import Edit, FileKind
 from hippod.cache.files import path_key
 from hippod.commands.changes import restore
 from hippod.commands.sync import reconcile
 from hippod.extract.log import read_log
+from hippod.extract.typed import plays_after
 from hippod.guard.finding import MASK
-from hippod.lang.text import short_hash, shorten
-from hippod.markdown.blocks import parse, split_lines
+from hippod.lang.text import bare, short_hash, shorten
+from hippod.markdown.blocks import Barred, Kind, parse, split_lines
 from hippod.markdown.inline import as_entry_text
 from hippod.markdown.own_lines import PROMPT_MARK, WITHDRAWN, prompt_mark
+from hippod.memory.arrivals import project_for
 from hippod.memory.identity import item_id
+from hippod.memory.intake import refresh
 from hippod.memory.sources import log_file
+from hippod.memory.statements import IMPORTED
 from hippod.memory.workspace import Workspace
 from hippod.vault import receipts
 from hippod.vault.receipts import Happened, LogReceipt, Reason
 from hippod.vault.writer import Plan
 
-Prompts = dict[str, list[str]]  # the texts of each prompt, by its ID
+_Prompts = dict[str, list[str]]  # the texts of each prompt, by its ID
 
 _FIRST_RELEASE_CHARS = 1_000  # it cut each text to this length
+_TYPED = (Kind.PARAGRAPH, Kind.ITEM, Kind.HEADING)  # any other block counts as pasted
+_REFUSALS = {
+    Barred.DO_NOT_RECORD: LeftOut.DO_NOT_RECORD,
+    Barred.PRIVATE: LeftOut.PRIVATE,
+    Barred.INJECTION: LeftOut.INJECTION,
+}
+
+
+class Omission(Struct, frozen=True):
+    """An omission names a prompt or an unreadable line that is not in the log, without words."""
+
+    line: int  # in the transcript
+    reason: LeftOut
+    partly: bool = False  # the rest of the prompt is in the log
 
 
 def prompt_id(turn: Turn) -> str:
@@ -46,20 +67,105 @@ def front_matter(fields: Mapping[str, str | None]) -> list[str]:
     return ["---", *lines, "---"] if lines else []
 
 
-def append(
-    ws: Workspace, log: str, title: str, prompts: Prompts, front: Mapping[str, str | None]
-) -> None:
-    """Add prompts that the guard has passed to a log, which need not exist."""
-    is_new = ws.text(log) is None
-    lines = [f"# {title}", "", f"## {ws.say('log.requests')}"] if is_new else []
-    if is_new:
-        lines = [*front_matter(front), *lines]
-    for prompt, texts in prompts.items():
-        lines += [_line(ws, prompt, text) for text in texts]
-    ws.writer.append(log, lines)
+class ConversationLogs:
+    """The logs of one conversation, one for each day, are changed through this class.
+
+    Their file names end in `name`. A turn without a time counts as sent at `undated`.
+    """
+
+    def __init__(
+        self, ws: Workspace, name: str, title: str, undated: datetime, *, is_old: bool
+    ) -> None:
+        self._ws = ws
+        self._title = ws.say("log.conversation", agent=title)
+        self._suffix = f"-{name}.md"
+        self._undated = undated
+        self._is_old = is_old
+        self._opens_in_play: dict[date, bool] = {}
+        self.omissions: list[Omission] = []  # what `write` has left out
+
+    def withdraw(self, turns: Sequence[Turn]) -> set[str]:
+        """Take the turns that do not count out of the logs. Return the IDs that were there.
+
+        What is not to be recorded goes from every log, also from a renamed one or a fork's parent.
+        """
+        private = {prompt_id(t) for t in turns if t.left_out is LeftOut.PRIVATE}
+        unsaid = {prompt_id(t) for t in turns if t.left_out in (LeftOut.REWOUND, LeftOut.SCRIPT)}
+        withdrawn: set[str] = set()
+        if private or unsaid:
+            refresh(self._ws)
+            for log in list(self._ws.files.of_kind(FileKind.LOG)):
+                is_own = log.path.endswith(self._suffix)
+                if unsaid and is_own:
+                    withdrawn |= _withdraw(self._ws, log.path, unsaid, unsaid=True)
+                if private and (is_own or not log.problem):
+                    withdrawn |= _withdraw(self._ws, log.path, private, unsaid=False)
+        return withdrawn
+
+    def follow_play(self, turns: Sequence[Turn], is_playing: bool) -> bool:
+        """Note the days that start in a role-play, and tell whether one goes on after the turns."""
+        for turn in turns:
+            if not turn.left_out:
+                self._opens_in_play.setdefault(self._day(turn), is_playing)
+                is_playing = plays_after(turn.text, is_playing)
+        return is_playing
+
+    def write(
+        self,
+        turns: Sequence[Turn],
+        folder: Path | None = None,
+        first_release_ids: Collection[str] = (),
+    ) -> dict[str, int]:
+        """Add the turns that count to the logs. Return how many prompts each log gained."""
+        self.omissions += [Omission(turn.line, turn.left_out) for turn in turns if turn.left_out]
+        by_day: dict[date, _Prompts] = {}
+        for turn in turns:
+            if not turn.left_out and (texts := self._recordable_texts(turn)):
+                by_day.setdefault(self._day(turn), {})[prompt_id(turn)] = texts
+        counts = {}
+        present = _PresentLogs(self._ws, self._log_path, by_day, first_release_ids)
+        for day, log, prompts in present.still_to_write():
+            lines = self._opening(day, folder) if self._ws.text(log) is None else []
+            for prompt, texts in prompts.items():
+                lines += [_line(self._ws, prompt, text) for text in texts]
+            self._ws.writer.append(log, lines)
+            counts[log] = len(prompts)
+        return counts
+
+    def _day(self, turn: Turn) -> date:
+        return (turn.at or self._undated).astimezone(self._ws.zone).date()
+
+    def _log_path(self, day: date) -> str:
+        return f"{self._ws.layout.sessions}/{day}{self._suffix}"
+
+    def _opening(self, day: date, folder: Path | None) -> list[str]:
+        """Return the front matter and the headings of a new log."""
+        ws, title = self._ws, self._title
+        if self._opens_in_play.get(day):
+            title += f" ({ws.say('log.role_play')})"
+        project = project_for(ws, folder) if folder else None
+        front = {"project": project, IMPORTED: "conversation" if self._is_old else None}
+        return [*front_matter(front), f"# {title}", "", f"## {ws.say('log.requests')}"]
+
+    def _recordable_texts(self, turn: Turn) -> list[str]:
+        """Return the paragraphs and items of a prompt that the guard passes, secrets masked."""
+        blocks = self._ws.gate.screen(turn.text).document.blocks
+        texts, reasons = [], [LeftOut.PASTED] if turn.had_paste else []
+        if not any(bare(block.text) or block.barred for block in blocks):
+            texts, blocks = [turn.text], ()  # only signs, as in "?" or "+1"
+        for block in blocks:
+            if block.barred in _REFUSALS:
+                reasons.append(_REFUSALS[block.barred])
+            elif block.text.strip() and block.kind in _TYPED:
+                texts.append(block.text)
+            elif block.text.strip():
+                reasons.append(LeftOut.PASTED)
+        for reason in dict.fromkeys(reasons):
+            self.omissions.append(Omission(turn.line, reason, partly=bool(texts)))
+        return texts
 
 
-def withdraw(ws: Workspace, log: str, prompts: Collection[str], *, unsaid: bool) -> set[str]:
+def _withdraw(ws: Workspace, log: str, prompts: Collection[str], *, unsaid: bool) -> set[str]:
     """Empty the lines of these prompts in a log, and return the IDs of those that it had.
 
     An emptied private line tells filing, on whichever device it runs, to erase all that came from
@@ -99,8 +205,8 @@ def _line(ws: Workspace, prompt: str, text: str) -> str:
     return f"- {ws.say('log.user_said', text=as_entry_text(text))} {prompt_mark(prompt)}"
 
 
-class ConversationLogs:
-    """The logs of one conversation as they stand, which tell what is still to be written.
+class _PresentLogs:
+    """This class compares prompts with the logs as they stand, to tell what is still to write.
 
     The first release counted a prompt as done even when it had dropped it, or a line of it. Such a
     line that is missing today was either dropped or deleted by the user. The receipts tell which,
@@ -111,7 +217,7 @@ class ConversationLogs:
         self,
         ws: Workspace,
         log_path: Callable[[date], str],
-        by_day: Mapping[date, Prompts],
+        by_day: Mapping[date, _Prompts],
         first_release_ids: Collection[str],
     ) -> None:
         self._ws = ws
@@ -125,8 +231,8 @@ class ConversationLogs:
                 if mark := PROMPT_MARK.search(line):
                     self._lines.setdefault(mark[1], []).append(line)
 
-    def still_to_write(self) -> Iterator[tuple[str, Prompts]]:
-        """Yield each log that lacks some of its day's prompts, with the texts that it lacks."""
+    def still_to_write(self) -> Iterator[tuple[date, str, _Prompts]]:
+        """Yield each day whose log lacks some prompts, with that log and the texts it lacks."""
         for day, prompts in self._by_day.items():
             missing = {}
             for prompt, texts in prompts.items():
@@ -137,7 +243,7 @@ class ConversationLogs:
                 if texts:
                     missing[prompt] = texts
             if missing:
-                yield self._logs[day] or self._log_path(day), missing
+                yield day, self._logs[day] or self._log_path(day), missing
 
     def _where(self, log: str) -> str | None:
         """Return the path that a log has today, or None if the user has deleted it."""
@@ -150,6 +256,7 @@ class ConversationLogs:
         return file.path if file and self._ws.layout.locate(file.path).exists() else None
 
     def _was_dropped(self, day: date, prompt: str, text: str) -> bool:
+        """Tell whether the first release left a text out of the log, and nobody deleted it."""
         line = _line(self._ws, prompt, shorten(text, _FIRST_RELEASE_CHARS))
         present = self._lines.get(prompt, [])
         if self._logs[day] is None or MASK in line:
@@ -175,6 +282,7 @@ class ConversationLogs:
 
     @cached_property
     def _deleted_items(self) -> set[str]:
+        """Return the IDs of the items that these logs once had, and no longer have."""
         keys = {path_key(self._log_path(day)) for day in self._days}
         logs = {receipt.log for receipt in self._history if receipt.key in keys}
         ever = {item for r in self._history if r.log in logs for item in r.items.split()}
@@ -198,6 +306,7 @@ class ConversationLogs:
         return purged - {MASK}
 
     def _masked(self, text: str) -> str:
+        """Mask in a text the words that the user has purged from the logs."""
         for phrase in sorted(self._purged):
             text = re.sub(re.escape(phrase), MASK, text, flags=re.IGNORECASE)
         return text

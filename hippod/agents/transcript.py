@@ -44,7 +44,7 @@ _LINES_TO_RECOGNISE = 1000
 
 
 class Bookmark(Struct, frozen=True):
-    """Where to go on reading. It can be stored as JSON, and holds no words of the transcript."""
+    """A bookmark says where to go on reading. It is stored as JSON, and holds no words."""
 
     offset: int = 0  # in the decompressed content
     lines: int = 0  # the line ends before that offset
@@ -54,7 +54,7 @@ class Bookmark(Struct, frozen=True):
 
 
 class Transcript(Struct, frozen=True):
-    """What a transcript holds after a bookmark."""
+    """This record has what a transcript holds after a bookmark."""
 
     conversation: Conversation  # its agent is None while the file is empty
     bookmark: Bookmark
@@ -86,7 +86,7 @@ def read_transcript(path: Path, bookmark: Bookmark | None = None) -> Transcript:
 
 
 class _TranscriptLines:
-    """The complete lines after a bookmark, or from the start if the bookmark no longer fits."""
+    """This class yields the complete lines after a bookmark, or all if it no longer fits."""
 
     def __init__(self, file: BufferedReader, bookmark: Bookmark) -> None:
         self._file = file
@@ -132,6 +132,7 @@ class _TranscriptLines:
             self.unread[self.number] = LeftOut.DAMAGED  # nothing after the damage can be read
 
     def _extend(self, piece: bytes) -> None:
+        """Add to the line that is being read, and keep it within its limit."""
         self._length += len(piece)
         if self._is_too_long:
             return
@@ -142,6 +143,7 @@ class _TranscriptLines:
             self.unfinished = bytearray(b"" if self._is_too_long else shortened)
 
     def _finish(self) -> bytes:
+        """Return the line that has been read, and start the next."""
         if self._is_too_long:
             self.unread[self.number] = LeftOut.TOO_LONG
         line = bytes(self.unfinished).removeprefix(_BOM).strip()
@@ -171,6 +173,7 @@ def _decompressed(file: BufferedReader) -> BufferedIOBase:
 
 
 def _read(lines: _TranscriptLines, path: Path) -> Transcript:
+    """Give the lines to the parser that the bookmark names, or else to one that knows them."""
     remaining = iter(lines)
     known = lines.start.conversation
     parser: TranscriptParser | None

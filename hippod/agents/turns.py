@@ -26,7 +26,7 @@ _PLAUSIBLE_YEARS = range(2000, 3000)
 
 
 class LeftOut(StrEnum):
-    """Why a turn, a part of it or a line of a transcript stays out of the log."""
+    """These are the reasons why a turn, a part of it or a line stays out of the log."""
 
     PASTED = "pasted"
     SCRIPT = "script"
@@ -40,7 +40,7 @@ class LeftOut(StrEnum):
 
 
 class Turn(Struct):
-    """One message of the user's."""
+    """A turn is one message that the user sent."""
 
     key: str  # the same in a fork, a replay or a compressed copy; never made from the text
     text: str  # the user's own words, which may be none
@@ -52,7 +52,7 @@ class Turn(Struct):
 
 
 class Conversation(Struct):
-    """What earlier records said that later ones depend on. It holds nobody's words."""
+    """A parser keeps here what it needs of earlier records for later ones, but nobody's words."""
 
     agent: str | None = None
     session: str | None = None
@@ -65,7 +65,7 @@ class Conversation(Struct):
 
 
 class TranscriptParser(ABC):
-    """Collects turns and replies from the records of one format, which it is given in order."""
+    """A parser collects turns and replies from the records of one format, given in order."""
 
     markers: ClassVar[tuple[bytes, ...]]  # a line with none of them is not worth decoding
 
@@ -85,7 +85,7 @@ class TranscriptParser(ABC):
 
     @abstractmethod
     def take(self, record: Record) -> None:
-        """Note what the record holds."""
+        """Read one record, and report what it holds through the methods below."""
 
     def identify(self, session: str, cwd: str) -> None:
         """Note the session and its folder. The first ones named are the conversation's own."""
@@ -100,17 +100,15 @@ class TranscriptParser(ABC):
 
     def add_turn(self, key: str, parts: Sequence[str], at: datetime | None) -> None:
         """Note a message in the user's name, unless the agent's program wrote all of it."""
-        from hippod.agents.typed import unwrapped, without_pasted  # a hook needs neither
+        from hippod.agents.typed import typed_turn, unwrapped  # a hook needs neither
 
         message = "\n\n".join(filter(None, map(unwrapped, parts)))
         if not message or self.conversation.delegated or key in self.turns:
             return
         if self.conversation.scripted:
             turn = Turn(key, "", at, self.line, LeftOut.SCRIPT)
-        elif text := without_pasted(message):
-            turn = Turn(key, text, at, self.line, had_paste=text.split() != message.split())
         else:
-            turn = Turn(key, "", at, self.line, LeftOut.PASTED)
+            turn = typed_turn(key, message, at, self.line)
         turn.cwd = self._cwd
         self.turns[key] = turn
         self.conversation.last_turn = key
@@ -146,6 +144,12 @@ def table(record: Record, name: str) -> Record:
     """Return a field that is an object, or an empty one."""
     value = record.get(name)
     return value if isinstance(value, dict) else {}
+
+
+def tables(record: Record, name: str) -> list[Record]:
+    """Return the objects in a field that is a list."""
+    value = record.get(name)
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
 
 
 def string(record: Record, name: str) -> str:

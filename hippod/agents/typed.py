@@ -7,7 +7,9 @@ of the message goes too, because a stranger's statement in memory is worse than 
 
 import re
 from collections.abc import Iterator
+from datetime import datetime
 
+from hippod.agents.turns import LeftOut, Turn
 from hippod.lang.phrases import pattern, phrases
 from hippod.lang.text import printable
 
@@ -40,7 +42,7 @@ _TAG = rf"[a-z]{{1,30}}[-_][\w-]{{1,60}}|tick|timestamp|{_SIMPLE_TAGS}"
 _OPENING = rf"(?i)<({_TAG})(?:\s[^<>]{{0,1000}}+)?>"
 _CLOSING = rf"(?i)</({_TAG})>"
 # Stands for a private passage, so that no later cut can part its text from its opening tag.
-_PRIVATE = "<private>…</private>"
+PRIVATE_PASSAGE = "<private>…</private>"
 
 # No typed words are looked for beyond this; it bounds the work for one message.
 _MAX_CHARACTERS = 100_000
@@ -50,7 +52,7 @@ _LONGEST_LEAD_IN = 500
 # The words that introduce pasted text stand within this many characters before it.
 _INTRODUCTION = 160
 # Nobody types more colons, quotations and lines into one message, and each costs a search for cues.
-_MAX_HAND_OVERS = 150
+_MAX_PASTE_STARTS = 150
 
 _BLOCK = "\0"  # stands where a block with a clear end was; no message holds this character
 _QUOTES = {'"': '"', "“": "”", "„": '“”"', "«": "»", "»": "«", "「": "」", "『": "』"}
@@ -67,7 +69,9 @@ _MACHINE_LINE = r"""(?x)
 _DOCUMENT = r"(?m)^(?:#{1,6} [^\n]{1,200}+|-{3,80}+|={3,80}+)\n\s{0,20}+\S"
 _SPEAKER = r"(?m)^(\w[\w .]{0,24}+)[:：]"
 # Where pasted text can begin: after a colon, at an opening quotation mark, on a new line.
-_HAND_OVER = r"(?P<colon>：|:(?![\d/\\]))|(?P<quote>[“„«»「『]|(?<![A-Za-z0-9.!?])\")|(?<![\n\0])\n"
+_PASTE_START = (
+    r"(?P<colon>：|:(?![\d/\\]))|(?P<quote>[“„«»「『]|(?<![A-Za-z0-9.!?])\")|(?<![\n\0])\n"
+)
 _SENTENCE_END = r"[.!?](?<!\b[A-Z][a-z]\.)(?<!\bMrs\.)\s++(?=\S)|[。！？\n\0]\s*+(?=\S)"
 # The lists of `pasted.toml` by which a sentence is judged to introduce a paste.
 _CUES = (
@@ -80,7 +84,6 @@ _CUES = (
     "presenting",
     "sources",
 )
-_ORIGINS = ("pointers", "sources")
 
 
 def unwrapped(text: str) -> str:
@@ -90,6 +93,25 @@ def unwrapped(text: str) -> str:
         return ""
     text = _without_elements(re.split(_REQUEST_HEADING, text)[-1]).strip()
     return "" if text.startswith(_INJECTED) or re.fullmatch(_SLASH_COMMAND, text) else text
+
+
+def typed_turn(key: str, message: str, at: datetime | None, line: int) -> Turn:
+    """Make a turn of the user's own words in a message, and note whether some were pasted."""
+    text = without_pasted(message)
+    if not text:
+        return Turn(key, "", at, line, LeftOut.PASTED)
+    return Turn(key, text, at, line, had_paste=text.split() != message.split())
+
+
+def without_pasted(text: str) -> str:
+    """Return the user's own words in a message, which may be none."""
+    text = _without_fences(text[:_MAX_CHARACTERS])
+    lines = re.sub(_PASTE_MARKER, _BLOCK, text).split("\n")
+    text = "\n".join(_BLOCK if re.match(_MACHINE_LINE, line) else line for line in lines)
+    text = text[_paste_end(text) : _document_start(text)]
+    text = "".join(_outside_introduced(text))
+    text = re.sub(r"\n{3,}", "\n\n", text.replace(_BLOCK, "")).strip()
+    return text if len(text.encode()) <= _LONGEST_TYPED else _lead_in(text)
 
 
 def _without_elements(text: str) -> str:
@@ -105,7 +127,7 @@ def _without_elements(text: str) -> str:
         opens_line = tag.start() == 0 or text[tag.start() - 1] == "\n"
         if tag.start() < done or not (is_closed or is_private or opens_line):
             continue
-        kept += [text[done : tag.start()], _PRIVATE if is_private else ""]
+        kept += [text[done : tag.start()], PRIVATE_PASSAGE if is_private else ""]
         if tag[0].endswith("/>"):
             done = tag.end()
         else:
@@ -114,27 +136,20 @@ def _without_elements(text: str) -> str:
     return "".join([*kept, text[done:]])
 
 
-def without_pasted(text: str) -> str:
-    """Return the user's own words in a message, which may be none."""
-    text = re.sub(_PASTE_MARKER, _BLOCK, _without_fences(text[:_MAX_CHARACTERS]))
-    text = "\n".join(_BLOCK if re.match(_MACHINE_LINE, line) else line for line in text.split("\n"))
-    text = "".join(_outside_introduced(text[_paste_end(text) : _document_start(text)]))
-    text = re.sub(r"\n{3,}", "\n\n", text.replace(_BLOCK, "")).strip()
-    return text if len(text.encode()) <= _LONGEST_TYPED else _lead_in(text)
-
-
-def _layout(name: str) -> re.Pattern[str]:
+def _line_pattern(name: str) -> re.Pattern[str]:
     return pattern("pasted", name, r"\b{}\b", re.IGNORECASE | re.MULTILINE)
 
 
 def _cues_in(sentence: str) -> set[str]:
+    """Return the names of the lists in `pasted.toml` of which a sentence has a phrase."""
     cues = set(phrases("pasted", *_CUES).find(sentence))
-    if _layout("reporting").search(sentence):
+    if _line_pattern("reporting").search(sentence):
         cues.add("speech")
     return cues
 
 
 def _without_fences(text: str) -> str:
+    """Put a mark in place of each fenced block. One that is never closed takes the rest."""
     kept, fence, done = [], "", 0
     for mark in re.finditer(_FENCE, text):
         if not fence:
@@ -146,7 +161,7 @@ def _without_fences(text: str) -> str:
 
 
 def _paste_end(text: str) -> int:
-    """Return the start of a line that speaks of unmarked text before it, else 0."""
+    """Return the start of a line such as "Translate the above", which follows a paste; else 0."""
     for _, reference in phrases("pasted", "back_references").spans(text):
         before = text[: reference.start]
         return 0 if _BLOCK in before else before.rfind("\n") + 1
@@ -161,21 +176,27 @@ def _dialogue(text: str) -> re.Match[str] | None:
 
 def _document_start(text: str) -> int:
     """Return where a mail, a letter, a chat or a document begins, else the end of the text."""
-    starts = [_layout("mail_headers").search(text), re.search(_DOCUMENT, text), _dialogue(text)]
-    greeting = _layout("greetings").search(text)
+    starts = [
+        _line_pattern("mail_headers").search(text),
+        re.search(_DOCUMENT, text),
+        _dialogue(text),
+    ]
+    greeting = _line_pattern("greetings").search(text)
     # A user may greet the agent, but does so first, and signs nothing.
-    if greeting and (greeting.start() > 0 or _layout("closings").search(text, greeting.end())):
+    if greeting and (
+        greeting.start() > 0 or _line_pattern("closings").search(text, greeting.end())
+    ):
         starts.append(greeting)
     return min((found.start() for found in starts if found), default=len(text))
 
 
 def _outside_introduced(text: str) -> Iterator[str]:
-    """Yield the pieces that remain without the texts that a sentence introduces as another's."""
+    """Yield the pieces of a text around what is introduced as a paste, as by "Tom wrote:"."""
     done = 0
-    for number, mark in enumerate(re.finditer(_HAND_OVER, text)):
+    for number, mark in enumerate(re.finditer(_PASTE_START, text)):
         if mark.start() < done:
             continue
-        if number >= _MAX_HAND_OVERS:
+        if number >= _MAX_PASTE_STARTS:
             yield _lead_in(text[done:])
             return
         start = _sentence_start(text, max(done, mark.start() - _INTRODUCTION), mark.start())
@@ -204,7 +225,7 @@ def _introduces(sentence: str, *, is_marked: bool) -> bool:
     if "own_words" in cues:
         return False
     if is_marked:
-        return "tasks" in cues or ("material" in cues and not cues.isdisjoint(_ORIGINS))
+        return "tasks" in cues or ("material" in cues and bool(cues & {"pointers", "sources"}))
     return "pointers" in cues and ("tasks" in cues or {"material", "presenting"} <= cues)
 
 

@@ -6,14 +6,18 @@ will.
 """
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from enum import Enum, auto
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from hippod.agents.turns import LeftOut, Turn
+from hippod.agents.typed import PRIVATE_PASSAGE
+from hippod.guard.gate import Gate
 from hippod.lang.phrases import phrases
 from hippod.lang.words import has_chinese, lowered, tokens
+from hippod.markdown.blocks import Barred
 
 _VERBS = ("keeping", "forgetting", "erasing")
 _OBJECTS = ("this", "that", "back", "next", "onwards", "whole")
@@ -23,11 +27,9 @@ _CLAUSE_END = r"[.!](?!\w)|[?;:()\n。！？；：（）—–…]| - |[,，](?!
 # Words that a turn needs before its wish to have said something itself, as "I'm pregnant" has.
 _STATEMENT_WORDS = 2
 
-IsMark = Callable[[str], bool]  # tells whether the guard takes a text for such a wish
 
-
-class _Reach(Enum):
-    """Which turns a wish refers to."""
+class _Span(Enum):
+    """A span says which turns a wish refers to."""
 
     OWN_TURN = auto()
     BACK = auto()
@@ -37,65 +39,74 @@ class _Reach(Enum):
 
 
 class _Wish(Struct, frozen=True):
-    """A request that something not be recorded."""
+    """A wish is a request that something not be recorded."""
 
-    reach: _Reach
+    span: _Span
     turns: int = 1  # how many it reaches back
     subject: Sequence[str] = ()  # the words by which it names earlier turns
     forgets: bool = False  # "forget …" may also mean an earlier conversation
 
 
 class _WishClause(Struct, frozen=True):
-    """One clause of a prompt, sorted into the phrases of a wish and other words."""
+    """This is one clause of a prompt, sorted into the phrases of a wish and other words."""
 
     text: str
     meanings: set[str]  # the lists of `wishes.toml` that it has phrases of
     other_words: list[str]
 
 
-def is_wish(text: str, is_mark: IsMark) -> bool:
+def is_wish(gate: Gate, text: str) -> bool:
     """Tell whether a prompt asks that something not be recorded."""
-    return _wish_in(text, is_mark) is not None
+    return _wish_in(gate, text) is not None
 
 
-def unwanted(turns: Sequence[Turn], is_mark: IsMark) -> set[str]:
-    """Return the keys of the turns that the wishes among them cover.
-
-    `turns` are all those of a conversation, in order.
-    """
-    covered: list[Turn] = []
+def with_wishes_applied(gate: Gate, turns: Sequence[Turn]) -> list[Turn]:
+    """Return all the turns of a conversation, with those that a wish covers marked as private."""
+    covered: set[str] = set()
     for number, turn in enumerate(turns):
-        wish = _wish_in(turn.text, is_mark)
-        if wish is None:
-            continue
-        if wish.forgets and wish.subject and not _about(wish.subject, turns[:number]):
-            continue  # it goes to the log, where it retires the entry that it names
-        covered.append(turn)
-        if wish.reach is _Reach.WHOLE:
-            covered += turns
-        elif wish.reach is _Reach.ONWARDS:
-            covered += turns[number:]
-        elif wish.reach is _Reach.NEXT:
-            covered += turns[number + 1 : number + 2]
-        elif wish.reach is _Reach.BACK:
+        if wish := _wish_in(gate, turn.text):
+            covered.update(each.key for each in _covered_by(wish, turns, number))
+    return [replace(t, left_out=LeftOut.PRIVATE) if t.key in covered else t for t in turns]
+
+
+def _covered_by(wish: _Wish, turns: Sequence[Turn], number: int) -> Sequence[Turn]:
+    """Return the turns that the wish in turn `number` covers."""
+    own, earlier = turns[number], turns[:number]
+    if wish.forgets and wish.subject and not _about(wish.subject, earlier):
+        return []  # it goes to the log, where it retires the entry that it names
+    match wish.span:
+        case _Span.WHOLE:
+            return turns
+        case _Span.ONWARDS:
+            return turns[number:]
+        case _Span.NEXT:
+            return turns[number : number + 2]
+        case _Span.BACK:
             # A turn that had been rewound was no longer on the user's screen.
-            earlier = [t for t in turns[:number] if turn.left_out or t.left_out != LeftOut.REWOUND]
-            covered += _about(wish.subject, earlier) or earlier[-wish.turns :]
-    return {turn.key for turn in covered}
+            seen = [turn for turn in earlier if own.left_out or turn.left_out != LeftOut.REWOUND]
+            return [own, *(_about(wish.subject, seen) or seen[-wish.turns :])]
+    return [own]
 
 
-def _wish_in(text: str, is_mark: IsMark) -> _Wish | None:
-    has_mark = is_mark(text)
-    if not has_mark and not phrases("wishes", *_VERBS).find(text):
+def _wish_in(gate: Gate, text: str) -> _Wish | None:
+    is_private = _is_private(gate, text)
+    if not is_private and not phrases("wishes", *_VERBS).find(text):
         return None
     clauses = [_read_clause(part) for part in _split(text)]
     for number, clause in enumerate(clauses):
-        if _asks(clause) or (has_mark and is_mark(clause.text)):
-            return _reach_of(clause, clauses[:number], clauses[number + 1 :], text)
-    return _Wish(_Reach.OWN_TURN) if has_mark else None
+        if _asks(clause) or (is_private and _is_private(gate, clause.text)):
+            return _wish_of(clause, clauses[:number], clauses[number + 1 :], text)
+    return _Wish(_Span.OWN_TURN) if is_private else None
+
+
+def _is_private(gate: Gate, text: str) -> bool:
+    """Tell whether the guard finds "don't record this" in a text. A tag covers only itself."""
+    blocks = gate.screen(text.replace(PRIVATE_PASSAGE, "")).document.blocks
+    return any(block.barred is Barred.PRIVATE for block in blocks)
 
 
 def _split(text: str) -> Iterator[str]:
+    """Split a prompt into clauses, at punctuation and at words such as "and" or "but"."""
     for part in re.split(_CLAUSE_END, text):
         start = 0
         for _, joint in phrases("wishes", "joints").spans(part):
@@ -128,9 +139,10 @@ def _asks(clause: _WishClause) -> bool:
     return forgets or {"erasing", "memory"} <= has
 
 
-def _reach_of(
+def _wish_of(
     wish: _WishClause, before: list[_WishClause], after: list[_WishClause], text: str
 ) -> _Wish:
+    """Work out a wish's span from its clause and the clauses around it."""
     # "This whole chat, don't record it": a clause with only an object belongs to the wish.
     has = wish.meanings.union(*(c.meanings for c in before[-1:] if not c.other_words))
     said_before = sum(_weight(clause.other_words) for clause in (*before, wish))
@@ -138,16 +150,16 @@ def _reach_of(
     excuses = phrases("wishes", "excuses")
     says_more = any(clause.other_words and not excuses.find(clause.text) for clause in after)
     if "onwards" in has and not says_more:
-        return _Wish(_Reach.ONWARDS)
+        return _Wish(_Span.ONWARDS)
     if "whole" in has and not ("back" not in has and says_more and _announces(wish, text)):
-        return _Wish(_Reach.WHOLE)
+        return _Wish(_Span.WHOLE)
     if "back" in has:
-        return _Wish(_Reach.BACK, _count(wish), _subject(wish), "forgetting" in has)
+        return _Wish(_Span.BACK, _count(wish), _subject(wish), "forgetting" in has)
     if "next" in has or _announces(wish, text):
-        return _Wish(_Reach.OWN_TURN if says_more else _Reach.NEXT)
+        return _Wish(_Span.OWN_TURN if says_more else _Span.NEXT)
     if said_before >= _STATEMENT_WORDS or (says_more and "that" not in wish.meanings):
-        return _Wish(_Reach.OWN_TURN)
-    return _Wish(_Reach.BACK)
+        return _Wish(_Span.OWN_TURN)
+    return _Wish(_Span.BACK)
 
 
 def _announces(wish: _WishClause, text: str) -> bool:
@@ -162,6 +174,7 @@ def _weight(words: Sequence[str]) -> float:
 
 
 def _count(wish: _WishClause) -> int:
+    """Return how many turns a clause such as "my last two messages" names."""
     if digit := re.search(r"\b[1-9]\b", wish.text):
         return int(digit[0])
     return 2 if "two" in wish.meanings else 3 if "several" in wish.meanings else 1

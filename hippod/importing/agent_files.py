@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from hippod.agents import AGENTS
+from hippod.agents.capture import folder_named
 from hippod.agents.claude_code import folder_slug
 from hippod.agents.turns import decode, string
 from hippod.base.model import MAX_ENTRY_CHARS, EntryKind
@@ -20,6 +21,7 @@ _MODIFIED = re.compile(r"""^\s*modified:\s*["']?([\w:.+-]+)""", re.MULTILINE)
 _INDEX_LINE = re.compile(r"^\s*[-*] .*\]\([^)]+\.md\).*$", re.MULTILINE)
 _QUOTATION = re.compile('["“„「]')  # filing would keep those words alone
 _CWD = re.compile(r'"cwd":\s*"(?:[^"\\]|\\.)*"')
+_CLAUDE_KINDS = {"user": None, "feedback": EntryKind.PREFERENCE}  # by a memory's type
 _ASIDES = ("why", "how to apply")  # the labels with which Claude Code explains a memory
 
 _TASK_GROUP = re.compile(r"^#+ Task Group:", re.MULTILINE)
@@ -44,8 +46,7 @@ _INCLUDE_DEPTH = 4
 def folder_of_transcript(file: File) -> Path | None:
     """Return the folder that the start of an uncompressed transcript names."""
     field = _CWD.search(file.head)
-    cwd = string(decode(f"{{{field[0]}}}".encode()) or {}, "cwd") if field else ""
-    return Path(cwd) if os.path.isabs(cwd) and cwd.isprintable() else None
+    return folder_named(string(decode(f"{{{field[0]}}}".encode()) or {}, "cwd")) if field else None
 
 
 def claude_memory_files(home: Path) -> list[Path]:
@@ -67,39 +68,42 @@ def _is_claude_memory(file: File) -> bool:
 
 
 def _claude_memory(file: File) -> Iterator[Recollection]:
-    """Read one memory. It opens with its point, and what follows are details."""
+    """Read one memory. Its points become entries, and the rest is kept as details."""
     document = file.screened(_INDEX_LINE.sub("", file.text))
     # Newer files nest their fields, which `Document.front` does not keep.
     front = file.text.partition("\n---")[0] if file.text.startswith("---") else ""
-    type_ = found[1] if (found := _TYPE.search(front)) else ""
+    type_ = next(iter(_TYPE.findall(front)), "")
     day, folder = file.day(*_MODIFIED.findall(front)), _claude_folder(file)
-    kind = EntryKind.PREFERENCE if type_ == "feedback" else None
-    kind = EntryKind.CONVENTION if type_ in ("project", "reference", "") else kind
     body = list(note_parts(document))
-    points = [note_part for note_part in body if not _is_aside(note_part)]
+    points, texts = _points(document, body, is_list=type_ in ("user", ""))
     summary = document.front.get("description", "")
-    if type_ in ("user", "") or (points and not points[0].is_prose):
-        texts = [(text, note_part.kind) for note_part in points for text in note_part.statements()]
-    else:
-        points = points[:1]
-        if summary and points and not _opens_with(document, points[0]):
-            points = []
-        reasons = [
-            note_part.text for note_part in body if note_part.text.lower().startswith("why:")
-        ]
-        reasons = [reason for reason in reasons[:1] if not _QUOTATION.search(reason)]
-        texts = [(extended(point.text, reasons), None) for point in points]
     if not texts and summary and not file.barred:
         texts = [(summary, None)]
-    for text, own_kind in texts:
-        is_wish = kind is EntryKind.CONVENTION and opens_with_user(text)
-        own_kind = own_kind or (None if is_wish else kind)
-        yield Recollection(text, day, own_kind, folder, about_user=type_ == "user")
-    for note_part in body:
-        if note_part not in points and not any(note_part.text in text for text, _ in texts):
-            yield Recollection(
-                note_part.text, day, home=folder, about_user=type_ == "user", is_detail=True
-            )
+    about_user, usual = type_ == "user", _CLAUDE_KINDS.get(type_, EntryKind.CONVENTION)
+    for text, kind in texts:
+        is_preference = usual is EntryKind.CONVENTION and opens_with_user(text)
+        own_kind = kind or (None if is_preference else usual)
+        yield Recollection(text, day, own_kind, folder, about_user)
+    for part in body:
+        if part not in points and not any(part.text in text for text, _ in texts):
+            yield Recollection(part.text, day, None, folder, about_user, is_detail=True)
+
+
+def _points(
+    document: Document, body: list[NotePart], *, is_list: bool
+) -> tuple[list[NotePart], list[tuple[str, EntryKind | None]]]:
+    """Return the parts that make a memory's points, and the statements in them with their kinds.
+
+    In a list every part is a point. Prose opens with its one point, which gains its reason.
+    """
+    points = [part for part in body if not _is_aside(part)]
+    if is_list or not (points and points[0].is_prose):
+        return points, [(text, part.kind) for part in points for text in part.statements()]
+    if document.front.get("description") and not _opens_with(document, points[0]):
+        return [], []
+    reasons = [part.text for part in body if part.text.lower().startswith("why:")]
+    reasons = [reason for reason in reasons[:1] if not _QUOTATION.search(reason)]
+    return points[:1], [(extended(points[0].text, reasons), None)]
 
 
 def _opens_with(document: Document, point: NotePart) -> bool:
@@ -108,8 +112,8 @@ def _opens_with(document: Document, point: NotePart) -> bool:
     return plain(first.text) == point.text and len(point.text) <= MAX_ENTRY_CHARS
 
 
-def _is_aside(note_part: NotePart) -> bool:
-    labels = (split_label(note_part.text)[0], note_part.topic.rstrip(":"), *note_part.headings)
+def _is_aside(part: NotePart) -> bool:
+    labels = (split_label(part.text)[0], part.topic.rstrip(":"), *part.headings)
     return any(label.lower() in _ASIDES for label in labels)
 
 
@@ -152,25 +156,31 @@ def _is_codex_memory(file: File) -> bool:
 
 
 def _codex_memory(file: File) -> Iterator[Recollection]:
+    """Read a note that the user asked Codex to keep, or the task groups of its own memory."""
     if "ad_hoc" in file.path.parts:
         text = "" if file.path.name == "instructions.md" else file.text  # Codex's own manual
-        for note_part in note_parts(file.screened(text)):
-            yield Recollection(note_part.text, file.day(file.path.name[:10]), note_part.kind)
+        for part in note_parts(file.screened(text)):
+            yield Recollection(part.text, file.day(file.path.name[:10]), part.kind)
         return
     for group in _TASK_GROUP.split(file.text):
-        cwd = os.path.expanduser(found[1].strip()) if (found := _APPLIES_TO.search(group)) else ""
-        folder = Path(cwd) if os.path.isabs(cwd) and cwd.isprintable() else None
-        day = file.day(*sorted(_UPDATED.findall(group), reverse=True))
-        for note_part in note_parts(file.screened(_TASK_MARKS.sub("", group))):
-            section = next((h.lower() for h in note_part.headings if h.lower() in _CODEX_KINDS), "")
-            kind = _CODEX_KINDS.get(section)
-            for text in note_part.statements() if section else ():
-                # A preference is written as "what the user once said -> the rule".
-                if kind is EntryKind.PREFERENCE and text.lower().startswith("when "):
-                    text = text.rpartition(" -> ")[2]
-                yield Recollection(
-                    text[0].upper() + text[1:], day, kind, folder, about_user=not kind
-                )
+        yield from _codex_task_group(file, group)
+
+
+def _codex_task_group(file: File, group: str) -> Iterator[Recollection]:
+    """Read the sections of one task group that hold lasting knowledge."""
+    cwd = _APPLIES_TO.search(group)
+    folder = folder_named(os.path.expanduser(cwd[1].strip())) if cwd else None
+    day = file.day(*sorted(_UPDATED.findall(group), reverse=True))
+    for part in note_parts(file.screened(_TASK_MARKS.sub("", group))):
+        sections = [name for name in map(str.lower, part.headings) if name in _CODEX_KINDS]
+        if not sections:
+            continue
+        kind = _CODEX_KINDS[sections[0]]
+        for text in part.statements():
+            # A preference is written as "what the user once said -> the rule".
+            if kind is EntryKind.PREFERENCE and text.lower().startswith("when "):
+                text = text.rpartition(" -> ")[2]
+            yield Recollection(text[:1].upper() + text[1:], day, kind, folder, about_user=not kind)
 
 
 def _instruction_files() -> Iterator[Path]:
@@ -190,14 +200,18 @@ def _is_instructions(file: File) -> bool:
 
 
 def _instructions(file: File, depth: int = 0) -> Iterator[Recollection]:
+    """Read a file of rules, and those that it includes. Rules for certain paths are skipped."""
     document = file.screened(file.text)
-    for note_part in () if "paths" in document.front else note_parts(document):
-        for text in note_part.statements():
+    parts = [] if "paths" in document.front else note_parts(document)
+    for part in parts:
+        for text in part.statements():
             if not _INCLUDE.search(text):
                 is_preamble = bool(_PREAMBLE.match(text))
                 yield Recollection(text, file.day(), EntryKind.PREFERENCE, is_detail=is_preamble)
+    if depth == _INCLUDE_DEPTH:
+        return
     prose = (block.text for block in document.blocks if block.kind in (Kind.ITEM, Kind.PARAGRAPH))
-    for name in _INCLUDE.findall(" ".join(prose)) if depth < _INCLUDE_DEPTH else ():
+    for name in _INCLUDE.findall(" ".join(prose)):
         other = file.beside(os.path.expanduser(name))
         if other and not real(other.path).is_relative_to(real(file.ws.layout.root)):
             yield from _instructions(other, depth + 1)

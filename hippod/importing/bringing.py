@@ -2,11 +2,9 @@
 
 import re
 from collections import deque
-from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 from functools import cache
-from itertools import count
 from pathlib import Path
 
 from msgspec import Struct
@@ -54,6 +52,7 @@ FOLLOWED = {
     "codex": (agent_files.CODEX_MEMORY, agent_files.codex_memory_files),
 }
 _QUOTES = re.compile('["“”„「」]')
+# In these sections a followed line is the agent's own note. Anywhere else it is a guess.
 _AGENTS_KINDS = {
     Section.DECISIONS: EntryKind.DECISION,
     Section.CONVENTIONS: EntryKind.CONVENTION,
@@ -63,7 +62,7 @@ _AGENTS_KINDS = {
 
 
 class Brought(Struct):
-    """What an import did."""
+    """This record says what an import did."""
 
     entries: int = 0  # that are new in memory
     logs: int = 0  # that are new in the vault
@@ -73,7 +72,7 @@ class Brought(Struct):
 
     @property
     def summary(self) -> str:
-        """One sentence on the outcome."""
+        """Return one sentence on the outcome."""
         if not (self.entries or self.logs):
             return "Nothing new was imported."
         return f"New entries: {self.entries}. New logs: {self.logs}. `hippod undo` takes all back."
@@ -127,24 +126,22 @@ def follow(ws: Workspace, paths: list[Path]) -> list[Problem]:
     return findings.problems
 
 
+def is_hedged(claim: Recollection) -> bool:
+    """Tell whether a claim stays a guess even when the user accepts the list."""
+    cues = meant_cues(claim.text)
+    present = [cue for cue in (Cue.HEDGE, Cue.MAYBE, Cue.RULE, Cue.CONDITION) if cue in cues]
+    first = min(present, key=lambda cue: cues[cue], default=None)
+    # In "Ask before you delete what may be needed", the doubt is part of a firm rule.
+    return claim.is_guess or first in (Cue.HEDGE, Cue.MAYBE)
+
+
 def _followed(ws: Workspace) -> dict[Path, Source]:
+    """Return the memory files in the followed folders, each with its source."""
     sources: dict[Path, Source] = {}
     for folder in listed_folders(ws.settings.agents.follow):
         for source, files_in in FOLLOWED.values():
             sources |= dict.fromkeys(files_in(folder), source)
     return sources
-
-
-def is_hedged(claim: Recollection) -> bool:
-    """Tell whether a claim stays a guess even when the user accepts the list."""
-    cues = meant_cues(claim.text)
-    first = min(
-        (cue for cue in (Cue.HEDGE, Cue.MAYBE, Cue.RULE, Cue.CONDITION) if cue in cues),
-        key=cues.__getitem__,
-        default=None,
-    )
-    # In "Ask before you delete what may be needed", the doubt is part of a firm rule.
-    return claim.is_guess or first in (Cue.HEDGE, Cue.MAYBE)
 
 
 def _unfiled_imports(ws: Workspace) -> list[str]:
@@ -167,13 +164,15 @@ def _capture(ws: Workspace, found: NewPieces, brought: Brought) -> None:
             if source is CONVERSATIONS:
                 next(bar, None)
                 brought.imported.append(import_transcript(ws, file.path, is_old=True))
-            for chat in (x for x in source.read(file) if isinstance(x, Chat) and x.turns):
+            for chat in source.read(file):
+                if not isinstance(chat, Chat):
+                    continue
                 name = f"import-{source.name}-{short_hash(chat.key, length=6)}"
                 done = import_chat(ws, str(file.path), source.title, name, chat.turns)
                 if done.prompts or done.left_out:
                     next(bar, None)
                     brought.imported.append(done)
-    deque(bar, maxlen=0)  # ends it
+    deque(bar, maxlen=0)  # runs the progress bar to its end
     brought.problems += [problem for problem in problems if problem not in brought.problems]
 
 
@@ -188,26 +187,30 @@ def _write(ws: Workspace, findings: Findings, *, confirmed: bool) -> None:
             by_day.setdefault(claim.day, []).append(line)
         for day, lines in by_day.items():
             stem = f"{ws.layout.sessions}/{day}-import-{name}"
-            log = next(x for x in _names(stem, device) if not ws.ledger.log_at(x))
+            log = _unfiled_name(ws, stem, device)
             _append(ws, log, {IMPORTED: STATEMENTS}, [f"# {found.source.title}", "", *lines])
         for diary in ws.progress("Importing", found.diaries):
             mark = short_hash(diary.key, length=6)
             log = f"{ws.layout.sessions}/{diary.day}-import-{name}-{mark}{device}.md"
             front = {"title": _topic(diary) or name, "project": project_of(diary.home)}
             _append(ws, log, {**front, IMPORTED: "note"}, diary.lines)
-        if keys := [*found.claims, *findings.keys.get(name, ())]:
+        if keys := [*found.claims, *found.diary_keys]:
             _append(ws, keys_file(ws, this_device().id), {"version": "1"}, keys)
 
 
 def _topic(diary: Diary) -> str:
-    """Return a note's first telling heading, since the name of its log tells nothing."""
+    """Return the first heading of a note that names a topic, since its log's name has none."""
     headings = (line.lstrip("# ") for line in diary.lines if line.startswith("#"))
     return next((text for text in headings if names_a_topic(text) and not role_of(text)), "")
 
 
-def _names(stem: str, device: str) -> Iterator[str]:
-    yield f"{stem}{device}.md"
-    yield from (f"{stem}-{number}{device}.md" for number in count(2))
+def _unfiled_name(ws: Workspace, stem: str, device: str) -> str:
+    """Return the first of `STEM.md`, `STEM-2.md` and so on that names no log that was filed."""
+    log, number = f"{stem}{device}.md", 1
+    while ws.ledger.log_at(log):
+        number += 1
+        log = f"{stem}-{number}{device}.md"
+    return log
 
 
 def _append(ws: Workspace, path: str, front: dict[str, str | None], lines: list[str]) -> None:
@@ -271,4 +274,5 @@ def _with_kind(tagged: Tagged, claim: Recollection) -> Tagged:
 
 
 def _routed(tagged: Tagged, claim: Recollection) -> Route:
+    """Return what filing would make of a tagged line."""
     return route(Item(tagged_line(tagged).removeprefix("- "), 0, Role.OTHER), claim.day)

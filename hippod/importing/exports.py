@@ -9,8 +9,8 @@ from typing import IO
 import ijson
 from msgspec.structs import replace
 
-from hippod.agents.turns import LeftOut, Record, Turn, moment, string, table, texts
-from hippod.agents.typed import without_pasted
+from hippod.agents.turns import Record, moment, string, table, tables, texts
+from hippod.agents.typed import typed_turn
 from hippod.base.errors import FileError
 from hippod.base.model import EntryKind
 from hippod.importing.source import (
@@ -32,8 +32,8 @@ _HIDDEN = "is_visually_hidden_from_conversation"
 _HISTORY = "brief history"  # what the user once talked about
 
 
-class _Metered:
-    """A stream that fails once too much of it has been read for one record.
+class _LimitedStream:
+    """This stream fails once too much of it has been read for one record.
 
     It mends half an emoji, which JavaScript writes when it cuts a text and the parser refuses.
     """
@@ -64,10 +64,10 @@ def _records(file: File) -> Iterator[Record]:
     with file.open() as stream:
         if stream.read(len(codecs.BOM_UTF8)) != codecs.BOM_UTF8:
             stream.seek(0)
-        metered, is_list = _Metered(file, stream), file.head.lstrip().startswith("[")
+        limited, is_list = _LimitedStream(file, stream), file.head.lstrip().startswith("[")
         try:
-            for record in ijson.items(metered, "item" if is_list else "", use_float=True):
-                metered.used = 0
+            for record in ijson.items(limited, "item" if is_list else "", use_float=True):
+                limited.used = 0
                 if isinstance(record, dict):
                     yield record
         except (ijson.JSONError, UnicodeError):  # their messages quote the file
@@ -76,30 +76,26 @@ def _records(file: File) -> Iterator[Record]:
 
 
 def _has_key(file: File, *keys: str) -> bool:
+    """Tell whether a file is JSON with one of these keys near its start."""
     start = file.head.lstrip()
     is_json = start.startswith("[") or (start.startswith("{") and file.path.suffix == ".json")
     return is_json and any(re.search(rf'(?<!\\)"{key}"\s*:', start) for key in keys)
 
 
-def _turn(key: str, number: int, parts: list[str], time: object) -> Turn:
-    message = "\n\n".join(parts)
-    text = without_pasted(message)
-    left_out = None if text else LeftOut.PASTED
-    return Turn(key, text, moment(time), number, left_out, text.split() != message.split())
-
-
-def _claims(
+def _recollections(
     file: File, text: str, day: date, kind: EntryKind | None = None, project: str | None = None
 ) -> Iterator[Recollection]:
-    for note_part in note_parts(file.screened(text)):
-        is_past = _HISTORY in map(str.lower, note_part.headings)
-        is_guess = note_part.text.startswith("[inferred]")
-        for statement in note_part.statements():
-            words, own_kind = _ORIGIN.sub("", statement), note_part.kind or kind
+    """Yield the statements in a text that a chat app has kept about the user."""
+    for part in note_parts(file.screened(text)):
+        is_past = _HISTORY in map(str.lower, part.headings)
+        is_guess = part.text.startswith("[inferred]")
+        for statement in part.statements():
+            words, own_kind = _ORIGIN.sub("", statement), part.kind or kind
             yield Recollection(words, day, own_kind, project, is_guess=is_guess, is_detail=is_past)
 
 
 def _chatgpt(file: File) -> Iterator[Piece]:
+    """Yield the chats, what ChatGPT saved during them, and the latest custom instructions."""
     instructions: Record = {}
     instructed = date.min  # each conversation has the custom instructions of its time
     for conversation in _records(file):
@@ -110,19 +106,24 @@ def _chatgpt(file: File) -> Iterator[Piece]:
         key, turns = f"chatgpt {key or (conversation.get('title'), start)}", []
         for number, (node, message) in enumerate(_live_branch(conversation), 1):
             time, metadata = message.get("create_time") or start, table(message, "metadata")
-            listed = table(message, "content").get("parts")
-            parts = [x for x in listed if isinstance(x, str) and x] if type(listed) is list else []
-            role = string(table(message, "author"), "role")
+            role, text = string(table(message, "author"), "role"), _chatgpt_text(message)
             if given := table(metadata, "user_context_message_data"):
                 if file.day(time) >= instructed:
                     instructions, instructed = given, file.day(time)
             elif role == "assistant" and message.get("recipient") == "bio":
-                yield from _claims(file, "\n\n".join(parts), file.day(time))
-            elif role == "user" and parts and not metadata.get(_HIDDEN):
-                turns.append(_turn(f"{key} {node}", number, parts, time))
+                yield from _recollections(file, text, file.day(time))
+            elif role == "user" and text and not metadata.get(_HIDDEN):
+                turns.append(typed_turn(f"{key} {node}", text, moment(time), number))
         yield Chat(key, turns)
     for name, kind in _CUSTOM_INSTRUCTIONS.items():
-        yield from _claims(file, string(instructions, name), instructed, kind)
+        yield from _recollections(file, string(instructions, name), instructed, kind)
+
+
+def _chatgpt_text(message: Record) -> str:
+    parts = table(message, "content").get("parts")
+    if not isinstance(parts, list):
+        return ""
+    return "\n\n".join(part for part in parts if isinstance(part, str) and part)
 
 
 def _live_branch(conversation: Record) -> list[tuple[str, Record]]:
@@ -138,32 +139,39 @@ def _live_branch(conversation: Record) -> list[tuple[str, Record]]:
 
 
 def _claude_ai(file: File) -> Iterator[Piece]:
+    """Yield the memories and the chats in any of the files of Claude.ai's export."""
     for record in _records(file):
-        about = list(_claims(file, string(record, "conversations_memory"), file.day()))
-        subject = _SUBJECT.match(about[0].text) if about else None  # it opens with who the user is
-        for claim in about:
-            yield replace(claim, text=naming_the_user(claim.text, subject[1] if subject else ""))
-        for key in (projects := table(record, "project_memories")):
-            name = _project_name(file, key)
-            yield from _claims(file, string(projects, key), file.day(), EntryKind.CONVENTION, name)
-        for note in _objects(record, "memory_files"):
-            yield from _claims(file, string(note, "content"), file.day(note.get("updated_at")))
-        key = f"claude.ai {record.get('uuid') or (record.get('name'), record.get('created_at'))}"
-        turns = []
-        for number, message in enumerate(_objects(record, "chat_messages"), 1):
-            parts = texts(message.get("content")) or [string(message, "text")]
-            time = message.get("created_at") or record.get("created_at")
-            if message.get("sender") == "human" and any(parts):
-                turns.append(_turn(f"{key} {message.get('uuid', number)}", number, parts, time))
-        yield Chat(key, turns)
+        yield from _claude_ai_memories(file, record)
+        yield _claude_ai_chat(record)
 
 
-def _objects(record: Record, name: str) -> list[Record]:
-    listed = record.get(name)
-    return [each for each in listed if isinstance(each, dict)] if isinstance(listed, list) else []
+def _claude_ai_memories(file: File, record: Record) -> Iterator[Recollection]:
+    about = list(_recollections(file, string(record, "conversations_memory"), file.day()))
+    subject = _SUBJECT.match(about[0].text) if about else None  # it opens with who the user is
+    for each in about:
+        yield replace(each, text=naming_the_user(each.text, subject[1] if subject else ""))
+    projects = table(record, "project_memories")
+    for key in projects:
+        text, name = string(projects, key), _project_name(file, key)
+        yield from _recollections(file, text, file.day(), EntryKind.CONVENTION, name)
+    for note in tables(record, "memory_files"):
+        yield from _recollections(file, string(note, "content"), file.day(note.get("updated_at")))
+
+
+def _claude_ai_chat(record: Record) -> Chat:
+    key = f"claude.ai {record.get('uuid') or (record.get('name'), record.get('created_at'))}"
+    turns = []
+    for number, message in enumerate(tables(record, "chat_messages"), 1):
+        parts = texts(message.get("content")) or [string(message, "text")]
+        if message.get("sender") == "human" and any(parts):
+            at = moment(message.get("created_at") or record.get("created_at"))
+            own_key = f"{key} {message.get('uuid', number)}"
+            turns.append(typed_turn(own_key, "\n\n".join(parts), at, number))
+    return Chat(key, turns)
 
 
 def _project_name(file: File, key: str) -> str:
+    """Look a project's name up in the export's other files."""
     names = ("projects.json", f"projects/{key}.json", f"../projects/{key}.json")
     for other in filter(None, map(file.beside, names)):
         for project in _records(other):

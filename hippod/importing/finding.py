@@ -58,11 +58,12 @@ _UNKNOWN = "hippod finds nothing to import in it. A repository's instructions st
 
 @dataclass
 class NewPieces:
-    """What one source has that is new."""
+    """This record has the pieces of one source that no earlier import has brought."""
 
     source: Source
     claims: dict[str, Recollection] = field(default_factory=dict)  # by their keys
     diaries: list[Diary] = field(default_factory=list)  # with their new lines only
+    diary_keys: list[str] = field(default_factory=list)  # of those lines
     conversations: int = 0
     files: list[File] = field(default_factory=list)  # that hold those conversations
     barred: Counter[Barred] = field(default_factory=Counter)
@@ -74,11 +75,10 @@ class NewPieces:
 
 @dataclass
 class Findings:
-    """What all sources have. It is false if nothing is new."""
+    """This record has the new pieces of all sources. It is false if there are none."""
 
     found: dict[str, NewPieces] = field(default_factory=dict)  # by the source's name
     problems: list[Problem] = field(default_factory=list)
-    keys: dict[str, list[str]] = field(default_factory=dict)  # of each source's new diary lines
 
     def __bool__(self) -> bool:
         return any(self.found.values())
@@ -88,8 +88,9 @@ def find(ws: Workspace, paths: Sequence[Path] = (), only: Collection[str] = ()) 
     """Read the given files, folders and archives, or else the usual places."""
     problems: list[Problem] = []
     files = [pair for path in paths for pair in _files_under(ws, path, problems)]
-    for source in () if paths else SOURCES:
-        files += [(source, File(ws, path)) for path in dict.fromkeys(source.places())]
+    if not paths:
+        for source in SOURCES:
+            files += [(source, File(ws, path)) for path in dict.fromkeys(source.places())]
     findings = read_files(ws, [pair for pair in files if not only or pair[0].name in only])
     findings.problems[:0] = problems
     return findings
@@ -108,14 +109,14 @@ def is_for_capture(ws: Workspace, path: Path) -> bool:
 def read_files(ws: Workspace, files: Sequence[tuple[Source, File]]) -> Findings:
     """Read each file with its source, and keep what no earlier import has brought."""
     _catch_up(ws)
-    sifter = _Sifter(ws)
+    findings, sifter = Findings(), _Sifter(ws)
     for source, listed in ws.progress("Looking", files):
         file = File(ws, listed.path, listed.archive)  # the list must not keep what is read
-        found = sifter.findings.found.setdefault(source.name, NewPieces(source))
-        with naming_problems(ws, file.path, sifter.findings.problems):
+        found = findings.found.setdefault(source.name, NewPieces(source))
+        with naming_problems(ws, file.path, findings.problems):
             sifter.read(found, file)
         found.barred.update(file.barred)
-    return sifter.findings
+    return findings
 
 
 @contextmanager
@@ -124,13 +125,12 @@ def naming_problems(ws: Workspace, path: Path, problems: list[Problem]) -> Itera
     try:
         yield
     except FileError as error:
-        problems.append(Problem(ws.gate.censor(printable(error.path)), error.message))
+        problems.append(_problem(ws, error.path, error.message))
     except OSError as error:
-        message = file_error("", "read", error).message
-        problems.append(Problem(ws.gate.censor(printable(str(path))), message))
+        problems.append(_problem(ws, path, file_error("", "read", error).message))
     except (BadZipFile, zlib.error, EOFError, RuntimeError, sqlite3.Error, ValueError):
         message = "It is damaged, encrypted or of an unknown version. Export or copy it again."
-        problems.append(Problem(ws.gate.censor(printable(str(path))), message))
+        problems.append(_problem(ws, path, message))
 
 
 def keys_file(ws: Workspace, device: str) -> str:
@@ -145,7 +145,7 @@ def _catch_up(ws: Workspace) -> None:
 
 
 class _Sifter:
-    """Keeps the pieces that are new and come from no folder that is off."""
+    """A sifter keeps the pieces that are new and come from no folder that is off."""
 
     def __init__(self, ws: Workspace) -> None:
         self._ws = ws
@@ -153,10 +153,9 @@ class _Sifter:
         for path in ws.layout.root.glob(keys_file(ws, "*")):
             self._seen.update(path.read_text("utf-8", errors="replace").split())
         self._is_off = cache(self._is_switched_off)
-        self.findings = Findings()
 
     def read(self, found: NewPieces, file: File) -> None:
-        """Add what one file has."""
+        """Add the new pieces of one file to those of its source."""
         if not (file.archive or file.path.is_file()):
             raise FileError(str(file.path), "This is not a regular file.", "Check where it leads.")
         before = found.conversations
@@ -184,7 +183,7 @@ class _Sifter:
             found.off += 1
         elif isinstance(piece, Diary):
             self._take_diary(found, piece)
-        elif not self._ws.gate.allows(piece.text):  # with its topic, a line may read anew
+        elif not self._ws.gate.allows(piece.text):  # joined to its topic, it may be a secret
             found.barred[Barred.SECRET] += 1
         else:
             # Without the source and the day, so that a line is known again wherever it turns up.
@@ -212,9 +211,10 @@ class _Sifter:
                 lines.append("")
         if any(line and not line.startswith("#") for line in lines):
             found.diaries.append(replace(diary, lines=lines))
-            self.findings.keys.setdefault(found.source.name, []).extend(keys)
+            found.diary_keys += keys
 
     def _is_switched_off(self, home: Path | str | None) -> bool:
+        """Tell whether memory is off in a folder, or in any folder of a project with this name."""
         ws = self._ws
         if not (home and ws.settings.agents.off):
             return False
@@ -224,6 +224,10 @@ class _Sifter:
         below = [child for folder in folders for child in (folder, *folder.glob("*/"))]
         is_named = name_key(home) in (name_key(folder.name) for folder in below)
         return is_named or ws.run(lambda: is_project_off(ws, home))
+
+
+def _problem(ws: Workspace, path: Path | str, message: str) -> Problem:
+    return Problem(ws.gate.censor(printable(str(path))), message)
 
 
 def _source_of(file: File) -> Source | None:
@@ -248,11 +252,12 @@ def _files_under(ws: Workspace, path: Path, problems: list[Problem]) -> list[tup
                     if source := _source_of(file):
                         known.append((source, File(ws, file.path, file.archive)))
     if not known and len(problems) == before:
-        problems.append(Problem(ws.gate.censor(printable(str(path))), _UNKNOWN))
+        problems.append(_problem(ws, path, _UNKNOWN))
     return known
 
 
 def _walk(ws: Workspace, top: Path) -> Iterator[Path]:
+    """Yield the files below a folder that a source might read, without hippod's own memory."""
     memory = real(ws.layout.locate(ws.layout.memory))
     for folder, folders, names in os.walk(top):
         folders[:] = sorted(set(folders) - _SKIPPED_FOLDERS)

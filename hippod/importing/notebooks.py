@@ -49,6 +49,7 @@ def _folder(variable: str, usual: str) -> Path:
 
 
 def _notes_in(folder: Path) -> list[Path]:
+    """Return the notes below a folder, without those in hidden folders."""
     notes = sorted(folder.rglob("*.md"))
     return [note for note in notes if "/." not in f"/{note.relative_to(folder).as_posix()}"]
 
@@ -70,14 +71,16 @@ def _is_openclaw(file: File) -> bool:
 
 
 def _openclaw(file: File) -> Iterator[Piece]:
+    """Read a daily note as a diary, and any other note as recollections."""
     if day := first_date(file.path.name):
         yield Diary(file.path.name, day, file.allowed_lines(file.text))
     elif file.path.name != "DREAMS.md":
         profile = file.beside("USER.md") or file.beside("../USER.md")
-        name = found[1].strip() if profile and (found := _NAME.search(profile.head)) else ""
-        for note_part in note_parts(file.screened(_TEMPLATE_CLOSING.sub("", file.text))):
-            for text in note_part.statements():
-                yield Recollection(naming_the_user(text, name), file.day(), note_part.kind)
+        named = _NAME.search(profile.head) if profile else None
+        name = named[1].strip() if named else ""
+        for part in note_parts(file.screened(_TEMPLATE_CLOSING.sub("", file.text))):
+            for text in part.statements():
+                yield Recollection(naming_the_user(text, name), file.day(), part.kind)
 
 
 def _basic_memory_projects() -> dict[Path, str]:
@@ -137,11 +140,13 @@ def _claude_mem(file: File) -> Iterator[Diary]:
 
 
 def _summary_lines(file: File, row: Record) -> Iterator[str]:
+    """Yield the lines of the log that one of claude-mem's summaries becomes."""
     yield f"# {' '.join(string(row, 'request').split()) or 'claude-mem'}"
     for column, section in _SUMMARY_SECTIONS.items():
         if lines := [line.strip("-*• \t") for line in string(row, column).splitlines()]:
             yield from ("", f"## {file.ws.say(f'log.{section}')}")
-            yield from (f"- {x}" for line in lines if line for x in split_block(line, prose=True))
+            for line in filter(None, lines):
+                yield from (f"- {sentence}" for sentence in split_block(line, prose=True))
     for column in ("investigated", "notes"):
         if text := " ".join(string(row, column).split()):
             yield from ("", f"> {text}")

@@ -1,4 +1,7 @@
-"""Describe a source, the files that it reads, and the pieces that it yields from them."""
+"""Describe a source, the files that it reads, and the pieces that it yields from them.
+
+Most stores are Markdown, so the second half cuts a note into statements that stand alone.
+"""
 
 import os
 import re
@@ -39,7 +42,7 @@ _KINDS = {
 
 
 class Recollection(Struct, frozen=True):
-    """One thing that another tool remembers. Without a kind, its wording decides."""
+    """A recollection is one thing that another tool remembers. With no kind, its words decide."""
 
     text: str
     day: date
@@ -71,7 +74,7 @@ Piece = Recollection | Diary | Chat
 
 @dataclass
 class File:
-    """A file on disk or in a ZIP archive. Its text is only ever handed out through the guard."""
+    """This is a file on disk or in a ZIP archive. A reader passes its text through `screened`."""
 
     ws: Workspace
     path: Path  # for a member, the archive's path followed by its name
@@ -91,7 +94,7 @@ class File:
 
     @cached_property
     def head(self) -> str:
-        """The start of the content, by which a source knows its files."""
+        """Return the start of the content, by which a source knows its files."""
         with self.open() as stream:
             start = stream.read(_HEAD_BYTES)
         is_wide = start[:2] in (b"\xff\xfe", b"\xfe\xff")
@@ -99,7 +102,7 @@ class File:
 
     @cached_property
     def text(self) -> str:
-        """The whole content of a note. Raises FileError if it is too large or no text."""
+        """Return the whole content of a note. Raises FileError if it is too large or no text."""
         with self.open() as stream:
             data = stream.read(self.ws.size_limit + 1)
         if len(data) > self.ws.size_limit:
@@ -141,7 +144,7 @@ class File:
 
 
 class Source(Struct, frozen=True):
-    """All that hippod knows about one store of memory."""
+    """A source is all that hippod knows about one store of another tool."""
 
     name: str  # for `--only`, and in the names of its logs
     title: str
@@ -160,7 +163,7 @@ class NotePart(Struct, frozen=True):
 
     @property
     def kind(self) -> EntryKind | None:
-        """The kind that the nearest telling heading announces."""
+        """Return the kind that the nearest heading such as "Decisions" or "Lessons" names."""
         role = next(filter(None, map(role_of, self.headings)), Role.OTHER)
         return _KINDS.get(role)
 
@@ -191,7 +194,7 @@ def note_parts(document: Document) -> Iterator[NotePart]:
 
 
 def naming_the_user(text: str, name: str) -> str:
-    """Put "The user" for the name that opens a line, which would read as another person's."""
+    """Replace the user's name at the start of a line, where it would read as another person's."""
     first, *_ = name.split() or [""]
     names = f"{re.escape(name)}|{re.escape(first)}"
     return re.sub(rf"^(?:{names})(?= [a-z]|['’]s )", "The user", text) if name else text
@@ -208,6 +211,7 @@ def _is_group(node: Node) -> bool:
 
 
 def _topic(node: Node) -> str:
+    """Return what stands above a block and completes it, such as "Never:" or "Database", if any."""
     parent = node.parent
     if parent is None or parent.block.kind is Kind.TABLE_HEAD:
         return ""
