@@ -9,7 +9,8 @@ from hippod.agents.agent import nested_context
 from hippod.agents.hook import folder_served, given_to, note_given, parse_event, reach_for
 from hippod.base.channel import PROMPT_EVENT
 from hippod.base.model import Section
-from hippod.commands.brief import as_context, mark
+from hippod.commands.brief import mark
+from hippod.commands.brief_page import as_context
 from hippod.commands.entries import cached_lines
 from hippod.lang.text import shorten
 from hippod.markdown.entries import Entry

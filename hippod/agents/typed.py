@@ -73,6 +73,8 @@ _PASTE_START = (
     r"(?P<colon>：|:(?![\d/\\]))|(?P<quote>[“„«»「『]|(?<![A-Za-z0-9.!?])\")|(?<![\n\0])\n"
 )
 _SENTENCE_END = r"[.!?](?<!\b[A-Z][a-z]\.)(?<!\bMrs\.)\s++(?=\S)|[。！？\n\0]\s*+(?=\S)"
+# What may stand between a verb such as "wrote" and the quoted text: up to five words.
+_AFTER_REPORTING = r"(?: [^\s:]{1,20}){0,5}[ ,]{0,2}"
 # The lists of `pasted.toml` by which a sentence is judged to introduce a paste.
 _CUES = (
     "speech",
@@ -143,8 +145,9 @@ def _line_pattern(name: str) -> re.Pattern[str]:
 def _cues_in(sentence: str) -> set[str]:
     """Return the names of the lists in `pasted.toml` of which a sentence has a phrase."""
     cues = set(phrases("pasted", *_CUES).find(sentence))
-    if _line_pattern("reporting").search(sentence):
-        cues.add("speech")
+    for _, verb in phrases("pasted", "reporting").spans(sentence):
+        if re.fullmatch(_AFTER_REPORTING, sentence[verb.end :]):
+            cues.add("speech")
     return cues
 
 

@@ -165,7 +165,9 @@ def _wish_of(
 def _announces(wish: _WishClause, text: str) -> bool:
     """Tell whether a colon or a "but" after the wish leads on to what is not to be recorded."""
     following = text.partition(wish.text)[2]
-    return re.match(r"\W*?[:：]|\W*(?:but|aber|但是)", following) is not None
+    if re.match(r"\W*?[:：]", following):
+        return True
+    return bool(phrases("wishes", "leading_on").find(re.sub(r"^\W+", "", following)))
 
 
 def _weight(words: Sequence[str]) -> float:

@@ -22,7 +22,7 @@ from hippod.extract.cues import Role, role_of
 from hippod.extract.lines import joined, junk_reason, plain, split_block, word_count
 from hippod.extract.outline import caption_of, foreign_lines, text_of
 from hippod.lang.text import bare
-from hippod.markdown.blocks import Barred, Document, Kind, cells, split_lines
+from hippod.markdown.blocks import TEXT_KINDS, Barred, Document, Kind, cells, split_lines
 from hippod.markdown.outline import Caption, Node, nest
 from hippod.match.sentences import Mark, read
 from hippod.memory.workspace import Workspace
@@ -183,7 +183,7 @@ def note_parts(document: Document) -> Iterator[NotePart]:
     foreign = foreign_lines(document.blocks)
     for node in nest(document.blocks, caption_of):
         block, text = node.block, text_of(node)
-        if block.kind not in (Kind.ITEM, Kind.PARAGRAPH, Kind.ROW) or node.caption:
+        if block.kind not in TEXT_KINDS or node.caption:
             continue
         if block.kind is Kind.ROW:
             text = ": ".join(filter(None, map(plain, cells(block.text))))
