@@ -1,6 +1,8 @@
 """Say how the daemon, the schedule, the vault and the search model stand."""
 
+import os
 from collections import Counter
+from collections.abc import Iterator
 from datetime import date, datetime
 from typing import Literal
 
@@ -8,20 +10,21 @@ from msgspec import Struct
 
 from hippod.base import storage
 from hippod.base.errors import FileError
-from hippod.base.model import Problem
+from hippod.base.model import FileKind, Place, Problem
 from hippod.commands.entries import cached_entries
-from hippod.commands.sync import file_problems
 from hippod.config.settings import next_firing
+from hippod.lang.text import shorten
 from hippod.meaning.models import State, is_folder
 from hippod.memory.forgetting import Gauge, gauges
 from hippod.memory.intake import refresh
+from hippod.memory.profile import held_list_problem
 from hippod.memory.view import Memory
 from hippod.memory.workspace import Workspace
 from hippod.memory.writing import NotTheWriterError, other_writer
 from hippod.review.briefs import waiting_questions
 from hippod.review.checks.losses import missing_ids, vanished_lines
 from hippod.search import passages
-from hippod.vault import devices
+from hippod.vault import devices, listing, rules
 from hippod.vault.devices import HEALTH_FILE, DaemonHealth
 
 Job = Literal["review", "scan"]
@@ -142,6 +145,12 @@ def is_due(ws: Workspace, job: Job) -> bool:
     return next_run(ws, job) <= ws.now()
 
 
+def file_problems(ws: Workspace) -> list[Problem]:
+    """List what is wrong with the vault's files, as far as the cache knows them."""
+    unread = [Problem(file.path, file.problem or "") for file in ws.files.with_problems()]
+    return [*_leak_problems(ws), *unread, *_injection_problems(ws), *_set_up_problems(ws)]
+
+
 def _vault_status(ws: Workspace) -> _VaultStatus:
     problems = file_problems(ws)
     if other_writer(ws) is devices.UNSEEN:
@@ -173,3 +182,55 @@ def _count_vanished(ws: Workspace) -> int:
 
 def _to_seconds(moment: datetime | None) -> datetime | None:
     return moment and moment.replace(microsecond=0)
+
+
+def _leak_problems(ws: Workspace) -> Iterator[Problem]:
+    for leak in ws.state().open_leaks():
+        where = f"Line {leak.line} holds" if leak.line else "It holds"
+        erase = "delete it there" if os.path.isabs(leak.path) else "run `hippod redact`"
+        yield Problem(
+            leak.path,
+            f"{where} a secret ({leak.kind}). Rotate it, then {erase}; "
+            f"for a false alarm, run `hippod dismiss {leak.fingerprint}`.",
+        )
+
+
+def _injection_problems(ws: Workspace) -> Iterator[Problem]:
+    for file in ws.files.flagged():
+        age = (ws.today() - file.day).days if file.day else 0
+        if file.injections and age <= ws.settings.short_term.days:
+            lines = ", ".join(map(str, file.injections))
+            cause = f"Line {lines} looks like an injected instruction, so it is not filed."
+            yield Problem(file.path, f"{cause} Check where it came from, and delete it.")
+
+
+def _set_up_problems(ws: Workspace) -> Iterator[Problem]:
+    layout = ws.layout
+    for copy in ws.files.of_kind(FileKind.CONFLICT_COPY):
+        yield Problem(
+            copy.path,
+            f"It is a sync-conflict copy, and is not filed. {_merging_advice(ws, copy.path)}",
+        )
+    if problem := rules.misdirection(layout, ws.size_limit):
+        yield problem
+    for folder in layout.log_folders:
+        if not layout.locate(folder).is_dir():
+            yield Problem(folder, "This log folder is missing. Mount it, or correct `log_folders`.")
+    if megabytes := ws.state().large_batch_mb:
+        cause = f"{megabytes} MB were added to it at once."
+        yield Problem(layout.memory, f"{cause} Keep large files elsewhere, and link to them.")
+    if ws.never.held:
+        yield held_list_problem(layout, ws.never)
+    if any(rule.startswith(("/", "`/")) for rule in ws.never.rules):  # only patterns can be wrong
+        from hippod.guard.never import NeverList
+
+        for message in NeverList(ws.never.rules).problems:
+            yield Problem(layout.places[Place.PROFILE], message)
+
+
+def _merging_advice(ws: Workspace, copy: str) -> str:
+    lines = sorted(listing.lines_only_in(ws.layout, copy))
+    if not lines:
+        return "Merge or delete it; it makes no statement that its original lacks."
+    shown = shorten(", ".join(map(str, lines)), 60)
+    return f"Only this copy has line {shown}: move that to the original, then delete the copy."

@@ -1,14 +1,11 @@
-"""Run the pass behind every save and `sync`, and name what it finds wrong with the files."""
-
-import os
-from collections.abc import Iterator
+"""Run the pass behind every save and `sync`, dismiss false alarms, and claim the writing."""
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from hippod.base.errors import FileError
-from hippod.base.model import FileKind, Place, Problem
-from hippod.lang.text import shorten
+from hippod.base.model import Problem
+from hippod.commands.status import file_problems
 from hippod.memory.arrivals import update_register
 from hippod.memory.changed_logs import file_changed_logs
 from hippod.memory.draft import drafting
@@ -17,12 +14,11 @@ from hippod.memory.index import update_index
 from hippod.memory.intake import Scope, refresh
 from hippod.memory.notes import Notes
 from hippod.memory.private_lines import PrivateLines, empty_curated_lines
-from hippod.memory.profile import held_list_problem
 from hippod.memory.sources import note_recalled
 from hippod.memory.workspace import Workspace, action
 from hippod.memory.writing import NotTheWriterError, marker_edit, other_writer, update_label
 from hippod.review.ticks import Ticks, mark_told, settle_held_rules, untold_leaks, write_leak_note
-from hippod.vault import devices, listing, rules
+from hippod.vault import devices
 from hippod.vault.devices import changing_state, marker_path
 from hippod.vault.writer import Plan
 
@@ -58,6 +54,24 @@ def reconcile(
     with changing_state(ws.folders.state) as state:
         state.failure = next(iter(synced.problems), None)
     return _with_file_problems(ws, synced)
+
+
+@action
+def dismiss(ws: Workspace, fingerprints: list[str]) -> None:
+    """Mark findings as false alarms. Their lines are then read like any other."""
+    with changing_state(ws.folders.state) as state:
+        state.dismissed = sorted({*state.dismissed, *fingerprints})
+    ws.prepare()
+
+
+@action
+def claim(ws: Workspace) -> devices.Device | None:
+    """Make this device the writer. Return the device that wrote until now, if it was another."""
+    former = devices.named_writer(ws.layout)
+    if former and former.id == devices.this_device().id:
+        return None
+    ws.writer.commit(Plan([marker_edit(ws, Notes(ws).lines(marker_path(ws.layout)))]))
+    return former
 
 
 def _try_pass(ws: Workspace, scope: Scope, *, dry_run: bool, explain: bool) -> Synced:
@@ -100,79 +114,3 @@ def _pass(ws: Workspace, scope: Scope, dry_run: bool, explain: bool) -> Synced:
     if emptied := empty_curated_lines(ws, with_hidden_lines):
         changed = sorted({*changed, *emptied, *_pass(ws, emptied, dry_run, explain).changed})
     return Synced(changed, draft.problems, decisions, unfinished=bool(ws.files.waiting()))
-
-
-@action
-def dismiss(ws: Workspace, fingerprints: list[str]) -> None:
-    """Mark findings as false alarms. Their lines are then read like any other."""
-    with changing_state(ws.folders.state) as state:
-        state.dismissed = sorted({*state.dismissed, *fingerprints})
-    ws.prepare()
-
-
-@action
-def claim(ws: Workspace) -> devices.Device | None:
-    """Make this device the writer. Return the device that wrote until now, if it was another."""
-    former = devices.named_writer(ws.layout)
-    if former and former.id == devices.this_device().id:
-        return None
-    ws.writer.commit(Plan([marker_edit(ws, Notes(ws).lines(marker_path(ws.layout)))]))
-    return former
-
-
-def file_problems(ws: Workspace) -> list[Problem]:
-    """List what is wrong with the vault's files, as far as the cache knows them."""
-    unread = [Problem(file.path, file.problem or "") for file in ws.files.with_problems()]
-    return [*_leak_problems(ws), *unread, *_injection_problems(ws), *_set_up_problems(ws)]
-
-
-def _leak_problems(ws: Workspace) -> Iterator[Problem]:
-    for leak in ws.state().open_leaks():
-        where = f"Line {leak.line} holds" if leak.line else "It holds"
-        erase = "delete it there" if os.path.isabs(leak.path) else "run `hippod redact`"
-        yield Problem(
-            leak.path,
-            f"{where} a secret ({leak.kind}). Rotate it, then {erase}; "
-            f"for a false alarm, run `hippod dismiss {leak.fingerprint}`.",
-        )
-
-
-def _injection_problems(ws: Workspace) -> Iterator[Problem]:
-    for file in ws.files.flagged():
-        age = (ws.today() - file.day).days if file.day else 0
-        if file.injections and age <= ws.settings.short_term.days:
-            lines = ", ".join(map(str, file.injections))
-            cause = f"Line {lines} looks like an injected instruction, so it is not filed."
-            yield Problem(file.path, f"{cause} Check where it came from, and delete it.")
-
-
-def _set_up_problems(ws: Workspace) -> Iterator[Problem]:
-    layout = ws.layout
-    for copy in ws.files.of_kind(FileKind.CONFLICT_COPY):
-        yield Problem(
-            copy.path,
-            f"It is a sync-conflict copy, and is not filed. {_merging_advice(ws, copy.path)}",
-        )
-    if problem := rules.misdirection(layout, ws.size_limit):
-        yield problem
-    for folder in layout.log_folders:
-        if not layout.locate(folder).is_dir():
-            yield Problem(folder, "This log folder is missing. Mount it, or correct `log_folders`.")
-    if megabytes := ws.state().large_batch_mb:
-        cause = f"{megabytes} MB were added to it at once."
-        yield Problem(layout.memory, f"{cause} Keep large files elsewhere, and link to them.")
-    if ws.never.held:
-        yield held_list_problem(layout, ws.never)
-    if any(rule.startswith(("/", "`/")) for rule in ws.never.rules):  # only patterns can be wrong
-        from hippod.guard.never import NeverList
-
-        for message in NeverList(ws.never.rules).problems:
-            yield Problem(layout.places[Place.PROFILE], message)
-
-
-def _merging_advice(ws: Workspace, copy: str) -> str:
-    lines = sorted(listing.lines_only_in(ws.layout, copy))
-    if not lines:
-        return "Merge or delete it; it makes no statement that its original lacks."
-    shown = shorten(", ".join(map(str, lines)), 60)
-    return f"Only this copy has line {shown}: move that to the original, then delete the copy."
