@@ -1,4 +1,4 @@
-"""Open, create and delete the cache's database. All in it can be worked out again."""
+"""Open, create and delete the cache's database."""
 
 import os
 import sqlite3
@@ -45,16 +45,6 @@ def copy_in_memory(path: Path) -> sqlite3.Connection:
     return db
 
 
-def _configured(db: sqlite3.Connection) -> sqlite3.Connection:
-    try:
-        db.execute("PRAGMA synchronous = NORMAL")
-        db.execute("PRAGMA secure_delete = ON")
-    except sqlite3.Error:
-        db.close()
-        raise
-    return db
-
-
 def create(db: sqlite3.Connection, basis: str, fill: Callable[[], None]) -> None:
     """Make the tables. `basis` sums up all that they depend on besides the vault's files."""
     db.execute("PRAGMA journal_mode = WAL")
@@ -88,21 +78,6 @@ def delete(path: Path) -> None:
         if not system.IS_WINDOWS:
             raise
         _empty(path)
-
-
-def _empty(path: Path) -> None:
-    """Cut a cache down to nothing, since Windows deletes no file that the daemon has open."""
-    try:
-        with closing(connect(path)) as db:
-            db.execute("PRAGMA user_version")
-    except sqlite3.DatabaseError:
-        os.truncate(path, 0)  # SQLite does not even overwrite a file with a damaged header
-    with closing(connect(path)) as db, closing(in_memory()) as nothing:
-        nothing.execute(f"PRAGMA user_version = {generation(db) + 1}")
-        nothing.backup(db)
-        is_busy, *_ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
-    if is_busy:
-        raise sqlite3.OperationalError("another process keeps reading it")
 
 
 def generation(db: sqlite3.Connection) -> int:
@@ -139,3 +114,28 @@ def get_meta(db: sqlite3.Connection, key: str) -> str | None:
 def set_meta(db: sqlite3.Connection, key: str, value: str) -> None:
     """Store a value that the cache keeps about itself."""
     db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+
+def _configured(db: sqlite3.Connection) -> sqlite3.Connection:
+    try:
+        db.execute("PRAGMA synchronous = NORMAL")
+        db.execute("PRAGMA secure_delete = ON")
+    except sqlite3.Error:
+        db.close()
+        raise
+    return db
+
+
+def _empty(path: Path) -> None:
+    """Cut a cache down to nothing, since Windows deletes no file that the daemon has open."""
+    try:
+        with closing(connect(path)) as db:
+            db.execute("PRAGMA user_version")
+    except sqlite3.DatabaseError:
+        os.truncate(path, 0)  # SQLite does not even overwrite a file with a damaged header
+    with closing(connect(path)) as db, closing(in_memory()) as nothing:
+        nothing.execute(f"PRAGMA user_version = {generation(db) + 1}")
+        nothing.backup(db)
+        is_busy, *_ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    if is_busy:
+        raise sqlite3.OperationalError("another process keeps reading it")

@@ -79,6 +79,7 @@ class Files:
         """Return each file's stamp, or those at or below one path."""
         if under is None:
             return dict(self._db.execute("SELECT path, stamp FROM files"))
+        # "0" is the character after "/", so the range holds all that is below the folder.
         query = "SELECT path, stamp FROM files WHERE path = ? OR (path > ? AND path < ?)"
         return dict(self._db.execute(query, (under, under + "/", under + "0")))
 
@@ -92,9 +93,8 @@ class Files:
 
     def named(self, name: str) -> list[CachedFile]:
         """Return the logs with this file name, in any folder. It reads the whole table."""
-        return self._select(
-            "kind = ? AND substr(path, ?) = ?", FileKind.LOG, ~len(name), "/" + name
-        )
+        end = "/" + name
+        return self._select("kind = ? AND substr(path, ?) = ?", FileKind.LOG, -len(end), end)
 
     def of_kind(self, kind: FileKind) -> list[CachedFile]:
         """Return all files of one kind, oldest first."""
@@ -162,9 +162,8 @@ class Files:
         self._db.execute(f"INSERT INTO files VALUES ({','.join('?' * len(row))})", row)
         self._mark_month(file.day)
         if content is not None:
-            self._db.execute(
-                "INSERT INTO contents VALUES (?, ?)", (file.path, msgpack.encode(content))
-            )
+            packed = msgpack.encode(content)
+            self._db.execute("INSERT INTO contents VALUES (?, ?)", (file.path, packed))
 
     def remove(self, path: str) -> None:
         """Forget a file."""

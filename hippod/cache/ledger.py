@@ -1,15 +1,20 @@
-"""Look up receipts in the cache's copy of them, so that a save never reads them all."""
+"""Keep a copy of the receipts in the cache and query it, so that a save never reads them all."""
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from datetime import date
+from pathlib import Path
+from typing import BinaryIO
 
 from msgspec import structs
 
 from hippod.base.model import EntryId
+from hippod.cache.database import get_meta, set_meta
 from hippod.cache.files import path_key
-from hippod.vault.receipts import Event, Happened, ItemReceipt, LogReceipt, Reason
+from hippod.vault import receipts
+from hippod.vault.receipts import Event, Happened, ItemReceipt, LogReceipt, Reason, Receipt
 
 SCHEMA = (
     "CREATE TABLE logs (log PRIMARY KEY, key, digest, day, items, copy_of) WITHOUT ROWID",
@@ -26,6 +31,7 @@ SCHEMA = (
     "CREATE INDEX events_by_kind ON events (what, day)",
 )
 _FATES = (Happened.FILED, Happened.RESTORED, Happened.RETIRED)
+_TAIL_BYTES = 200  # compared to notice that git or a sync tool has swapped the file
 
 
 class Ledger:
@@ -155,3 +161,95 @@ class Ledger:
     def _events(self, where: str, *values: object) -> list[Event]:
         rows = self._db.execute(f"SELECT * FROM events WHERE {where} ORDER BY rowid", values)
         return [Event(date.fromisoformat(day), Happened(what), *rest) for day, what, *rest in rows]
+
+
+class Mirror:
+    """A mirror writes the tables that the `Ledger` reads. `path` is the file of receipts.
+
+    Intake copies what that file has gained, and only a draft records new receipts.
+    """
+
+    def __init__(self, db: sqlite3.Connection, path: Path) -> None:
+        self._db = db
+        self._path = path
+        self.unsaved: list[Receipt] = []
+
+    def catch_up(self) -> bool:
+        """Mirror what the file has gained, and tell whether it was swapped for another."""
+        offset, _, tail = (get_meta(self._db, "receipts") or "0:").partition(":")
+        if not self._path.exists():
+            if int(offset):
+                self._start_over()
+            return int(offset) > 0
+        with open(self._path, "rb") as file:
+            swapped = _tail(file, int(offset)) != tail
+            if swapped:
+                self._start_over()
+            file.seek(0 if swapped else int(offset))
+            start = file.tell()
+            for receipt in receipts.decode(_whole_lines(file)):
+                self._insert(receipt)
+            if file.tell() != start:
+                self._remember(file, file.tell())
+        return swapped
+
+    def record(self, receipt: Receipt) -> None:
+        """Add a receipt. Queries see it at once; it lasts once the writer has appended it."""
+        self.unsaved.append(receipt)
+        self._insert(receipt)
+
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        """Forget what is recorded inside the block if it raises."""
+        count = len(self.unsaved)
+        self._db.execute("SAVEPOINT receipts")
+        try:
+            yield
+        except BaseException:
+            del self.unsaved[count:]
+            if self._db.in_transaction:  # a full disk ends it
+                self._db.execute("ROLLBACK TO receipts")
+            raise
+        finally:
+            if self._db.in_transaction:
+                self._db.execute("RELEASE receipts")
+
+    def mark_saved(self) -> None:
+        """Note that the writer has appended the unsaved receipts."""
+        if self.unsaved:
+            self.unsaved = []
+            with open(self._path, "rb") as file:
+                self._remember(file, receipts.size(self._path))
+
+    def _insert(self, r: Receipt) -> None:
+        row: tuple[object, ...]
+        if isinstance(r, LogReceipt):
+            table, row = "logs", (r.log, r.key, r.digest, r.day.isoformat(), r.items, r.copy_of)
+        elif isinstance(r, ItemReceipt):
+            table, row = "items", structs.astuple(r)
+        else:
+            table, row = "events", (r.day.isoformat(), r.what, r.entry, r.detail, r.other)
+        self._db.execute(f"INSERT OR REPLACE INTO {table} VALUES ({','.join('?' * len(row))})", row)
+
+    def _start_over(self) -> None:
+        for table in ("logs", "items", "events"):
+            self._db.execute(f"DELETE FROM {table}")
+        set_meta(self._db, "receipts", "0:")
+
+    def _remember(self, file: BinaryIO, offset: int) -> None:
+        """Note how far the file has been copied, and the bytes before that point."""
+        set_meta(self._db, "receipts", f"{offset}:{_tail(file, offset)}")
+
+
+def _tail(file: BinaryIO, offset: int) -> str:
+    start = file.seek(max(offset - _TAIL_BYTES, 0))
+    return file.read(offset - start).hex()
+
+
+def _whole_lines(file: BinaryIO) -> Iterator[bytes]:
+    """Yield the file's lines, stopping before a last one that is still being written."""
+    while line := file.readline():
+        if not line.endswith(b"\n"):
+            file.seek(-len(line), 1)
+            return
+        yield line

@@ -25,8 +25,8 @@ from hippod.commands.changes import (
 from hippod.commands.entries import Why, list_entries, listed_after_change, why
 from hippod.commands.remember import ToRemember, remember
 from hippod.markdown.entries import Entry
-from hippod.memory.arrivals import project_for
 from hippod.memory.reach import is_off
+from hippod.memory.sharing import project_for
 from hippod.memory.workspace import Workspace
 
 

@@ -17,12 +17,10 @@ from hippod.lang.text import short_hash
 from hippod.markdown.entries import Entry
 from hippod.markdown.outline import heading_text, project_title
 from hippod.memory.forgetting import expiry
-from hippod.memory.identity import twin_id
 from hippod.memory.intake import refresh_for_reading
-from hippod.memory.notes import Retired
 from hippod.memory.project_names import is_conversation
 from hippod.memory.reach import Reach, Within, everything
-from hippod.memory.sources import News, recalls
+from hippod.memory.sources import News, Retired, recalls, twin_id
 from hippod.memory.view import is_guess, is_preamble, last_seen
 from hippod.memory.workspace import Workspace
 from hippod.review.briefs import waiting_questions

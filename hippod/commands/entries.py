@@ -9,9 +9,8 @@ from msgspec.structs import replace
 from hippod.base.model import Place, Section, Trust
 from hippod.markdown.entries import Entry
 from hippod.memory.intake import refresh, refresh_for_reading
-from hippod.memory.notes import Retired
 from hippod.memory.project_names import ProjectNames, memory_paths
-from hippod.memory.sources import is_untouched, sources_of
+from hippod.memory.sources import Retired, is_untouched, sources_of
 from hippod.memory.workspace import Workspace, action
 from hippod.vault.receipts import Happened
 

@@ -23,14 +23,14 @@ from hippod.guard.view import View, phrase_spans, replace_spans
 from hippod.lang.text import bare, printable
 from hippod.markdown.blocks import join_lines, split_lines
 from hippod.markdown.index_page import is_generated
-from hippod.memory.changed_logs import mend_links
 from hippod.memory.draft import drafting, rewrite_files
 from hippod.memory.intake import leaks_of, refresh
 from hippod.memory.operations import Cite, Erase
 from hippod.memory.profile import KEPT_LIST_FILE, list_lines
 from hippod.memory.project_names import REGISTER_FILE, forget_checkouts
+from hippod.memory.revision import mend_links
+from hippod.memory.sharing import require_writer
 from hippod.memory.workspace import Workspace, action
-from hippod.memory.writing import require_writer
 from hippod.vault import devices, listing, reader
 from hippod.vault.devices import HEALTH_FILE, Leak, changing_state
 from hippod.vault.layout import OWN_FOLDER, inside

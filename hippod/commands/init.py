@@ -29,10 +29,9 @@ from hippod.markdown.memory_file import MemoryFile
 from hippod.markdown.outline import SECTIONS, heading_text
 from hippod.meaning.models import chosen_name, is_folder, missing_library
 from hippod.memory.draft import rewrite_files
-from hippod.memory.notes import Notes
+from hippod.memory.sharing import other_writer, require_writer
 from hippod.memory.sources import log_link
 from hippod.memory.workspace import Options, Workspace, action
-from hippod.memory.writing import other_writer, require_writer
 from hippod.vault import reader, rules
 from hippod.vault.devices import changing_state
 from hippod.vault.layout import build_layout, detect_language, memory_folder
@@ -168,7 +167,7 @@ def _manual_edit(ws: Workspace) -> Edit:
     if not _exists(ws, path):
         return Edit(path, None, rules.template(ws.layout, "manual.md"))
     try:
-        lines = Notes(ws).lines(path) or []
+        lines = ws.lines(path) or []
     except FileError:
         return Edit(path, None, None)
     return Edit(path, lines, rules.renewed(ws.layout, lines, "manual.md"))
@@ -188,7 +187,7 @@ def _answer_edits(ws: Workspace, answers: Answers, source: str) -> Iterator[Edit
     """Yield an edit for each memory file that lacks one of the answers."""
     for place, given in _answers_by_place(ws, answers).items():
         path = ws.layout.places[place]
-        before = Notes(ws).lines(path)
+        before = ws.lines(path)
         text = "\n".join(before or _skeleton(ws, place))
         file, placeholders = MemoryFile(path, place, text, ws.layout.language), set()
         for number, (section, answer) in enumerate(given):
@@ -290,7 +289,7 @@ def _update_mentions(ws: Workspace, former: str) -> list[str]:
     pages = [path for path, _ in walk(layout, layout.project_pages) if layout.is_project_page(path)]
     for path in (layout.manual, layout.index, *layout.memory_files(), *pages):
         with suppress(FileError):  # `status` names an unreadable file
-            if lines := Notes(ws).lines(path):
+            if lines := ws.lines(path):
                 after = [line if _is_own(line) else updated(line) for line in lines]
                 edits.append(Edit(path, lines, after))
     return changed + rewrite_files(ws, edits, guarded=True)

@@ -13,12 +13,10 @@ from hippod.commands.entries import cached_lines
 from hippod.lang.text import bare, shorten
 from hippod.markdown.entries import Entry
 from hippod.markdown.own_lines import without_frame
-from hippod.memory.identity import statement_digest, twin_id
 from hippod.memory.intake import refresh_for_reading
-from hippod.memory.notes import Retired
 from hippod.memory.project_names import is_conversation
 from hippod.memory.reach import Reach, Within, everything
-from hippod.memory.sources import note_recalled, sources_of
+from hippod.memory.sources import Retired, note_recalled, sources_of, statement_digest, twin_id
 from hippod.memory.workspace import Workspace
 from hippod.search.passages import Passage
 from hippod.search.ranking import NO_FILTERS, Filters, Match, search

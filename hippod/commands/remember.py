@@ -20,14 +20,14 @@ from hippod.markdown.entries import MARKED_LEVEL, Entry
 from hippod.markdown.inline import as_entry_text
 from hippod.markdown.outline import heading_text
 from hippod.markdown.own_lines import BY_TOOL
+from hippod.memory.comparing import nearest
 from hippod.memory.effects import find_entry, unknown_entry
 from hippod.memory.filing import Decision
-from hippod.memory.nearest import nearest
 from hippod.memory.reach import Within, everything
-from hippod.memory.statements import REMEMBER_TOPIC
+from hippod.memory.sharing import other_writer
+from hippod.memory.sources import REMEMBER_TOPIC
 from hippod.memory.view import Memory, is_guess, is_open_to_agents, is_users
 from hippod.memory.workspace import Workspace, action
-from hippod.memory.writing import other_writer
 from hippod.vault.devices import this_device
 
 _KIND_OF_SECTION = {

@@ -18,9 +18,9 @@ from hippod.meaning.models import State, is_folder
 from hippod.memory.forgetting import Gauge, gauges
 from hippod.memory.intake import refresh
 from hippod.memory.profile import held_list_problem
+from hippod.memory.sharing import NotTheWriterError, other_writer
 from hippod.memory.view import Memory
 from hippod.memory.workspace import Workspace
-from hippod.memory.writing import NotTheWriterError, other_writer
 from hippod.review.briefs import waiting_questions
 from hippod.review.checks.losses import missing_ids, vanished_lines
 from hippod.search import passages

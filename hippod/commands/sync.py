@@ -6,17 +6,20 @@ from msgspec.structs import replace
 from hippod.base.errors import FileError
 from hippod.base.model import Problem
 from hippod.commands.status import file_problems
-from hippod.memory.arrivals import update_register
-from hippod.memory.changed_logs import file_changed_logs
 from hippod.memory.draft import drafting
-from hippod.memory.filing import Decision
+from hippod.memory.filing import Decision, file_changed_logs
 from hippod.memory.index import update_index
 from hippod.memory.intake import Scope, refresh
-from hippod.memory.notes import Notes
 from hippod.memory.private_lines import PrivateLines, empty_curated_lines
+from hippod.memory.sharing import (
+    NotTheWriterError,
+    marker_edit,
+    other_writer,
+    update_label,
+    update_register,
+)
 from hippod.memory.sources import note_recalled
 from hippod.memory.workspace import Workspace, action
-from hippod.memory.writing import NotTheWriterError, marker_edit, other_writer, update_label
 from hippod.review.ticks import Ticks, mark_told, settle_held_rules, untold_leaks, write_leak_note
 from hippod.vault import devices
 from hippod.vault.devices import changing_state, marker_path
@@ -70,7 +73,7 @@ def claim(ws: Workspace) -> devices.Device | None:
     former = devices.named_writer(ws.layout)
     if former and former.id == devices.this_device().id:
         return None
-    ws.writer.commit(Plan([marker_edit(ws, Notes(ws).lines(marker_path(ws.layout)))]))
+    ws.writer.commit(Plan([marker_edit(ws, ws.lines(marker_path(ws.layout)))]))
     return former
 
 

@@ -24,8 +24,8 @@ from hippod.commands.status import is_due
 from hippod.commands.sync import reconcile
 from hippod.curator.backlog import curator_lock, load_books, work_due_in
 from hippod.memory.intake import Scope, refresh
+from hippod.memory.sharing import other_writer
 from hippod.memory.workspace import Options, Workspace
-from hippod.memory.writing import other_writer
 
 P = ParamSpec("P")
 R = TypeVar("R")

@@ -1,6 +1,14 @@
 """File, change and forget the entries of an open vault.
 
-`workspace` opens it, `intake` reads its files, and `view` shows its entries. `changed_logs` and
-`filing` take a log's items through `statements`, `effects` and `placing` to `operations`, which
-`draft` applies. `project_names`, `pages`, `apart` and `reach` keep the projects apart.
+A save goes through these modules:
+
+    intake      reads the changed files through the guard into the cache
+    filing      goes through each changed log, item by item
+    statements  turns a routed item into a would-be entry with its receipt
+    placing     decides on operations, by `comparing` it with the entries near it
+    draft       checks and applies the `operations`, and saves them as one write
+
+`workspace` opens the vault, `view` shows its entries, and `sources` their history. `effects`,
+`revision` and `forgetting` decide about entries that are in memory already. `project_names` and
+`reach` keep the projects apart.
 """

@@ -17,13 +17,12 @@ from hippod.markdown.blocks import join_lines
 from hippod.markdown.entries import line_digest
 from hippod.memory import operations as op
 from hippod.memory.editing import Editor
-from hippod.memory.identity import project_key
 from hippod.memory.intake import Scope, rebuild, refresh
 from hippod.memory.project_names import register_path
-from hippod.memory.sources import sources_of
+from hippod.memory.sharing import marker_edit, require_writer
+from hippod.memory.sources import project_key, sources_of
 from hippod.memory.view import is_guess, is_users
 from hippod.memory.workspace import Workspace
-from hippod.memory.writing import marker_edit, require_writer
 from hippod.vault import devices
 from hippod.vault.devices import changing_state
 from hippod.vault.receipts import Cause, Happened, ItemReceipt, LogReceipt, Reason, Receipt
@@ -52,7 +51,7 @@ def rewrite_files(ws: Workspace, edits: Iterable[Edit], *, guarded: bool = False
 
 
 class Draft(Editor):
-    """A working copy of the memory. Hand it on as a `Memory` to whatever only decides."""
+    """A draft is a working copy of the memory. Whatever only decides gets it as a `Memory`."""
 
     def __init__(self, ws: Workspace) -> None:
         super().__init__(ws)
@@ -77,15 +76,12 @@ class Draft(Editor):
             del self._superseded[superseded:]
             raise
 
-    def attempt(self, operations: Iterable[op.Operation], path: str, line: int = 0) -> bool:
+    def attempt(self, operations: Iterable[op.Operation], path: str) -> None:
         """Do as `apply` does, but name a refusal in `problems`, with the note that caused it."""
         try:
             self.apply(operations)
         except RefusedError as error:
-            what = f"Line {line} was not filed." if line else "A change to memory was refused."
-            self.problems.append(Problem(path, f"{what} {error}"))
-            return False
-        return True
+            self.problems.append(Problem(path, f"A change to memory was refused. {error}"))
 
     def apply_each(self, operations: Iterable[op.Operation]) -> None:
         """Attempt operations that do not depend on each other, one by one."""
@@ -95,7 +91,7 @@ class Draft(Editor):
 
     @property
     def new_receipts(self) -> Sequence[Receipt]:
-        """The receipts that saving would add, oldest first."""
+        """Return the receipts that saving would add, oldest first."""
         return self._mirror.unsaved
 
     def renumber(self) -> None:
@@ -113,7 +109,8 @@ class Draft(Editor):
             if path in self._locked:
                 continue
             if file.page_of and not any(lines):
-                edits.append(Edit(path, before, None if any(before or ()) else before, True))
+                if any(before or ()):  # a page that has just been emptied goes
+                    edits.append(Edit(path, before, None, undoable=True))
             elif before is not None or any(file.entries()) or file.projects():
                 edits.append(Edit(path, before, lines, undoable=True))
         return [edit for edit in edits if edit.before != edit.after]
@@ -141,13 +138,14 @@ class Draft(Editor):
 
     @singledispatchmethod
     def _apply(self, operation: object) -> None:
+        """Pass an operation to the method below that is registered for its type."""
         raise TypeError(f"{type(operation).__name__} is no operation")
 
     @_apply.register
     def _add(self, add: op.Add) -> None:
         self._cite(add.source)
         self._record(Happened.FILED, add.entry.id, other=project_key(add.entry.target.project))
-        self._write(add.entry)
+        self._put(self._as_own(add.entry))
 
     @_apply.register
     def _support(self, support: op.Support) -> None:
@@ -246,7 +244,7 @@ class Draft(Editor):
             self._write(replace(self.relinked(survivor), trust=trust, due=due))
         self._remove(other, Reason.DUPLICATE, survivor.id)
         if self._by_user and not self.owns(survivor):
-            self._add_standing(survivor, other)
+            self._take_on_level_and_links(survivor, other)
 
     @_apply.register
     def _close(self, close: op.Close) -> None:
@@ -255,10 +253,6 @@ class Draft(Editor):
             self._remove_with_twin(task, Reason.DONE)
         else:
             self._record(Happened.REPORTED_DONE, task.id)
-
-    @_apply.register
-    def _object(self, objection: op.Object) -> None:
-        self._record(Happened.OBJECTED, self._present(objection.id).id, "", objection.by)
 
     @_apply.register
     def _retire(self, retire: op.Retire) -> None:
@@ -307,12 +301,14 @@ class Draft(Editor):
             elif change.path == register_path(self.ws):
                 self._patch_register(change.path, change.changes)
         after = {entry.id: entry for entry in self.entries()}
-        for entry in (before[key] for key in before if key not in after):
-            self._record(Happened.RETIRED, entry.id, Reason.UNDONE)
-            self._log_change(Reason.UNDONE, entry)
-        for entry in (after[key] for key in after if key not in before):
-            self._record(Happened.RESTORED, entry.id)
-            self._log_change(Happened.RESTORED, entry)
+        for entry in before.values():
+            if entry.id not in after:
+                self._record(Happened.RETIRED, entry.id, Reason.UNDONE)
+                self._log_change(Reason.UNDONE, entry)
+        for entry in after.values():
+            if entry.id not in before:
+                self._record(Happened.RESTORED, entry.id)
+                self._log_change(Happened.RESTORED, entry)
         for earlier in reversed(undo.reversal.items):
             now = self.ledger.item(earlier.log, earlier.item)
             # The receipt of a line that has now gone stays, so that it is not filed again.
@@ -337,7 +333,7 @@ class Draft(Editor):
 
     @_apply.register
     def _event(self, event: op.Record) -> None:
-        self._record(event.what, event.id)
+        self._record(event.what, event.id, other=event.successor)
 
     @_apply.register
     def _answer(self, answer: op.Answer) -> None:

@@ -4,30 +4,35 @@ Only `Draft` uses them, so that no change can get round a check.
 """
 
 import json
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
+from copy import deepcopy
 
 from msgspec.structs import replace
 
 from hippod.base.errors import FileError, RefusedError
-from hippod.base.model import GENERAL, Place, Problem, Section, Target, Trust
-from hippod.cache.mirror import Mirror
-from hippod.lang.text import bare
+from hippod.base.model import GENERAL, Edit, Place, Problem, Section, Target, Trust
+from hippod.cache.ledger import Mirror
+from hippod.lang.text import bare, short_hash
 from hippod.markdown import own_lines, patch
 from hippod.markdown.blocks import join_lines, split_lines
 from hippod.markdown.entries import Entry, render, with_fields, with_level
-from hippod.markdown.memory_file import MemoryFile
+from hippod.markdown.inline import link_to
+from hippod.markdown.memory_file import PAGE_LINK_ID, MemoryFile
 from hippod.markdown.outline import project_title
-from hippod.memory import identity, project_names
-from hippod.memory.notes import Notes
 from hippod.memory.project_names import ProjectNames, renamed
+from hippod.memory.sources import heading_id, twin_id
 from hippod.memory.view import Memory, is_compared
 from hippod.memory.workspace import Workspace
+from hippod.vault import listing
 from hippod.vault.receipts import Event, Happened, ItemReceipt, Reason
 
+_PAGE_NAME_CHARS = 40  # Windows limits a whole path to 260
 _EDIT_INSTEAD = "Use `hippod redact` or `hippod purge`, or edit the line."
 
 
 class Editor(Memory):
-    """The inner half of a `Draft`, which changes single lines and records what it did."""
+    """An editor changes single lines and records what it did. `Draft` builds operations on it."""
 
     def __init__(self, ws: Workspace) -> None:
         super().__init__(ws)
@@ -46,6 +51,7 @@ class Editor(Memory):
         raise RefusedError(f"The entry {entry_id} is no longer in memory.", "See `hippod list`.")
 
     def _changeable(self, entry_id: str) -> Entry:
+        """Return an entry that hippod owns or that the user asked to change, or refuse."""
         entry = self._present(entry_id)
         self._require_unlocked(entry.path)
         if not self.owns(entry):
@@ -75,13 +81,17 @@ class Editor(Memory):
             self._touched[path] = file.pieces()
         return file
 
-    def _write(self, entry: Entry) -> Entry:
-        """Let a line in hippod's own spelling stand for the entry."""
+    def _as_own(self, entry: Entry) -> Entry:
+        """Return the entry with its line in hippod's spelling, and note that hippod owns it."""
         self._owned[entry.id] = True
-        return self._put(replace(entry, raw=render(entry, self.ws.layout.language)))
+        return replace(entry, raw=render(entry, self.ws.layout.language))
+
+    def _write(self, entry: Entry) -> Entry:
+        """Write an entry's line anew, as hippod's own."""
+        return self._put(self._as_own(entry))
 
     def _put(self, entry: Entry) -> Entry:
-        """Let `entry.raw` stand in its section, in place of any line with its ID."""
+        """Check `entry.raw`, and put it in its section in place of any line with its ID."""
         current, target = self.get(entry.id), entry.target
         if current is None or current.barred or current.text != entry.text:
             self._require_allowed(entry.text)
@@ -98,10 +108,11 @@ class Editor(Memory):
         return entry
 
     def _place(self, entry: Entry) -> Entry:
+        """Insert a line, and record any subsection that is added to a project for it."""
         target = entry.target
         file = self._changing(self.path_for(target))
         if target.project and target.section is not Section.OTHER and not file.has_section(target):
-            self._record(Happened.WRITTEN, identity.heading_id(target))
+            self._record(Happened.WRITTEN, heading_id(target))
         return file.add(entry)
 
     def _take_out(self, entry: Entry) -> list[str]:
@@ -112,7 +123,7 @@ class Editor(Memory):
             cause = "A line nested under it holds something that hippod may not copy."
             raise RefusedError(cause, _EDIT_INSTEAD)
         file.remove(entry.id)
-        if target.project and self.ledger.latest(identity.heading_id(target), Happened.WRITTEN):
+        if target.project and self.ledger.latest(heading_id(target), Happened.WRITTEN):
             file.drop_if_empty(target)
         if candidates := self._candidates.get(bare(target.project or "")):
             candidates.discard(entry.id)
@@ -173,6 +184,7 @@ class Editor(Memory):
         return replace(entry, target=replace(entry.target, project=project))
 
     def _patch_register(self, path: str, changes: list[patch.Change]) -> None:
+        """Change the register's lines, unless the result would no longer be JSON."""
         text = patch.apply(self.ws.text(path) or "", changes)
         try:
             json.loads(text or "{}")
@@ -188,16 +200,20 @@ class Editor(Memory):
 
     def _new_page(self, project: str) -> str:
         self._require_allowed(project)
-        path = project_names.path_for(self.ws, project, taken=self._pages)
+        path = _page_path(self.ws, project, taken=self._pages)
         self._set_lines(path, [f"# {project_title(project, self.ws.layout.language)}"])
         return path
 
     def _link_page(self, project: str) -> None:
-        page = self.page_of(project)
-        line = project_names.link_line(self.ws, project, page) if page else None
+        """Put the link to a project's page in its section, or take it out if there is no page."""
+        line = None
+        if page := self.page_of(project):
+            text = self.ws.say("page.link", link=link_to(page.removesuffix(".md")))
+            line = f"{text} ^{PAGE_LINK_ID}{short_hash(bare(project))}"
         self._changing(self.ws.layout.places[Place.PROJECT]).link_page(project, line)
 
     def _remove(self, entry: Entry, reason: Reason, successor: str = "") -> None:
+        """Take a line out of memory, with its receipt and its record in the change log."""
         entry = replace(entry, raw="\n".join([entry.raw, *self._take_out(entry)]))
         self._record(Happened.RETIRED, entry.id, reason, successor)
         self.retired.add(entry)
@@ -205,7 +221,7 @@ class Editor(Memory):
 
     def _remove_with_twin(self, entry: Entry, reason: Reason, successor: str = "") -> None:
         self._remove(entry, reason, successor)
-        twin = self.get(identity.twin_id(entry.id)) if entry.due else None
+        twin = self.get(twin_id(entry.id)) if entry.due else None
         if twin and self.owns(twin):
             self._remove(twin, reason)
 
@@ -215,7 +231,7 @@ class Editor(Memory):
         raw = with_level(entry, level, None if entry.day else self.today)
         return self._put(replace(entry, raw=raw, trust=level, day=entry.day or self.today))
 
-    def _add_standing(self, entry: Entry, other: Entry) -> None:
+    def _take_on_level_and_links(self, entry: Entry, other: Entry) -> None:
         """Give someone's line the links and the higher level of the line merged into it."""
         if other.trust and other.trust > (entry.trust or Trust.F0):
             entry = self._give_level(entry, other.trust)
@@ -233,9 +249,10 @@ class Editor(Memory):
         self._parse(path, patch.apply(text, allowed))
         self._owned.clear()
 
-    # The books.
+    # The receipts and the change log.
 
     def _record(self, what: Happened, entry: str = "", detail: str = "", other: str = "") -> None:
+        """Add an event to the receipts. `Happened` says what each kind keeps in the two fields."""
         self._mirror.record(Event(self.today, what, entry, detail, other))
 
     def _cite(self, item: ItemReceipt) -> None:
@@ -256,3 +273,85 @@ class Editor(Memory):
         else:
             shown = None if new is None or new.barred else new
             self.notes.log_change(own_lines.change_line(decision, old, shown))
+
+
+class Notes:
+    """This reads the index, reports and change logs, and collects the edits to them."""
+
+    def __init__(self, ws: Workspace) -> None:
+        self._ws = ws
+        self._read: dict[str, list[str] | None] = {}
+        self._wanted: dict[str, list[str] | None] = {}
+        self._corrections: dict[str, dict[str, str]] = {}
+
+    def lines(self, path: str) -> list[str] | None:
+        """Return the note's lines with the pending edits applied."""
+        if path not in self._read:
+            self._read[path] = self._ws.lines(path)
+        return self._wanted.get(path, self._read[path])
+
+    def set(self, path: str, lines: Sequence[str] | None) -> None:
+        """Give a note these lines, or delete it with None.
+
+        Raises FileError now, so that one unwritable note does not stop the whole write.
+        """
+        self._ws.writer.check(path)
+        self.lines(path)
+        self._wanted[path] = None if lines is None else list(lines)
+
+    def add(self, edit: Edit) -> None:
+        """Take an edit whose author has read the note."""
+        self._read[edit.path], self._wanted[edit.path] = edit.before, edit.after
+
+    @contextmanager
+    def savepoint(self) -> Iterator[None]:
+        """Forget the changes made inside the block if it raises."""
+        wanted, corrections = dict(self._wanted), deepcopy(self._corrections)
+        try:
+            yield
+        except BaseException:
+            self._wanted, self._corrections = wanted, corrections
+            raise
+
+    def extend(self, path: str, title: Sequence[str], lines: Sequence[str]) -> None:
+        """Add lines to a note, which starts with `title` if it is new."""
+        self.set(path, [*(self.lines(path) or title), *lines])
+
+    def log_change(self, line: str) -> None:
+        """Add a line to today's change log."""
+        day = self._ws.today()
+        title = [f"# {self._ws.say('note.change_log', day=day)}", ""]
+        self.extend(listing.current_change_log(self._ws.layout, day), title, [line])
+
+    def correct(self, path: str, line: str, old: str, new: str) -> None:
+        """Change a part of one line of any note, be it an entry or not."""
+        corrections = self._corrections.setdefault(path, {})
+        so_far = corrections.get(line, line)
+        corrections[line] = corrections[so_far] = so_far.replace(old, new)
+        if not self._ws.layout.place_of(path):
+            self.set(path, self.corrected(path, self.lines(path) or []))
+
+    def corrected(self, path: str, lines: list[str]) -> list[str]:
+        """Return the lines with the pending corrections applied."""
+        corrections = self._corrections.get(path)
+        return [corrections.get(line, line) for line in lines] if corrections else lines
+
+    def edits(self) -> list[Edit]:
+        """Return the pending edits."""
+        return [Edit(path, self._read[path], lines) for path, lines in self._wanted.items()]
+
+
+def _page_path(ws: Workspace, project: str, taken: Collection[str]) -> str:
+    """Return the path for a project's new page.
+
+    The name holds only lower-case words, so every system takes it and no two differ only in case.
+    Its prefix keeps it apart from names such as `con`, and from the user's note on the project.
+    """
+    words = bare(project_title(project, ws.layout.language)).replace(" ", "-")
+    start = f"{ws.layout.project_pages}/{ws.say('page.prefix')}-"
+    short = words.replace("#", "")[:_PAGE_NAME_CHARS]
+    short = short if ws.gate.allows(f"{start}{short}.md") else ""
+    name = short if short == words else f"{short}-{short_hash(words, length=4)}"
+    while f"{start}{name}.md".lower() in map(str.lower, taken):
+        name = f"{short}-{short_hash(name, length=4)}"
+    return f"{start}{name}.md"

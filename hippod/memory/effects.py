@@ -1,11 +1,10 @@
-"""Work out what a line does to an entry that it names: it replaces, closes or forgets it.
+"""Work out what happens to an entry that a log or a command names.
 
-Only the user's word changes a line of the user's, and a line that someone else wrote or edited
-only gets a proposal.
+A log can close it, forget it or move its deadline. The user can confirm it or bring it back.
 """
 
-import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
 
 from msgspec.structs import replace
 
@@ -24,118 +23,106 @@ from hippod.extract.requests import Forget, Progress
 from hippod.extract.route import Route, confirmed_route
 from hippod.extract.tags import Effect
 from hippod.lang.text import short_hash
+from hippod.markdown.blocks import Barred
 from hippod.markdown.entries import Entry
 from hippod.markdown.inline import as_entry_text
-from hippod.match.relation import Relation
 from hippod.match.sentences import CHANGES, read, unrelated, weight
-from hippod.match.todos import moves, new_deadline
-from hippod.memory import identity
+from hippod.match.todos import closes, moves, new_deadline
+from hippod.memory.comparing import differ, project_of, with_twin
 from hippod.memory.forgetting import earns_f2
+from hippod.memory.intake import HIDDEN
 from hippod.memory.operations import (
     Close,
     Dispute,
-    Merge,
-    Object,
     Operation,
     Promote,
     Record,
-    Replace,
     Restore,
     Retire,
     SetLevel,
 )
-from hippod.memory.placing import (
-    REMOVED_BY_A_PERSON,
-    Consequence,
-    Outcome,
-    Placement,
-    placement,
-    relation_of,
-)
+from hippod.memory.placing import Consequence, reason_to_keep, settle_disputes
 from hippod.memory.reach import everything
-from hippod.memory.sources import log_link, sightings, sources_of
-from hippod.memory.statements import ReadLog, Statement, differ, project_of, reread
-from hippod.memory.view import (
-    Memory,
-    is_durable,
-    is_guess,
-    is_in_project,
-    is_open_to_agents,
-    is_task,
-    is_users,
-)
+from hippod.memory.sources import log_link, sightings, sources_of, twin_id
+from hippod.memory.statements import ReadLog, reread
+from hippod.memory.view import TASK_SECTIONS, Memory, is_guess, is_task, is_users
 from hippod.vault.listing import current_change_log
 from hippod.vault.receipts import Event, Happened, Reason, Receipt
 
 _MOST_OF_AN_ENTRY = 0.6  # of its words, for a request that may not be about memory at all
 _MOST_PROPOSALS = 3
 _OPEN_WORK = (Section.IN_PROGRESS, Section.TO_CONFIRM)
-_CLASHES = (Relation.CONFLICT, Relation.REPLACES)
-
-
-def full_placement(memory: Memory, statement: Statement, *, approved: bool = False) -> Placement:
-    """Place a statement, and tell what becomes of the entry that it replaces or repeats."""
-    if statement.tags.effect is None:
-        return placement(memory, statement, approved=approved)
-    old, new = memory.get(statement.tags.entry), statement.entry
-    refusal = _refusal(old, statement.project, by_user=is_users(new))
-    if statement.tags.effect is Effect.REPEATS:
-        if old is None or refusal is Consequence.ELSEWHERE:
-            return Placement(Outcome.UNRELATED, named=refusal)
-        return placement(memory, statement, approved=approved, same=old)
-    if old is None and not approved and _was_removed_by_a_person(memory, statement):
-        return Placement(Outcome.DELETED)
-    if old and not refusal and not is_guess(old) and _stays_a_guess(statement, old):
-        refusal = Consequence.OUTRANKED
-    if old is None or refusal or old.id == new.id:
-        return replace(placement(memory, statement, approved=approved), named=refusal)
-    statement = _as_heir(statement, old)
-    placed = placement(memory, statement, approved=approved, leaving=_with_twin(memory, old))
-    if placed.outcome.stays_in_log or placed.outcome is Outcome.PROPOSED:
-        return placed
-    operations = _replacement(memory, placed, statement, old)
-    result = Consequence.REPLACED if memory.owns(old) else Consequence.PROPOSED
-    return Placement(placed.outcome, operations, result)
 
 
 def ending(
-    memory: Memory, log: ReadLog, effect: Effect, named: str, project: str | None, *, by_user: bool
+    memory: Memory, log: ReadLog, routed: Route, effect: Effect, named: str
 ) -> tuple[list[Operation], Consequence]:
-    """Close or forget the entry with this ID, for a line of a log. An agent may close any to-do."""
+    """Close or forget the entry with this ID, for a log's item. An agent may close any to-do."""
     old, is_closing = memory.get(named), effect is Effect.CLOSES
-    refusal = _refusal(old, project, by_user=by_user or is_closing)
+    by_user = routed.trust is not None or routed.forgets is not None
+    refusal = reason_to_keep(old, routed.project, by_user=by_user or is_closing)
     if old is None or refusal:
         return [], refusal or Consequence.MISSING
     is_open_work = old.target.section in _OPEN_WORK and not is_users(old)
     if is_closing and not (is_task(old) or old.done is False or is_open_work):
         return [], Consequence.NO_TASK
     if not memory.owns(old):
-        return [Close(old.id) if is_closing else Object(old.id)], Consequence.PROPOSED
-    first, *twin = _with_twin(memory, old)
+        return [Close(old.id)] if is_closing else objections([old]), Consequence.PROPOSED
+    lines = with_twin(memory, old)
     if is_closing:
-        return [Close(first.id)], Consequence.CLOSED
+        return [Close(lines[0].id)], Consequence.CLOSED
     # What a conversation takes back itself, or an agent drops, may be filed if it is said again.
     is_final = by_user and not memory.ledger.logs_behind(old.id) <= {log.id, log.curates}
     reason = Reason.ASKED if is_final else Reason.WITHDRAWN
-    operations: list[Operation] = [Retire(entry.id, reason) for entry in (first, *twin)]
-    return [*operations, *_settled(memory, old)], Consequence.FORGOTTEN
+    operations: list[Operation] = [Retire(entry.id, reason) for entry in lines]
+    return [*operations, *settle_disputes(memory, old)], Consequence.FORGOTTEN
 
 
 def meant_entries(
     memory: Memory, request: Forget, log: ReadLog, project: str | None
 ) -> list[Entry]:
-    """Return the entries that hold all that a request to forget names, and were said before it."""
+    """Return the entries that hold all that a request to forget names, and were said before it.
+
+    If it names most of some entries, it does not mean those of which it names only a part.
+    """
     topic = read(request.topic).words
-    found = []
-    for entry in memory.near(request.topic, project or GENERAL) if weight(topic) >= 1 else ():
+    if weight(topic) < 1:
+        return []
+    wholly, partly = list[Entry](), list[Entry]()
+    for entry in memory.near(request.topic, project or GENERAL):
         words = read(entry.text).words + read(entry.text).rejected
-        is_whole = weight(topic) >= max(2, _MOST_OF_AN_ENTRY * weight(words))
-        is_earlier = all(day <= log.day for day in memory.days_said(entry))
-        if is_earlier and not unrelated(topic, words) and (request.is_sure or is_whole):
-            found.append((is_whole, entry))
-    twins = {identity.twin_id(entry.id) for _, entry in found}
-    found = [(is_whole, entry) for is_whole, entry in found if entry.id not in twins]
-    return [entry for is_whole, entry in found if is_whole] or [entry for _, entry in found]
+        if unrelated(topic, words) or memory.was_said_after(entry, log.day):
+            continue
+        if weight(topic) >= max(2, _MOST_OF_AN_ENTRY * weight(words)):
+            wholly.append(entry)
+        elif request.is_sure:
+            partly.append(entry)
+    twins = {twin_id(entry.id) for entry in wholly + partly}
+    wholly = [entry for entry in wholly if entry.id not in twins]
+    return wholly or [entry for entry in partly if entry.id not in twins]
+
+
+def objections(entries: list[Entry]) -> list[Operation]:
+    """Have the next report ask the user whether these entries should go."""
+    return [Record(Happened.OBJECTED, entry.id) for entry in entries[:_MOST_PROPOSALS]]
+
+
+def is_finished(task: str, reports: Iterable[str]) -> bool:
+    """Tell whether one of the reports says that the task is done."""
+    return any(closes(report, task) for report in reports)
+
+
+def close_finished(
+    memory: Memory, reports: Sequence[str], day: date, project: str | None = None
+) -> Iterator[Close]:
+    """Close the tasks that a log of this day reports as done, but none of another project."""
+    tasks = memory.entries_of(None, TASK_SECTIONS)
+    tasks += memory.entries_of(project or GENERAL, TASK_SECTIONS)
+    for task in tasks:
+        if not task.barred and is_finished(task.text, reports) and memory.get(task.id):
+            first_said = min(memory.days_said(task), default=day)
+            if first_said <= day and not differ(project_of(memory, task), project):
+                yield Close(task.id)
 
 
 def moved_deadline(
@@ -148,9 +135,9 @@ def moved_deadline(
     for task in memory.near(told.text, project or GENERAL):
         may_change = not (told.is_note and is_users(task))
         if task.due and is_task(task) and may_change and moves(told.text, task.text):
-            found.append(_with_twin(memory, task)[0])
+            found.append(with_twin(memory, task)[0])
     found = [task for task in dict.fromkeys(found) if not differ(project_of(memory, task), project)]
-    if len(found) != 1 or any(day > log.day for day in memory.days_said(found[0])):
+    if len(found) != 1 or memory.was_said_after(found[0], log.day):
         return None
     task = found[0]
     due = task.due and new_deadline(told.text, log.day, task.due)
@@ -162,100 +149,22 @@ def moved_deadline(
     return replace(moved, effect=Effect.REPLACES, named=task.id)
 
 
-def named_changes(memory: Memory, receipts: Sequence[Receipt]) -> Iterator[Record]:
-    """Mark what a tool call did in the profile or to the user's word, for brief and report."""
+def changes_by_agent(memory: Memory, receipts: Sequence[Receipt]) -> Iterator[Record]:
+    """Record what a tool call changed in the profile or in the user's lines, to tell the user."""
     kinds = (Happened.FILED, Happened.CONFIRMED, Happened.RETIRED)
     changed = [r.entry for r in receipts if isinstance(r, Event) and r.what in kinds]
-    twins = set(map(identity.twin_id, changed))
+    twins = set(map(twin_id, changed))
     for entry_id in dict.fromkeys(changed):
         entry = memory.get(entry_id) or memory.retired.get(entry_id)
-        is_named = entry and (is_users(entry) or entry.target.place is Place.PROFILE)
-        if is_named and entry_id not in twins:
+        matters = entry and (is_users(entry) or entry.target.place is Place.PROFILE)
+        if matters and entry_id not in twins:
             yield Record(Happened.BY_AGENT, entry_id)
-
-
-def objections(entries: list[Entry]) -> list[Operation]:
-    """Leave it to the user which of several entries they meant."""
-    return [Object(entry.id) for entry in entries[:_MOST_PROPOSALS]]
-
-
-def _refusal(old: Entry | None, project: str | None, *, by_user: bool) -> Consequence | None:
-    if old is None or not is_open_to_agents(old):
-        return Consequence.MISSING
-    if project and not any(is_in_project(old, home) for home in (project, GENERAL, None)):
-        return Consequence.ELSEWHERE
-    return Consequence.OUTRANKED if is_users(old) and not by_user else None
-
-
-def _was_removed_by_a_person(memory: Memory, statement: Statement) -> bool:
-    """Tell whether a person took out the line that this one only corrects, from the same log."""
-    logs = memory.ledger.logs_behind(statement.tags.entry)
-    if logs.isdisjoint((statement.receipt.log, statement.curates)):
-        return False
-    event = memory.ledger.latest(statement.tags.entry, Happened.RETIRED)
-    return event is None or event.reason in REMOVED_BY_A_PERSON
-
-
-def _stays_a_guess(statement: Statement, old: Entry) -> bool:
-    """Tell whether a line is a guess. An agent's line of no kind is a note if the old one was."""
-    tags = statement.tags
-    is_note = tags.by_agent and not (tags.trust or tags.kind or is_durable(old.target.place))
-    return is_guess(statement.entry) and not is_note
-
-
-def _as_heir(statement: Statement, old: Entry) -> Statement:
-    """Let a line that names no kind stand where the old one stood, with its deadline."""
-    new = statement.entry
-    if statement.tags.kind is None and not is_guess(old):
-        trust, done = Trust.F1 if is_users(new) else None, False if is_task(old) else None
-        new = replace(new, target=old.target, trust=trust, done=done)
-    if is_task(new) and is_task(old) and not new.due:
-        new = replace(new, due=old.due)
-    return dataclasses.replace(statement, entry=new)
-
-
-def _replacement(
-    memory: Memory, placed: Placement, statement: Statement, old: Entry
-) -> Iterator[Operation]:
-    yield from placed.operations
-    receipt = memory.ledger.item(statement.receipt.log, statement.receipt.item)
-    heir, first = memory.get(receipt.entry) if receipt else None, _with_twin(memory, old)[0]
-    if heir is None or heir.id == old.id or memory.get(old.id) is None:
-        return
-    if not memory.owns(old):
-        yield Object(old.id, heir.id)
-    elif is_users(heir) and not old.due and relation_of(old, heir) is Relation.SAME:
-        yield Merge(heir.id, old.id)  # it is only filed anew, so its sources still hold
-    else:
-        yield Replace(first.id, by=heir.id)
-    yield from _settled(memory, old) if memory.owns(old) else ()
-
-
-def _with_twin(memory: Memory, entry: Entry) -> list[Entry]:
-    """Return a deadline's line in Next steps and its twin among the To-dos, given either."""
-    steps = memory.file(Place.SHORT_TERM).entries() if entry.due else ()
-    first = next((e for e in steps if identity.twin_id(e.id) == entry.id and memory.owns(e)), entry)
-    twin = memory.get(identity.twin_id(first.id)) if entry.due else None
-    return [first, twin] if twin and memory.owns(twin) else [first]
-
-
-def _settled(memory: Memory, leaving: Entry) -> Iterator[Dispute]:
-    """Clear the mark of each entry that disagreed only with the one that leaves."""
-    for entry in memory.near(leaving.text, leaving.target.project):
-        if entry.disputed and entry.id != leaving.id and _clash(entry, leaving):
-            others = memory.near(entry.text, entry.target.project)
-            if not any(o.id not in (entry.id, leaving.id) and _clash(entry, o) for o in others):
-                yield Dispute(entry.id, disputed=False)
-
-
-def _clash(one: Entry, other: Entry) -> bool:
-    return relation_of(one, other) in _CLASHES or relation_of(other, one) in _CLASHES
 
 
 def entry_id(typed: str) -> EntryId:
     """Read an ID as people copy it: with or without `^` and `h-`."""
-    bare = typed.strip().lstrip("^")
-    return EntryId(bare) if is_hippod_id(bare) or is_manual_id(bare) else hippod_id(bare)
+    key = typed.strip().lstrip("^")
+    return EntryId(key) if is_hippod_id(key) or is_manual_id(key) else hippod_id(key)
 
 
 def unknown_entry(wanted: str) -> HippodError:
@@ -272,7 +181,7 @@ def find_entry(memory: Memory, typed: str) -> Entry:
         raise RefusedError("That entry is no longer in memory.", remedy)
     if entry is None:
         raise unknown_entry(wanted)
-    if entry.barred in ("secret", "do_not_record", "private"):
+    if entry.barred in (Barred.SECRET, *HIDDEN):
         cause = "That line holds something that hippod may not copy, so it cannot keep a record."
         raise RefusedError(cause, "Use `hippod redact` or `hippod purge`, or edit the line.")
     return entry
@@ -346,7 +255,13 @@ def _out_of_to_confirm(memory: Memory, entry: Entry) -> Entry:
         target=target,
         trust=Trust.F1,
         due=routed.due,
-        done=False if target.section in (Section.NEXT_STEPS, Section.TODOS) else None,
+        done=False if target.section in TASK_SECTIONS else None,
         day=entry.day or memory.today,
         links=entry.links or (record,),
     )
+
+
+# Until the importers have moved.
+from hippod.memory import placing as _placing  # noqa
+
+full_placement = _placing.placement

@@ -1,7 +1,8 @@
-"""Decide which entries have had their time or must make room, and which projects get a page."""
+"""Keep memory within its budgets: decide which entries leave, and which projects get a page."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from datetime import date
+from math import ceil
 
 from msgspec import Struct
 
@@ -10,19 +11,27 @@ from hippod.base.model import Place, Section
 from hippod.config.settings import Review, ShortTerm
 from hippod.markdown.blocks import split_lines
 from hippod.markdown.entries import Entry
-from hippod.markdown.memory_file import MemoryFile
+from hippod.markdown.memory_file import FileView, MemoryFile
 from hippod.memory.operations import GivePage, LinkPage, Replace, Retire
 from hippod.memory.project_names import note_name
-from hippod.memory.view import FileView, Memory, is_guess, is_task, is_users, last_seen
+from hippod.memory.view import Memory, is_guess, is_task, is_users, last_seen
 from hippod.memory.workspace import Workspace
 from hippod.vault.reader import read_note
 from hippod.vault.receipts import Happened, Reason
 
 _BAR_CELLS = 10
+# Of two lines from one day, the one whose section comes first here leaves first.
+_LEAST_USEFUL_FIRST = (
+    Section.TO_CONFIRM,
+    Section.IN_PROGRESS,
+    Section.MOOD,
+    Section.NEXT_STEPS,
+    Section.TIMELINE,
+)
 
 
 class Gauge(Struct, frozen=True):
-    """How much of its budget a file or a project uses."""
+    """A gauge shows how much of its budget a file or a project uses."""
 
     name: str
     path: str
@@ -32,12 +41,12 @@ class Gauge(Struct, frozen=True):
 
     @property
     def percent(self) -> int:
-        """The share that is used."""
-        return -(-100 * self.used // self.budget)  # rounded up: 100% is never over budget
+        """Return the share that is used, rounded up so that 100% is never over budget."""
+        return ceil(100 * self.used / self.budget)
 
     @property
     def bar(self) -> str:
-        """The share that is used, drawn in ten cells."""
+        """Draw the share that is used, in ten cells."""
         full = min(round(_BAR_CELLS * self.used / self.budget), _BAR_CELLS)
         return "█" * full + "░" * (_BAR_CELLS - full)
 
@@ -46,56 +55,25 @@ def gauges(ws: Workspace, drafts: Mapping[str, FileView] | None = None) -> list[
     """Measure every file: on disk, or as `drafts` has it if it is about to be written."""
     layout, budgets = ws.layout, ws.settings.budgets
 
-    def memory(place: Place) -> FileView:
+    def file_of(place: Place) -> FileView:
         path = layout.places[place]
         return drafts[path] if drafts else MemoryFile(path, place, _text(ws, path), layout.language)
 
-    whole = {
-        Place.PROFILE: budgets.profile_chars,
-        Place.LONG_TERM: budgets.long_term_chars,
-        Place.SHORT_TERM: budgets.short_term_chars,
-    }
-    projects = memory(Place.PROJECT)
-    return [
-        *(
-            Gauge(ws.say(f"file.{p}"), layout.places[p], memory(p).size(), n)
-            for p, n in whole.items()
-        ),
-        *(
-            Gauge(ws.gate.censor(name), projects.path, size, budgets.project_chars)
-            for name, size in projects.project_sizes().items()
-        ),
-        *_fullest(ws, "index", layout.index, budgets.index_lines, budgets.index_chars),
-        *_fullest(ws, "rules", layout.rules, budgets.rules_lines, budgets.rules_chars),
-        *_fullest(ws, "manual", layout.manual, budgets.manual_lines, None),
-    ]
-
-
-def _fullest(ws: Workspace, role: str, path: str, lines: int, chars: int | None) -> Iterator[Gauge]:
-    """Measure a file by lines or by characters, whichever is nearer its limit."""
-    text, name = _text(ws, path), ws.say(f"file.{role}")
-    ways = [Gauge(name, path, len(split_lines(text)), lines, "lines")]
-    ways += [Gauge(name, path, len(text), chars)] if chars else []
-    if text:
-        yield max(ways, key=lambda gauge: gauge.used / gauge.budget)
-
-
-def _text(ws: Workspace, path: str) -> str:
-    try:
-        note = read_note(ws.layout.locate(path), path, ws.size_limit)
-    except FileError:
-        return ""  # named among the problems already
-    return note.text.replace("\r\n", "\n") if note else ""
-
-
-# Of two lines from one day, the one whose section comes first here leaves first.
-_LEAST_USEFUL_FIRST = (
-    Section.TO_CONFIRM,
-    Section.IN_PROGRESS,
-    Section.MOOD,
-    Section.NEXT_STEPS,
-    Section.TIMELINE,
-)
+    found = []
+    for place, budget in (
+        (Place.PROFILE, budgets.profile_chars),
+        (Place.LONG_TERM, budgets.long_term_chars),
+        (Place.SHORT_TERM, budgets.short_term_chars),
+    ):
+        file = file_of(place)
+        found.append(Gauge(ws.say(f"file.{place}"), file.path, file.size(), budget))
+    projects = file_of(Place.PROJECT)
+    for name, size in projects.project_sizes().items():
+        found.append(Gauge(ws.gate.censor(name), projects.path, size, budgets.project_chars))
+    found += _fullest(ws, "index", layout.index, budgets.index_lines, budgets.index_chars)
+    found += _fullest(ws, "rules", layout.rules, budgets.rules_lines, budgets.rules_chars)
+    found += _fullest(ws, "manual", layout.manual, budgets.manual_lines, None)
+    return found
 
 
 def expiry(entry: Entry, today: date, limits: ShortTerm) -> Reason | None:
@@ -130,30 +108,6 @@ def leaving_order(entries: Sequence[Entry]) -> list[Entry]:
     return [entry for _, entry in sorted(enumerate(entries), key=rank)]
 
 
-def crowded_out(own: Sequence[Entry], limits: ShortTerm, excess_chars: int) -> list[Entry]:
-    """Return those of hippod's short-term lines that must leave. Open deadlines never do."""
-    order = leaving_order([entry for entry in own if not entry.due or is_guess(entry)])
-    leaving: list[Entry] = []
-    for section in _LEAST_USEFUL_FIRST:
-        peers = [entry for entry in order if entry.target.section is section]
-        leaving += peers[: max(len(peers) - getattr(limits, section), 0)]
-    excess_chars -= sum(len(entry.raw) + 1 for entry in leaving)
-    return leaving + enough_for(excess_chars, order, lambda entry: entry not in leaving)
-
-
-def enough_for(
-    excess_chars: int, order: Sequence[Entry], eligible: Callable[[Entry], bool] = bool
-) -> list[Entry]:
-    """Return the first entries whose lines add up to the excess."""
-    chosen = []
-    for entry in filter(eligible, order):
-        if excess_chars <= 0:
-            break
-        chosen.append(entry)
-        excess_chars -= len(entry.raw) + 1
-    return chosen
-
-
 def earns_f2(days: Sequence[date], limits: Review) -> bool:
     """Tell whether sightings on these days are enough, and far enough apart, for F2."""
     distinct = set(days)
@@ -176,10 +130,10 @@ def make_room(memory: Memory) -> list[Retire]:
     settings, short_term = memory.ws.settings, memory.file(Place.SHORT_TERM)
     own = [entry for entry in short_term.entries() if memory.owns(entry)]
     excess = short_term.size() - settings.budgets.short_term_chars
-    if not crowded_out(own, settings.short_term, excess):
+    if not _crowded_out(own, settings.short_term, excess):
         return []  # the usual case, which needs no look at the receipts
     own = [entry for entry in own if may_forget(memory, entry)]
-    return [Retire(e.id, Reason.NO_ROOM) for e in crowded_out(own, settings.short_term, excess)]
+    return [Retire(e.id, Reason.NO_ROOM) for e in _crowded_out(own, settings.short_term, excess)]
 
 
 def replace_again(memory: Memory) -> Iterator[Replace]:
@@ -206,3 +160,35 @@ def give_pages(memory: Memory, silent: Collection[str] = ()) -> Iterator[GivePag
                 yield GivePage(project)
         elif project in links and not (page and note_name(page) in links[project]):
             yield LinkPage(project)
+
+
+def _crowded_out(own: Sequence[Entry], limits: ShortTerm, excess_chars: int) -> list[Entry]:
+    """Return those of hippod's short-term lines that must leave. Open deadlines never do."""
+    order = leaving_order([entry for entry in own if not entry.due or is_guess(entry)])
+    leaving: list[Entry] = []
+    for section in _LEAST_USEFUL_FIRST:
+        peers = [entry for entry in order if entry.target.section is section]
+        leaving += peers[: max(len(peers) - getattr(limits, section), 0)]
+    excess_chars -= sum(len(entry.raw) + 1 for entry in leaving)
+    for entry in order:
+        if excess_chars > 0 and entry not in leaving:
+            leaving.append(entry)
+            excess_chars -= len(entry.raw) + 1
+    return leaving
+
+
+def _fullest(ws: Workspace, role: str, path: str, lines: int, chars: int | None) -> Iterator[Gauge]:
+    """Measure a file by lines or by characters, whichever is nearer its limit."""
+    text, name = _text(ws, path), ws.say(f"file.{role}")
+    ways = [Gauge(name, path, len(split_lines(text)), lines, "lines")]
+    ways += [Gauge(name, path, len(text), chars)] if chars else []
+    if text:
+        yield max(ways, key=lambda gauge: gauge.used / gauge.budget)
+
+
+def _text(ws: Workspace, path: str) -> str:
+    try:
+        note = read_note(ws.layout.locate(path), path, ws.size_limit)
+    except FileError:
+        return ""  # named among the problems already
+    return note.text.replace("\r\n", "\n") if note else ""

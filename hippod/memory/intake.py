@@ -11,17 +11,16 @@ from msgspec.structs import replace
 
 from hippod.base import channel
 from hippod.base.errors import FileError
-from hippod.base.model import FileKind, Place
+from hippod.base.model import FileKind
 from hippod.cache import database
 from hippod.cache.files import CachedFile, Content
-from hippod.cache.mirror import Mirror
+from hippod.cache.ledger import Mirror
 from hippod.lang.text import bare, printable, short_hash
-from hippod.markdown.blocks import Barred, Document, Kind, split_lines
+from hippod.markdown.blocks import TEXT_KINDS, Barred, Document, Kind, split_lines
 from hippod.markdown.entries import Entry
 from hippod.markdown.memory_file import MemoryFile
 from hippod.markdown.outline import heading_text
-from hippod.memory.project_names import project_by_name
-from hippod.memory.workspace import Workspace
+from hippod.memory.workspace import Workspace, screened_memory
 from hippod.search.keywords import keywords
 from hippod.search.passages import Passage, passage_texts, remove_passages, replace_passages
 from hippod.vault import listing, reader
@@ -31,12 +30,65 @@ from hippod.vault.listing import Listed
 
 if TYPE_CHECKING:  # a search of a fresh cache comes through here, and must not load the guard
     from hippod.guard.finding import Finding
-    from hippod.guard.gate import Gate, Screened
+    from hippod.guard.gate import Gate
 
-_SEARCHED = (Kind.HEADING, Kind.ITEM, Kind.PARAGRAPH, Kind.ROW, Kind.QUOTE, Kind.CODE)
-_TELLING = (Kind.HEADING, Kind.ITEM, Kind.PARAGRAPH, Kind.ROW)
+Scope = Collection[str] | None  # files and folders; None is everything
+HIDDEN = (Barred.DO_NOT_RECORD, Barred.PRIVATE)  # not even a search finds such a line
+
+_SEARCHED = (Kind.HEADING, *TEXT_KINDS, Kind.QUOTE, Kind.CODE)
+_TELLING = (Kind.HEADING, *TEXT_KINDS)  # these give a log its keywords
+_ONLY_SCANNED = (FileKind.INDEX, FileKind.BRIEF, FileKind.OTHER)
 _INDEX_CONFLICT = "It holds merge conflict markers. `hippod sync` resolves them."
-_HIDDEN = (Barred.DO_NOT_RECORD, Barred.PRIVATE)
+_ANSWER_SECONDS = 0.03  # then it is quicker to look than to wait
+_RECENT_LOGS = 20
+
+
+def refresh(ws: Workspace, scope: Scope = None) -> None:
+    """Take in each file within `scope` that has changed since it was last read."""
+    with database.transaction(ws.db):
+        if Mirror(ws.db, ws.receipts_file).catch_up():
+            ws.files.forget_stamps()
+        if not ws.files.is_complete():
+            scope = None
+        changed, gone, seen = _compare(ws, scope)
+        if not changed and not gone:
+            return
+        intake = _Intake(ws)
+        for path in gone:
+            intake.remove(path)
+        for path, status in ws.progress("Reading", changed):
+            intake.add(path, status)
+        intake.finish(everything=seen if scope is None else None)
+        ws.files.mark_complete()
+    if intake.hid_cached_text:
+        rebuild(ws)
+
+
+def refresh_for_reading(ws: Workspace) -> None:
+    """Take in what has changed, and leave only edits to old logs to a daemon that is watching.
+
+    Memory, recent logs and new logs are always looked for, since the daemon hears of a save a
+    moment later, and on some network drives not at all.
+    """
+    layout, scope = ws.layout, None
+    if _daemon_is_current(ws):
+        recent = ws.files.newest_logs(_RECENT_LOGS)
+        if not _may_have_other_logs(ws, recent):
+            scope = [*layout.memory_files(), layout.project_pages, layout.briefs]
+            scope += [log.path for log in recent]
+    refresh(ws, scope)
+
+
+def rebuild(ws: Workspace) -> None:
+    """Start from an empty cache: SQLite keeps deleted words in its pages."""
+    ws.drop_cache()
+    ws.prepare()
+    refresh(ws)
+
+
+def cache_identity(ws: Workspace) -> bytes:
+    """Return what a daemon and a reader must agree on: the cache, and the folders that feed it."""
+    return os.fsencode("\n".join([str(ws.cache_file), *listing.watched_folders(ws.layout)]))
 
 
 def leaks_of(path: str, findings: Iterable["Finding"]) -> list[Leak]:
@@ -50,37 +102,12 @@ def find_leaks(gate: "Gate", path: str, data: bytes) -> list[Leak]:
     return leaks_of(path, gate.findings(notes[0].text)) if notes else []
 
 
-def guarded_memory_file(ws: Workspace, path: str, text: str, screened: "Screened") -> MemoryFile:
-    """Parse a memory file, with its secrets masked and its barred lines marked."""
-    blocks = screened.document.blocks
-    barred = {n: b.barred for b in blocks if b.barred for n in range(b.line, b.end + 1)}
-    masked = ws.gate.mask(text) if screened.findings else None
-    place = ws.layout.memory_files().get(path, Place.PROJECT)
-    page_of = project_by_name(path) if ws.layout.is_project_page(path) else None
-    return MemoryFile(path, place, text, ws.layout.language, masked, barred, page_of)
-
-
-@lru_cache(maxsize=8)  # a pass reads the memory files that the last one took in
-def screened_memory(gate: "Gate", text: str) -> "Screened":
-    """Put the text of a memory file through the guard."""
-    return gate.screen(text)
-
-
 def topic_keywords(ws: Workspace, heading: str, entries: Iterable[Entry]) -> str:
     """Return the words under which the index lists a section or a project."""
     return _keywords(ws.gate, heading, tuple(entry.text for entry in entries if not entry.barred))
 
 
-@lru_cache(maxsize=256)  # a save changes one topic, and the index asks for them all
-def _keywords(gate: "Gate", heading: str, texts: tuple[str, ...]) -> str:
-    words = keywords(heading, texts, limit=7)
-    if not words or not gate.allows(heading):
-        return ""
-    shown = ", ".join(words)
-    return shown if gate.allows(shown) else words[0]  # side by side, they may read as a secret
-
-
-class Intake:
+class _Intake:
     """An intake takes changed files into the cache, and collects the leaks in them."""
 
     def __init__(self, ws: Workspace) -> None:
@@ -111,8 +138,10 @@ class Intake:
             file, content = self._take(file, path, data, status)
         except FileError as error:
             file, content = self._unreadable(file, error, misnamed=shown != path), None
-        if before and file.hidden and (gone := cached - (kept := passage_texts(ws.db, shown))):
-            self.hid_cached_text |= file.hidden > before.hidden or _is_hidden(gone, kept, data)
+        if before and file.hidden:
+            kept = passage_texts(ws.db, shown)
+            if gone := cached - kept:
+                self.hid_cached_text |= file.hidden > before.hidden or _is_hidden(gone, kept, data)
         ws.files.put(file, content)
 
     def finish(self, everything: set[str] | None) -> None:
@@ -122,9 +151,10 @@ class Intake:
             return
         folders = listing.watched_folders(ws.layout)
         with changing_state(ws.folders.state) as state:
-            for path in list(state.leaks) if everything is not None else ():
-                if path not in (everything or ()) and any(inside(path, f) for f in folders):
-                    del state.leaks[path]
+            if everything is not None:
+                for path in state.leaks.keys() - everything:
+                    if any(inside(path, folder) for folder in folders):
+                        del state.leaks[path]
             merged = state.leaks | self._leaks
             state.leaks = {path: leaks for path, leaks in merged.items() if leaks}
             megabytes = self._added_bytes // reader.MEGABYTE
@@ -142,9 +172,8 @@ class Intake:
         if before is None and inside(path, layout.memory):
             self._added_bytes += status.st_size
         file = layout.locate(path)
-        if stat.S_ISLNK(status.st_mode) or (
-            file.is_symlink() and listing.leaves_vault(layout, path)
-        ):
+        leads_outside = file.is_symlink() and listing.leaves_vault(layout, path)
+        if stat.S_ISLNK(status.st_mode) or leads_outside:
             cause = "It is a symlink to a folder or to outside the vault, so it is skipped."
             raise FileError(path, cause, "Copy the file in, or list its folder in `log_folders`.")
         return reader.read_bytes(file, path, self._ws.size_limit) or b"", status
@@ -157,12 +186,12 @@ class Intake:
             if file.path != path:
                 cause = "Its name holds a secret, a do-not-record term or bytes that are not text."
                 raise FileError(file.path, cause, "Rename it.")
-            text = reader.decode(data, path).text if _is_read_as_note(file) else None
+            text = reader.decode(data, path).text if file.kind not in _ONLY_SCANNED else None
         except FileError:
-            self._scan(file.path, data)
+            self._leaks[file.path] = find_leaks(ws.gate, file.path, data)
             raise
         if text is None:
-            self._scan(path, data)
+            self._leaks[path] = find_leaks(ws.gate, path, data)
             is_conflicted = file.kind is FileKind.INDEX and b"\n<<<<<<< " in b"\n" + data
             return replace(file, problem=_INDEX_CONFLICT if is_conflicted else None), None
         text = listing.log_text(path, text) if file.kind is FileKind.LOG else text
@@ -186,25 +215,25 @@ class Intake:
         if file.kind is FileKind.CONFLICT_COPY:
             return self._take_copy(file, screened.document), None
         if file.kind is FileKind.MEMORY:
-            return self._take_memory(file, guarded_memory_file(ws, path, text, screened))
+            return self._take_memory(file, ws.memory_file(path, text))
         is_clean = not (screened.findings or file.hidden or file.forbidden or file.problem)
         return replace(file, injections=(), digest=_clean_mark(text) if is_clean else ""), None
-
-    def _scan(self, path: str, data: bytes) -> None:
-        self._leaks[path] = find_leaks(self._ws.gate, path, data)
 
     def _take_log(
         self, file: CachedFile, document: Document, status: os.stat_result
     ) -> tuple[CachedFile, Content]:
-        name = file.path.rpartition("/")[2]
-        day, topic = _day_and_topic(name, document)
-        day = day or self._first_seen(file.path, status)
+        day, topic = _day_and_topic(file.path, document)
+        if day is None:  # it keeps the date under which it was first filed
+            known = self._ws.ledger.log_at(file.path)
+            changed = datetime.fromtimestamp(status.st_mtime, self._ws.zone)
+            day = known.day if known else changed.date()
         texts = [b.text for b in document.blocks if b.kind in _TELLING and not b.barred]
         replace_passages(self._ws.db, file.path, topic, list(_log_passages(document, day)))
         words = ", ".join(keywords(topic, texts))
         words = words if self._ws.gate.allows(words) else ""  # side by side, they may read anew
-        file = replace(file, day=day, digest=_digest(document), topic=topic, keywords=words)
-        return file, document
+        passed = [f"{b.kind}{b.depth}{b.checked}{b.text}" for b in document.blocks]
+        digest = short_hash(*passed, length=12)  # it is never made from a secret
+        return replace(file, day=day, digest=digest, topic=topic, keywords=words), document
 
     def _take_copy(self, file: CachedFile, document: Document) -> CachedFile:
         """Make what only a conflict copy says searchable. Nothing of it is filed."""
@@ -212,29 +241,15 @@ class Intake:
         original = listing.conflict_original(layout, file.path) or file.path
         is_searched = listing.kind_of(layout, original) in (FileKind.LOG, FileKind.MEMORY)
         lines = listing.lines_only_in(layout, file.path) if is_searched else set()
-        day, _ = _day_and_topic(original.rpartition("/")[2], document)
+        day, _ = _day_and_topic(original, document)
         passages = [found for found in _log_passages(document, day) if found.line in lines]
         replace_passages(self._ws.db, file.path, "", passages)
         return replace(file, injections=(), problem=None)
 
     def _take_memory(self, file: CachedFile, memory: MemoryFile) -> tuple[CachedFile, Content]:
         everything = sorted((*memory.entries(), *memory.remarks), key=lambda entry: entry.line)
-        entries = [entry for entry in everything if entry.barred not in _HIDDEN]
-        language = self._ws.layout.language
-        passages = [
-            Passage(
-                entry.text,
-                entry.line,
-                context=entry.target.project
-                or heading_text(memory.place, entry.target.section, language),
-                day=entry.day,
-                trust=entry.trust,
-                project=entry.target.project,
-                entry=entry.id,
-                flagged=entry.barred is Barred.INJECTION,
-            )
-            for entry in entries
-        ]
+        entries = [entry for entry in everything if entry.barred not in HIDDEN]
+        passages = [_entry_passage(entry, self._ws.layout.language) for entry in entries]
         replace_passages(self._ws.db, file.path, "", passages)
         # The do-not-record list matches itself, so only entries count here.
         lines = [e.line for e in everything if e.barred is Barred.DO_NOT_RECORD]
@@ -255,19 +270,68 @@ class Intake:
             outdated=len(ws.ledger.still_replaced(ids)),
         )
 
-    def _first_seen(self, path: str, status: os.stat_result) -> date:
-        """Date an undated log: as when it was first filed, or else by its last change."""
-        known = self._ws.ledger.log_at(path)
-        return known.day if known else datetime.fromtimestamp(status.st_mtime, self._ws.zone).date()
-
     def _unreadable(self, file: CachedFile, error: FileError, misnamed: bool) -> CachedFile:
         """Describe a file that cannot be read. Without a stamp, it is tried again at each pass."""
         remove_passages(self._ws.db, file.path)
         file = CachedFile(file.path, FileKind.OTHER if misnamed else file.kind, "", file.size)
         if file.kind is FileKind.LOG:
-            day, topic = _day_and_topic(file.path.rpartition("/")[2], Document(()))
+            day, topic = _day_and_topic(file.path, Document(()))
             file = replace(file, day=day, keywords=", ".join(keywords(topic, ())))
         return replace(file, problem=error.message)
+
+
+def _compare(ws: Workspace, scope: Scope) -> tuple[list[Listed], list[str], set[str]]:
+    """Return the changed files, the vanished ones, and all that were seen."""
+    layout, found = ws.layout, {}
+    starts = folders = list(listing.watched_folders(layout))
+    known = ws.files.stamps() if scope is None else {}
+    if scope is not None:
+        watched = (path for path in scope if any(inside(f"{path}/", f) for f in folders))
+        starts = [path for path in watched if not inside(f"{path}/", layout.own)]
+        for start in starts:
+            known |= ws.files.stamps(under=start)
+    for start in starts:
+        for path, status in listing.walk(layout, start, skip=layout.own.__eq__):
+            found[path] = FileExistsError() if scope is None and path in found else status
+    changed = [
+        (path, status)
+        for path, status in found.items()
+        if isinstance(status, OSError) or known.get(path) != listing.stamp(status)
+    ]
+    gone = sorted(known.keys() - found)
+    if changed or gone:  # what a copy is, and what only it says, depends on its original
+        for copy in ws.files.of_kind(FileKind.CONFLICT_COPY):
+            if copy.path not in dict(changed):
+                changed += listing.walk(layout, copy.path)
+    return sorted(changed, key=lambda pair: pair[0]), gone, set(found)
+
+
+def _daemon_is_current(ws: Workspace) -> bool:
+    socket = channel.socket_of(str(ws.layout.root))
+    try:
+        return channel.ask(socket, channel.CURRENT, b"", _ANSWER_SECONDS) == cache_identity(ws)
+    except OSError:
+        return False
+
+
+def _may_have_other_logs(ws: Workspace, recent: list[CachedFile]) -> bool:
+    """Tell whether a folder of logs has gained or lost a file since the last save that is known."""
+    known = max((listing.changed_ns_in(log.stamp) for log in recent), default=0)
+    folders = {ws.layout.sessions, *ws.layout.log_folders}
+    folders.update(log.path.rpartition("/")[0] for log in recent)
+    try:
+        return any(ws.layout.locate(folder).stat().st_mtime_ns > known for folder in folders)
+    except OSError:
+        return True
+
+
+@lru_cache(maxsize=256)  # a save changes one topic, and the index asks for them all
+def _keywords(gate: "Gate", heading: str, texts: tuple[str, ...]) -> str:
+    words = keywords(heading, texts, limit=7)
+    if not words or not gate.allows(heading):
+        return ""
+    shown = ", ".join(words)
+    return shown if gate.allows(shown) else words[0]  # side by side, they may read as a secret
 
 
 def _is_hidden(gone: set[str], kept: set[str], data: bytes) -> bool:
@@ -276,14 +340,11 @@ def _is_hidden(gone: set[str], kept: set[str], data: bytes) -> bool:
     return any(text in written and text not in cached for text in map(bare, gone))
 
 
-def _day_and_topic(name: str, document: Document) -> tuple[date | None, str]:
+def _day_and_topic(path: str, document: Document) -> tuple[date | None, str]:
     from hippod.extract.title import log_day, log_topic  # most calls find no new log
 
+    name = path.rpartition("/")[2]
     return log_day(name, document), log_topic(name, document)
-
-
-def _is_read_as_note(file: CachedFile) -> bool:
-    return file.kind not in (FileKind.INDEX, FileKind.BRIEF, FileKind.OTHER)
 
 
 def _clean_mark(text: str) -> str:
@@ -302,10 +363,18 @@ def _unseen(text: str, before: CachedFile | None) -> str:
     return "\n" * len(split_lines(seen)) + text[len(seen) :]
 
 
-def _digest(document: Document) -> str:
-    """Hash what the guard let through of a log, which is never a secret."""
-    blocks = [f"{b.kind}{b.depth}{b.checked}{b.text}" for b in document.blocks]
-    return short_hash(*blocks, length=12)
+def _entry_passage(entry: Entry, language: str) -> Passage:
+    target = entry.target
+    return Passage(
+        entry.text,
+        entry.line,
+        context=target.project or heading_text(target.place, target.section, language),
+        day=entry.day,
+        trust=entry.trust,
+        project=target.project,
+        entry=entry.id,
+        flagged=entry.barred is Barred.INJECTION,
+    )
 
 
 def _log_passages(document: Document, day: date | None) -> Iterator[Passage]:
@@ -329,108 +398,9 @@ def _log_passages(document: Document, day: date | None) -> Iterator[Passage]:
             heading = block.text
 
 
-Scope = Collection[str] | None  # files and folders; None is everything
+# Until the importers have moved.
+from hippod.markdown import memory_file as _m  # noqa
 
 
-def refresh(ws: Workspace, scope: Scope = None) -> None:
-    """Take in each file within `scope` that has changed since it was last read."""
-    with database.transaction(ws.db):
-        if Mirror(ws.db, ws.receipts_file).catch_up():
-            ws.files.forget_stamps()
-        if not ws.files.is_complete():
-            scope = None
-        changed, gone, seen = _compare(ws, scope)
-        if not changed and not gone:
-            return
-        intake = Intake(ws)
-        for path in gone:
-            intake.remove(path)
-        for path, status in ws.progress("Reading", changed):
-            intake.add(path, status)
-        intake.finish(everything=seen if scope is None else None)
-        ws.files.mark_complete()
-    if intake.hid_cached_text:
-        rebuild(ws)
-
-
-def rebuild(ws: Workspace) -> None:
-    """Start from an empty cache: SQLite keeps deleted words in its pages."""
-    ws.drop_cache()
-    ws.prepare()
-    refresh(ws)
-
-
-def _compare(ws: Workspace, scope: Scope) -> tuple[list[Listed], list[str], set[str]]:
-    """Return the changed files, the vanished ones, and all that were seen."""
-    layout = ws.layout
-    folders = listing.watched_folders(layout)
-    known = ws.files.stamps() if scope is None else {}
-    found = {}
-    for start in folders if scope is None else _within(scope, folders, layout.own):
-        if scope is not None:
-            known |= ws.files.stamps(under=start)
-        for path, status in listing.walk(layout, start, skip=layout.own.__eq__):
-            found[path] = FileExistsError() if scope is None and path in found else status
-    changed = [
-        (path, status)
-        for path, status in found.items()
-        if isinstance(status, OSError) or known.get(path) != listing.stamp(status)
-    ]
-    gone = sorted(known.keys() - found)
-    if changed or gone:  # what a copy is, and what only it says, depends on its original
-        for copy in ws.files.of_kind(FileKind.CONFLICT_COPY):
-            if copy.path not in dict(changed):
-                changed += listing.walk(layout, copy.path)
-    return sorted(changed, key=lambda pair: pair[0]), gone, set(found)
-
-
-def _within(scope: Collection[str], folders: tuple[str, ...], own: str) -> list[str]:
-    watched = (path for path in scope if any(inside(f"{path}/", f) for f in folders))
-    return [path for path in watched if not inside(f"{path}/", own)]
-
-
-_ANSWER_SECONDS = 0.03  # then it is quicker to look than to wait
-_RECENT_LOGS = 20
-
-
-def refresh_for_reading(ws: Workspace) -> None:
-    """Take in what has changed, and leave only edits to old logs to a daemon that is watching.
-
-    Memory, recent logs and new logs are always looked for, since the daemon hears of a save a
-    moment later, and on some network drives not at all.
-    """
-    refresh(ws, _scope(ws))
-
-
-def cache_identity(ws: Workspace) -> bytes:
-    """Return what a daemon and a reader must agree on: the cache, and the folders that feed it."""
-    return os.fsencode("\n".join([str(ws.cache_file), *listing.watched_folders(ws.layout)]))
-
-
-def _scope(ws: Workspace) -> Scope:
-    if not _daemon_is_current(ws):
-        return None
-    layout, recent = ws.layout, ws.files.newest_logs(_RECENT_LOGS)
-    if _may_have_other_logs(ws, recent):
-        return None
-    memory = [*layout.memory_files(), layout.project_pages, layout.briefs]
-    return [*memory, *(log.path for log in recent)]
-
-
-def _daemon_is_current(ws: Workspace) -> bool:
-    socket = channel.socket_of(str(ws.layout.root))
-    try:
-        return channel.ask(socket, channel.CURRENT, b"", _ANSWER_SECONDS) == cache_identity(ws)
-    except OSError:
-        return False
-
-
-def _may_have_other_logs(ws: Workspace, recent: list[CachedFile]) -> bool:
-    """Tell whether a folder of logs has gained or lost a file since the last save that is known."""
-    known = max((listing.changed_ns_in(log.stamp) for log in recent), default=0)
-    folders = {ws.layout.sessions, *ws.layout.log_folders}
-    folders.update(log.path.rpartition("/")[0] for log in recent)
-    try:
-        return any(ws.layout.locate(folder).stat().st_mtime_ns > known for folder in folders)
-    except OSError:
-        return True
+def guarded_memory_file(ws: Workspace, path: str, text: str, _: object) -> _m.MemoryFile:
+    return ws.memory_file(path, text)

@@ -115,13 +115,6 @@ class Close(Struct, frozen=True):
     id: EntryId
 
 
-class Object(Struct, frozen=True):
-    """Note for the review that a log would retire a line, anyone's, perhaps for the entry `by`."""
-
-    id: EntryId
-    by: EntryId = NO_ENTRY
-
-
 class Retire(Struct, frozen=True):
     """Move a line to the change log, from where `restore` can bring it back."""
 
@@ -169,7 +162,7 @@ class Undo(Struct, frozen=True):
     reversal: Reversal
 
 
-# The remaining operations change no line of memory. They only keep the books.
+# The remaining operations change no line of memory. They only add records.
 
 
 class KeepOtherSide(Struct, frozen=True):
@@ -194,10 +187,11 @@ class Missed(Struct, frozen=True):
 
 
 class Record(Struct, frozen=True):
-    """Record an event that has no details, such as a spot check, for an entry or a log."""
+    """Record an event for an entry or a log, such as a spot check or an objection to a line."""
 
     what: Happened
     id: str = ""
+    successor: EntryId = NO_ENTRY  # the entry that is meant to take its place
 
 
 class Answer(Struct, frozen=True):
@@ -230,7 +224,6 @@ Operation = (
     | Replace
     | Merge
     | Close
-    | Object
     | Retire
     | Erase
     | Restore

@@ -1,55 +1,63 @@
-"""Decide what one statement does to memory: it is new, a repeat, a change or a contradiction."""
+"""Decide what one statement does to memory: it is new, a repeat, a change or a contradiction.
+
+Only the user's word changes a line of the user's, and a line that someone else wrote or edited
+only gets a proposal.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
-from datetime import date
 from enum import StrEnum
+from itertools import chain
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hippod.base.model import (
-    GENERAL,
-    Place,
-    Section,
-    is_manual_id,
-)
+from hippod.base.model import GENERAL, Place, Section, Trust
 from hippod.extract.cues import Cue, find_cues
 from hippod.extract.lines import split_label, word_count
+from hippod.extract.tags import Effect
 from hippod.markdown.entries import Entry
-from hippod.match.relation import Claim, Relation, relate
+from hippod.match.relation import Relation
 from hippod.match.sentences import Mark, read
-from hippod.match.todos import closes
+from hippod.memory.comparing import (
+    CLASHES,
+    belongs_elsewhere,
+    can_conflict,
+    related_entries,
+    relation_of,
+    repeated_among,
+    with_twin,
+)
 from hippod.memory.operations import (
     Add,
     Cite,
-    Close,
     Dispute,
+    Merge,
     Missed,
     Operation,
     Promote,
+    Record,
     Replace,
     Support,
 )
-from hippod.memory.statements import (
-    STATEMENTS,
-    Statement,
-    belongs_elsewhere,
-    differ,
-    home_of,
-    is_exception,
-    names,
-    project_of,
+from hippod.memory.statements import STATEMENTS, Statement
+from hippod.memory.view import (
+    Memory,
+    is_durable,
+    is_guess,
+    is_in_project,
+    is_open_to_agents,
+    is_task,
+    is_users,
 )
-from hippod.memory.view import TASK_SECTIONS, Memory, is_durable, is_guess, is_task, is_users
 from hippod.vault.receipts import Happened, Reason
 
 _RECENT_REPLACEMENTS = 200  # looked through for an entry's former wordings
 _FATES = (Happened.FILED, Happened.WRITTEN, Happened.RETIRED, Happened.RESTORED, Happened.DECLINED)
-REMOVED_BY_A_PERSON = (Reason.ASKED, Reason.UNDONE, Reason.VANISHED, Reason.PURGED)
+_REMOVED_BY_A_PERSON = (Reason.ASKED, Reason.UNDONE, Reason.VANISHED, Reason.PURGED)
 
 
 class Outcome(StrEnum):
-    """What becomes of a statement, in the words that `sync --dry-run` shows."""
+    """An outcome says what becomes of a statement, in the words that `sync --dry-run` shows."""
 
     FILED = "filed"
     REPLACED = "filed in place of an older entry"
@@ -71,7 +79,7 @@ class Outcome(StrEnum):
 
 
 class Consequence(StrEnum):
-    """What becomes of the entry that a line names, in the words that `sync --dry-run` shows."""
+    """A consequence says what becomes of the entry that a line names, in the same way."""
 
     REPLACED = "replaces the entry that it names"
     CLOSED = "closes a to-do"
@@ -84,30 +92,75 @@ class Consequence(StrEnum):
 
 
 class Placement(Struct, frozen=True):
-    """A statement's outcome, with the operations that bring it about together."""
+    """A placement is a statement's outcome, with the operations that together bring it about."""
 
     outcome: Outcome
     operations: Iterable[Operation] = ()
     named: Consequence | None = None  # for the entry that its tags name
 
 
-def placement(
+def placement(memory: Memory, statement: Statement, *, approved: bool = False) -> Placement:
+    """Decide what becomes of a statement, and of any entry that its tags replace or repeat.
+
+    With `approved`, the user asked for it to be filed.
+    """
+    if statement.tags.effect is None:
+        return _by_comparison(memory, statement, approved)
+    old, new = memory.get(statement.tags.entry), statement.entry
+    refusal = reason_to_keep(old, statement.project, by_user=is_users(new))
+    if statement.tags.effect is Effect.REPEATS:
+        if old is None or refusal is Consequence.ELSEWHERE:
+            return Placement(Outcome.UNRELATED, named=refusal)
+        return _by_comparison(memory, statement, approved, same=old)
+    if old is None and not approved and _was_removed_by_a_person(memory, statement):
+        return Placement(Outcome.DELETED)
+    if old and not refusal and not is_guess(old) and _stays_a_guess(statement, old):
+        refusal = Consequence.OUTRANKED
+    if old is None or refusal or old.id == new.id:
+        return replace(_by_comparison(memory, statement, approved), named=refusal)
+    statement = _as_heir(statement, old)
+    placed = _by_comparison(memory, statement, approved, leaving=with_twin(memory, old))
+    if placed.outcome.stays_in_log or placed.outcome is Outcome.PROPOSED:
+        return placed
+    operations = chain(placed.operations, _replacement(memory, statement, old))
+    result = Consequence.REPLACED if memory.owns(old) else Consequence.PROPOSED
+    return Placement(placed.outcome, operations, result)
+
+
+def reason_to_keep(old: Entry | None, project: str | None, *, by_user: bool) -> Consequence | None:
+    """Say why a line that was said in `project` may not change the entry that it names."""
+    if old is None or not is_open_to_agents(old):
+        return Consequence.MISSING
+    if project and not any(is_in_project(old, home) for home in (project, GENERAL, None)):
+        return Consequence.ELSEWHERE
+    return Consequence.OUTRANKED if is_users(old) and not by_user else None
+
+
+def settle_disputes(memory: Memory, leaving: Entry) -> Iterator[Dispute]:
+    """Clear the mark of each entry that disagreed only with the one that leaves."""
+    for entry in memory.near(leaving.text, leaving.target.project):
+        if entry.disputed and entry.id != leaving.id and _clash(entry, leaving):
+            others = memory.near(entry.text, entry.target.project)
+            if not any(o.id not in (entry.id, leaving.id) and _clash(entry, o) for o in others):
+                yield Dispute(entry.id, disputed=False)
+
+
+def _by_comparison(
     memory: Memory,
     statement: Statement,
-    *,
-    approved: bool = False,
+    approved: bool,
     same: Entry | None = None,
     leaving: Sequence[Entry] = (),
 ) -> Placement:
-    """Decide what becomes of a statement. With `approved`, the user asked for it to be filed.
+    """Place a statement by how it relates to the entries near it.
 
     Its tags may name the entry that says the `same`, or those that are `leaving` in its favour.
     """
     new = statement.entry
-    related = _related(memory, new, home_of(statement), statement.project)
+    related = related_entries(memory, new, statement.home, statement.project)
     related = {old: relation for old, relation in related.items() if old not in leaving}
-    same = same or memory.get(new.id) or _repeated(related)
-    if same and not (is_guess(same) and not is_guess(new) and _may_settle(memory, same, statement)):
+    same = same or memory.get(new.id) or repeated_among(related)
+    if same and not _confirms(memory, statement, same):
         return Placement(Outcome.SOURCE, _support(memory, same, statement))
     if not approved and (held_back := _held_back(memory, statement, same)):
         return held_back
@@ -115,10 +168,7 @@ def placement(
         return Placement(Outcome.PROMOTED, _promotion(memory, same, statement))
     if statement.imported:
         related = {old: _newer_wins(old, new, relation) for old, relation in related.items()}
-        later = next((old for old in related if _outdates(memory, old, new, related[old])), None)
-    else:
-        later = None
-    if later := later or next((old for old in related if _has_superseded(memory, old, new)), None):
+    if later := _later_word(memory, statement, related):
         missed = Missed(new.id, Reason.REPLACED, later.id)
         return Placement(Outcome.OUTDATED, [Cite(statement.receipt), missed])
     replaced, disputed = _contradicted(memory, new, related)
@@ -129,26 +179,19 @@ def placement(
     operations: list[Operation] = [Add(replace(new, disputed=bool(disputed)), statement.receipt)]
     operations += [Replace(old.id, by=new.id) for old in replaced]
     operations += [Dispute(old.id) for old in disputed]
-    outcome = Outcome.DISPUTED if disputed else Outcome.REPLACED if replaced else Outcome.FILED
-    return Placement(outcome, operations)
+    if disputed:
+        return Placement(Outcome.DISPUTED, operations)
+    return Placement(Outcome.REPLACED if replaced else Outcome.FILED, operations)
 
 
-def _newer_wins(old: Entry, new: Entry, relation: Relation) -> Relation:
-    """Settle a conflict by its dates. An import spans years, and would bring too many questions."""
-    is_dated = old.day and new.day and old.day != new.day
-    is_settled = relation is Relation.CONFLICT and is_dated and can_conflict(old, new)
-    may_be_another = Cue.PERSON in find_cues(new.text)  # a second daughter does not end the first
-    return Relation.REPLACES if is_settled and is_users(new) and not may_be_another else relation
+# A statement that memory holds already, or once held.
 
 
-def _outdates(memory: Memory, old: Entry, new: Entry, relation: Relation) -> bool:
-    """Tell whether an imported line would replace what the user has said since."""
-    return relation is Relation.REPLACES and is_users(old) and not _is_not_newer(memory, old, new)
-
-
-def _may_settle(memory: Memory, guess: Entry, statement: Statement) -> bool:
+def _confirms(memory: Memory, statement: Statement, entry: Entry) -> bool:
     """Tell whether a statement ends a guess: the user's does, and so does an agent's firm note."""
-    return memory.owns(guess) and (is_users(statement.entry) or statement.is_firm)
+    if not is_guess(entry) or is_guess(statement.entry):
+        return False
+    return memory.owns(entry) and (is_users(statement.entry) or statement.is_firm)
 
 
 def _support(memory: Memory, entry: Entry, statement: Statement) -> list[Operation]:
@@ -163,88 +206,9 @@ def _support(memory: Memory, entry: Entry, statement: Statement) -> list[Operati
     return [Support(entry.id, statement.receipt, statement.entry)]
 
 
-def same_entry(memory: Memory, entry: Entry) -> Entry | None:
-    """Return another entry in memory that says the same as this one, if there is any."""
-    return _repeated(_related(memory, entry, entry.target.project))
-
-
-def is_finished(task: str, reports: Iterable[str]) -> bool:
-    """Tell whether one of the reports says that the task is done."""
-    return any(closes(report, task) for report in reports)
-
-
-def close_finished(
-    memory: Memory, reports: Sequence[str], day: date, project: str | None = None
-) -> Iterator[Close]:
-    """Close the tasks that a log of this day reports as done, but none of another project."""
-    tasks = memory.entries_of(None, TASK_SECTIONS)
-    tasks += memory.entries_of(project or GENERAL, TASK_SECTIONS)
-    for task in tasks:
-        if not task.barred and is_finished(task.text, reports) and memory.get(task.id):
-            first_said = min(memory.days_said(task), default=day)
-            if first_said <= day and not differ(project_of(memory, task), project):
-                yield Close(task.id)
-
-
-def relation_of(old: Entry, new: Entry) -> Relation:
-    """Tell what the new entry does to the old one. Filing and the review both ask here."""
-    relation = relate(_claim(old), _claim(new))
-    clashes = relation in (Relation.REPLACES, Relation.CONFLICT)
-    return Relation.DISTINCT if clashes and is_exception(old, new) else relation
-
-
-def _claim(entry: Entry) -> Claim:
-    return Claim(entry.text, is_task(entry), entry.due, is_guess(entry), is_users(entry))
-
-
-def comparable(first: Entry, second: Entry) -> bool:
-    """Tell whether two entries may be compared.
-
-    Those of two projects may not, nor a deadline with its twin in To-dos, nor a mood with a fact.
-    """
-    if first.id == second.id or differ(first.target.project, second.target.project):
-        return False
-    if is_task(first) and is_task(second):
-        return first.target.place is second.target.place
-    return (first.target.section is Section.MOOD) == (second.target.section is Section.MOOD)
-
-
-def can_conflict(first: Entry, second: Entry) -> bool:
-    """Tell whether a difference would be a contradiction, as it is not for guesses or moods."""
-    if is_task(first) and is_task(second):
-        # Once the first date has passed, the same task with a later one is its next round.
-        return bool(first.due and second.due and first.due >= (second.day or first.due))
-    return _is_claim(first) and _is_claim(second)
-
-
-def _is_claim(entry: Entry) -> bool:
-    if is_guess(entry) or entry.target.section in (Section.MOOD, Section.STATUS):
-        return False
-    by_hand = is_manual_id(entry.id) and not is_task(entry)
-    return is_users(entry) or by_hand or entry.target.place in (Place.PROFILE, Place.LONG_TERM)
-
-
-def _related(
-    memory: Memory, new: Entry, home: str | None, context: str | None = None
-) -> dict[Entry, Relation]:
-    """Relate a line to those near it. `home` is its project, and `context` that of its log.
-
-    A line for everywhere meets those of a project only if it names the project.
-    """
-    is_for_everywhere = is_durable(new.target.place) and not names(new.text, context)
-    related = {}
-    for old in memory.near(new.text, None if is_for_everywhere else home or context):
-        if comparable(old, new) and not differ(project_of(memory, old), home):
-            related[old] = relation_of(old, new)
-    return related
-
-
-def _repeated(related: dict[Entry, Relation]) -> Entry | None:
-    """Return the entry that says the same. A task that is ticked off may well come up again."""
-    for old, relation in related.items():
-        if relation is Relation.SAME and not (is_task(old) and old.done):
-            return old
-    return None
+def _promotion(memory: Memory, guess: Entry, statement: Statement) -> Iterator[Operation]:
+    yield Cite(replace(statement.receipt, entry=guess.id))
+    yield Promote(guess.id, memory.relinked(replace(statement.entry, id=guess.id)))
 
 
 def _held_back(memory: Memory, statement: Statement, guess: Entry | None) -> Placement | None:
@@ -252,6 +216,7 @@ def _held_back(memory: Memory, statement: Statement, guess: Entry | None) -> Pla
     new = statement.entry
     outcome = None if guess else _earlier_fate(memory, statement)
     asks = memory.ws.settings.promotion == "ask" and outcome is None
+    # An ID without a history comes from another log than the line that was deleted.
     said_again = outcome is Outcome.DELETED and memory.ledger.history(new.id) == []
     if is_durable(new.target.place) and (asks or said_again):
         return Placement(Outcome.PROPOSED, [Cite(replace(statement.receipt, proposed=True))])
@@ -266,11 +231,11 @@ def _earlier_fate(memory: Memory, statement: Statement) -> Outcome | None:
         event = None if memory.get(entry_id) else memory.ledger.latest(entry_id, *_FATES)
         if event is None or event.reason in (Reason.CUT, Reason.WITHDRAWN):
             continue
-        if belongs_elsewhere(memory, entry_id, home_of(statement)):
+        if belongs_elsewhere(memory, entry_id, statement.home):
             continue
         if event.what is Happened.DECLINED:
             return Outcome.DECLINED
-        if event.what is not Happened.RETIRED or event.reason in REMOVED_BY_A_PERSON:
+        if event.what is not Happened.RETIRED or event.reason in _REMOVED_BY_A_PERSON:
             return Outcome.DELETED
         said = statement.entry.day or event.day
         if event.reason is Reason.DONE and said <= event.day <= memory.today:
@@ -278,25 +243,32 @@ def _earlier_fate(memory: Memory, statement: Statement) -> Outcome | None:
     return None
 
 
-def _promotion(memory: Memory, guess: Entry, statement: Statement) -> Iterator[Operation]:
-    yield Cite(replace(statement.receipt, entry=guess.id))
-    yield Promote(guess.id, memory.relinked(replace(statement.entry, id=guess.id)))
+# A statement that changes or contradicts entries.
 
 
-def _without_correction(text: str) -> str:
-    """Cut off "Correction:", which says nothing once the wrong line is gone."""
-    label, rest = split_label(text)
-    is_mere_label = rest and word_count(label) == 1 and Mark.CORRECTION in read(f"{label}:").marks
-    if not is_mere_label:
-        return text
-    return rest[0].upper() + rest[1:] if rest.split()[0].isalpha() and rest[:3].islower() else rest
+def _newer_wins(old: Entry, new: Entry, relation: Relation) -> Relation:
+    """Settle a conflict by its dates. An import spans years, and would bring too many questions."""
+    is_dated = old.day and new.day and old.day != new.day
+    is_settled = relation is Relation.CONFLICT and is_dated and can_conflict(old, new)
+    may_be_another = Cue.PERSON in find_cues(new.text)  # a second daughter does not end the first
+    return Relation.REPLACES if is_settled and is_users(new) and not may_be_another else relation
 
 
-def _has_superseded(memory: Memory, old: Entry, new: Entry) -> bool:
-    """Tell whether a later log, which arrived first, has changed what the new entry says."""
-    if not (is_users(old) and old.day and new.day and old.day > new.day):
-        return False
-    return old.day in memory.days_said(old) and relation_of(new, old) is Relation.REPLACES
+def _later_word(
+    memory: Memory, statement: Statement, related: dict[Entry, Relation]
+) -> Entry | None:
+    """Return the entry by which the user has since changed what the statement says, if any."""
+    new = statement.entry
+    users = [old for old in related if is_users(old)]
+    if statement.imported:  # it must not replace what the user has said since
+        for old in users:
+            if related[old] is Relation.REPLACES and _is_newer(memory, old, new):
+                return old
+    for old in users:  # a later log may have arrived first
+        is_later = old.day and new.day and old.day > new.day and old.day in memory.days_said(old)
+        if is_later and relation_of(new, old) is Relation.REPLACES:
+            return old
+    return None
 
 
 def _contradicted(
@@ -313,8 +285,7 @@ def _contradicted(
     certain = facts if len(facts) == 1 and _may_replace(memory, facts[0], new) else []
     doubted = []
     for old, relation in related.items():
-        clashes = relation in (Relation.REPLACES, Relation.CONFLICT)
-        if clashes and can_conflict(old, new) and old not in certain:
+        if relation in CLASHES and can_conflict(old, new) and old not in certain:
             doubted.append(old)
     return certain + guesses, doubted
 
@@ -340,17 +311,14 @@ def _by_former_wording(memory: Memory, new: Entry) -> list[Entry]:
 
 def _may_replace(memory: Memory, old: Entry, new: Entry) -> bool:
     outranks = is_users(new) or not is_users(old)
-    lasts_as_long = new.target.place is not Place.SHORT_TERM or not is_durable(old.target.place)
-    return (
-        memory.owns(old)
-        and outranks
-        and _is_not_newer(memory, old, new)
-        and (lasts_as_long or bool(new.due))
-    )
+    is_passing = new.target.place is Place.SHORT_TERM and not new.due
+    lasts_as_long = not (is_passing and is_durable(old.target.place))
+    return memory.owns(old) and outranks and lasts_as_long and not _is_newer(memory, old, new)
 
 
-def _is_not_newer(memory: Memory, old: Entry, new: Entry) -> bool:
-    return all(new.day is None or day <= new.day for day in memory.days_said(old))
+def _is_newer(memory: Memory, old: Entry, new: Entry) -> bool:
+    """Tell whether the entry in memory was said after the one that is being filed."""
+    return new.day is not None and memory.was_said_after(old, new.day)
 
 
 def _former_status(memory: Memory, new: Entry) -> list[Entry]:
@@ -358,6 +326,72 @@ def _former_status(memory: Memory, new: Entry) -> list[Entry]:
     former = []
     for old in memory.entries_of(new.target.project, [new.target.section]):
         is_rival = old.target == new.target and old.links != new.links
-        if is_rival and memory.owns(old) and _is_not_newer(memory, old, new):
+        if is_rival and memory.owns(old) and not _is_newer(memory, old, new):
             former.append(old)
     return former
+
+
+def _without_correction(text: str) -> str:
+    """Cut off "Correction:", which says nothing once the wrong line is gone."""
+    label, rest = split_label(text)
+    is_mere_label = rest and word_count(label) == 1 and Mark.CORRECTION in read(f"{label}:").marks
+    if not is_mere_label:
+        return text
+    is_plain_word = rest.split()[0].isalpha() and rest[:3].islower()  # unlike `iPad` or `k8s`
+    return rest[0].upper() + rest[1:] if is_plain_word else rest
+
+
+# A statement whose tags name the entry that it replaces.
+
+
+def _was_removed_by_a_person(memory: Memory, statement: Statement) -> bool:
+    """Tell whether a person took out the line that this one only corrects, from the same log."""
+    logs = memory.ledger.logs_behind(statement.tags.entry)
+    if logs.isdisjoint((statement.receipt.log, statement.curates)):
+        return False
+    event = memory.ledger.latest(statement.tags.entry, Happened.RETIRED)
+    return event is None or event.reason in _REMOVED_BY_A_PERSON
+
+
+def _stays_a_guess(statement: Statement, old: Entry) -> bool:
+    """Tell whether a line is a guess. An agent's line of no kind is a note if the old one was."""
+    tags = statement.tags
+    is_note = tags.by_agent and not (tags.trust or tags.kind or is_durable(old.target.place))
+    return is_guess(statement.entry) and not is_note
+
+
+def _as_heir(statement: Statement, old: Entry) -> Statement:
+    """Let a line that names no kind stand where the old one stood, with its deadline."""
+    new = statement.entry
+    if statement.tags.kind is None and not is_guess(old):
+        trust, done = Trust.F1 if is_users(new) else None, False if is_task(old) else None
+        new = replace(new, target=old.target, trust=trust, done=done)
+    if is_task(new) and is_task(old) and not new.due:
+        new = replace(new, due=old.due)
+    return replace(statement, entry=new)
+
+
+def _replacement(memory: Memory, statement: Statement, old: Entry) -> Iterator[Operation]:
+    """Retire the old entry for the one that the statement has just become, or propose that."""
+    receipt = memory.ledger.item(statement.receipt.log, statement.receipt.item)
+    heir = memory.get(receipt.entry) if receipt else None
+    if heir is None or heir.id == old.id or memory.get(old.id) is None:
+        return
+    if not memory.owns(old):
+        yield Record(Happened.OBJECTED, old.id, heir.id)
+        return
+    if is_users(heir) and not old.due and relation_of(old, heir) is Relation.SAME:
+        yield Merge(heir.id, old.id)  # it is only filed anew, so its sources still hold
+    else:
+        yield Replace(with_twin(memory, old)[0].id, by=heir.id)
+    yield from settle_disputes(memory, old)
+
+
+def _clash(one: Entry, other: Entry) -> bool:
+    return relation_of(one, other) in CLASHES or relation_of(other, one) in CLASHES
+
+
+# Until the importers have moved.
+from hippod.memory.comparing import comparable, same_entry  # noqa
+
+__all__ = ["can_conflict", "comparable", "relation_of", "same_entry"]

@@ -1,4 +1,4 @@
-"""Erase what hippod wrote from a line that has since been marked private.
+"""Erase what hippod or the curator wrote from a line that has since been marked private.
 
 Receipts hold no text, so the wordings to erase are collected first: from memory, the change log
 and the journal, by the IDs that the line's items had. Then they go from each of those places
@@ -34,10 +34,11 @@ from hippod.markdown.blocks import Barred, Block, Document, parse, split_lines
 from hippod.markdown.entries import block_id, hippod_ids_in, read_entry
 from hippod.markdown.own_lines import BOX_MARK, CURATED_MARK, WITHDRAWN, curated_mark
 from hippod.match.relation import shared_content
-from hippod.memory import identity
-from hippod.memory.changed_logs import recognise
 from hippod.memory.draft import Draft
+from hippod.memory.intake import HIDDEN
 from hippod.memory.operations import Cite, Erase, Operation, Reword
+from hippod.memory.revision import recognise
+from hippod.memory.sources import likeness, sketch, statement_digest, twin_id
 from hippod.memory.statements import TIMELINE_ITEM, ReadLog, item_of, reread
 from hippod.memory.workspace import Workspace
 from hippod.vault import listing
@@ -45,68 +46,16 @@ from hippod.vault.journal import Reversal
 from hippod.vault.receipts import ItemReceipt, LogReceipt
 from hippod.vault.writer import Plan
 
-# A curator rewords, so its line cannot be known by its words once the original has been marked
-# private or put on the do-not-record list. It carries the original's number and a short hash.
-
-_MARKUP = re.compile(r"<!--.*?-->|</? ?private[^<>]*>|^\W*(?:\d+[.)]|\[.\]) ", re.IGNORECASE)
-_HASH_CHARS = 4  # enough within one log
-_HIDDEN = (Barred.PRIVATE, Barred.DO_NOT_RECORD)
-
-
-def mark_for(block: Block) -> str:
-    """Return the comment for a curator's line that rests on this block."""
-    return curated_mark(block.line, _hash(block.text))
-
-
-def companion_path(ws: Workspace, log: LogReceipt) -> str:
-    """Return where the curator's lines go for a log that hippod may not change."""
-    return f"{ws.layout.sessions}/{log.day}-{short_hash(log.log, length=6)}.curated.md"
-
-
-def empty_curated_lines(ws: Workspace, logs: Iterable[CachedFile]) -> list[str]:
-    """Empty the curator's lines whose originals in these logs are private now. Return the paths."""
-    changed = []
-    for file in logs:
-        known = ws.ledger.log_at(file.path)
-        for path in (file.path, companion_path(ws, known)) if known else ():
-            with suppress(FileError):  # `status` names a log that cannot be read
-                changed += [path] if _empty(ws, file, path) else []
-    return changed
-
-
-def _empty(ws: Workspace, original: CachedFile, path: str) -> bool:
-    before = split_lines(ws.text(path) or "")
-    if not any(map(CURATED_MARK.search, before)):
-        return False
-    text = ws.text(original.path) or ""
-    lines, blocks = split_lines(text), ws.gate.screen(text).document.blocks
-    passed = {_hash(block.text) for block in blocks if block.barred not in _HIDDEN}
-    hidden = set()
-    for block in blocks:
-        if block.barred in _HIDDEN:
-            hidden |= {str(block.line), _hash(" ".join(lines[block.line - 1 : block.end]))}
-    after = []
-    for line in before:
-        mark = CURATED_MARK.search(line)
-        is_hidden = mark and mark[2] not in passed and not hidden.isdisjoint(mark.groups())
-        after.append(WITHDRAWN if is_hidden else line)
-    if after != before:
-        ws.writer.commit(Plan([Edit(path, before, after)]), guarded=False)
-    return after != before
-
-
-def _hash(text: str) -> str:
-    return short_hash(bare(_MARKUP.sub("", text)), length=_HASH_CHARS)
-
-
 _TAG_OR_COMMENT = re.compile(r"<!--.*?-->|</? ?private[^<>]*>|^\W*\d+[.)] ", re.IGNORECASE)
+_MARKUP = re.compile(r"<!--.*?-->|</? ?private[^<>]*>|^\W*(?:\d+[.)]|\[.\]) ", re.IGNORECASE)
 _EMPTIED = re.compile(r"<private>\W+</private>")
 _QUOTED = re.compile(r"[“„「]([^“”„「」]+)")
 _FROM_THE_LINE = 0.7  # of an entry's words; the rest may be a name or a date that hippod put in
 _SAME_CONTENT = 0.8  # of its content words, in whatever form
 _ALIKE_SKETCHES = 0.6
 _QUOTED_AT_LEAST = 60  # characters of a long entry, which a report shortens
-_CHECKED = "private lines in memory"
+_HASH_CHARS = 4  # enough within one log
+_CHECKED = "private lines in memory"  # the cache's key for those whose traces are gone
 
 
 class PrivateLines:
@@ -132,7 +81,7 @@ class PrivateLines:
         self._follow_memory()
         if not (self._wordings or self._private):
             return False
-        self._wordings -= self._living
+        self._wordings -= self._still_in_memory
         for path in self._change_logs:
             self._rewrite(path, self._change_log_without)
         for path in self._reports():
@@ -145,6 +94,7 @@ class PrivateLines:
             self._ws.writer.journal.forget(number)
 
     def _follow_log(self, file: CachedFile) -> Iterator[Operation]:
+        """Erase what was filed from the log's private lines, and collect its wordings."""
         draft = self._draft
         document = self._ws.files.document(file.path)
         marked = _private_blocks(document, draft.ws.text(file.path) or "")
@@ -152,8 +102,10 @@ class PrivateLines:
             return
         texts = [_TAG_OR_COMMENT.sub("", text) for text in marked]
         known = draft.ledger.log_at(file.path)
-        known = known or recognise(draft, ReadLog(draft, file, document, None))  # if it is renamed
         log = ReadLog(draft, file, document, known)
+        if known is None:  # it may have been renamed
+            known = recognise(draft, log)
+            log.identify(known)
         # Capture leaves an empty mark where it takes words out, so those cannot be compared.
         is_emptied = known.digest != file.digest and any(map(_EMPTIED.search, marked))
         taken_out = set(known.item_ids) - log.items.keys() if is_emptied else set()
@@ -185,7 +137,8 @@ class PrivateLines:
             yield Cite(ItemReceipt(receipt.log, receipt.item))
         if entry is None or not is_hippod_id(entry.id):
             return
-        if not (others := draft.ledger.items_behind(entry.id)):
+        others = draft.ledger.items_behind(entry.id)
+        if not others:
             yield Erase(entry.id)
         elif draft.owns(entry):
             said = next(filter(None, (reread(draft, other) for other in others)), None)
@@ -195,6 +148,7 @@ class PrivateLines:
     def _follow_timeline(
         self, log: ReadLog, texts: list[str], is_emptied: bool
     ) -> Iterator[Operation]:
+        """Reword the log's Timeline line if it has words that only private lines hold."""
         draft, current = self._draft, log.timeline().entry
         public = _words(" ".join([current.text, *(block.text for block in log.document.blocks)]))
         private = _words(" ".join(texts))
@@ -223,8 +177,8 @@ class PrivateLines:
         """Collect every text that these entries have had, noting the change logs that name them."""
         draft = self._draft
         texts = {entry.text for entry in map(draft.get, ids) if entry}
-        events = (event for key in ids for event in draft.ledger.history_with_mentions(key))
-        for path in {log for e in events for log in listing.change_logs(self._ws.layout, e.day)}:
+        days = {event.day for key in ids for event in draft.ledger.history_with_mentions(key)}
+        for path in {log for day in days for log in listing.change_logs(self._ws.layout, day)}:
             self._change_logs.add(path)
             for line in draft.notes.lines(path) or ():
                 if any(key in line for key in ids):
@@ -238,11 +192,12 @@ class PrivateLines:
         return self._ws.writer.journal.reversals()
 
     def _tainted_reversals(self) -> list[int]:
-        return [
-            number
-            for number, reversal in self._reversals
-            if any(bare(_text_of(line)) in self._wordings for line in _lines_in(reversal))
-        ]
+        """Return the numbers of the writes whose record for `undo` holds a private wording."""
+        numbers = []
+        for number, reversal in self._reversals:
+            if any(bare(_text_of(line)) in self._wordings for line in _lines_in(reversal)):
+                numbers.append(number)
+        return numbers
 
     def _reports(self) -> list[str]:
         """List the review's reports: the recent ones, their conflict copies and the archive."""
@@ -287,21 +242,73 @@ class PrivateLines:
         if self._mentions(row):
             return True
         # Of an entry that was deleted by hand long ago, only the private line itself is left.
-        quotes = (side for quote in _QUOTED.findall(row) for side in quote.split("→"))
-        return any(
-            _share(_words(quote), words) >= _FROM_THE_LINE
-            for quote in quotes
-            if bare(quote) not in self._living
-            for words in self._private
-        )
+        for quote in "→".join(_QUOTED.findall(row)).split("→"):
+            is_alike = any(_share(_words(quote), line) >= _FROM_THE_LINE for line in self._private)
+            if is_alike and bare(quote) not in self._still_in_memory:
+                return True
+        return False
 
     @cached_property
-    def _living(self) -> set[str]:
+    def _still_in_memory(self) -> set[str]:
         return {bare(entry.text) for entry in self._draft.entries() if not entry.barred}
 
     def _mentions(self, line: str) -> bool:
         text = bare(line.replace("\\", ""))
         return any(wording[:_QUOTED_AT_LEAST] in text for wording in self._wordings if wording)
+
+
+def mark_for(block: Block) -> str:
+    """Return the comment for a curator's line that rests on this block.
+
+    A curator rewords, so its line cannot be known by its words once the original has been marked
+    private or put on the do-not-record list. It carries the original's number and a short hash.
+    """
+    return curated_mark(block.line, _hash(block.text))
+
+
+def companion_path(ws: Workspace, log: LogReceipt) -> str:
+    """Return where the curator's lines go for a log that hippod may not change."""
+    return f"{ws.layout.sessions}/{log.day}-{short_hash(log.log, length=6)}.curated.md"
+
+
+def empty_curated_lines(ws: Workspace, logs: Iterable[CachedFile]) -> list[str]:
+    """Empty the curator's lines whose originals in these logs are private now. Return the paths."""
+    changed = []
+    for file in logs:
+        known = ws.ledger.log_at(file.path)
+        if known is None:
+            continue
+        for path in (file.path, companion_path(ws, known)):
+            with suppress(FileError):  # `status` names a log that cannot be read
+                if _empty_lines_in(ws, path, file):
+                    changed.append(path)
+    return changed
+
+
+def _empty_lines_in(ws: Workspace, path: str, original: CachedFile) -> bool:
+    """Empty the curated lines of a note that rest on hidden ones, and tell whether it had any."""
+    before = ws.lines(path) or []
+    if not any(map(CURATED_MARK.search, before)):
+        return False
+    text = ws.text(original.path) or ""
+    lines, passed, hidden = split_lines(text), set(), set()
+    for block in ws.gate.screen(text).document.blocks:
+        if block.barred in HIDDEN:
+            hidden |= {str(block.line), _hash(" ".join(lines[block.line - 1 : block.end]))}
+        else:
+            passed.add(_hash(block.text))
+    after = []
+    for line in before:
+        mark = CURATED_MARK.search(line)
+        is_hidden = mark and mark[2] not in passed and not hidden.isdisjoint(mark.groups())
+        after.append(WITHDRAWN if is_hidden else line)
+    if after != before:
+        ws.writer.commit(Plan([Edit(path, before, after)]), guarded=False)
+    return after != before
+
+
+def _hash(text: str) -> str:
+    return short_hash(bare(_MARKUP.sub("", text)), length=_HASH_CHARS)
 
 
 def _private_blocks(document: Document, text: str) -> list[str]:
@@ -316,14 +323,14 @@ def _entry_id_of(receipt: ItemReceipt) -> EntryId:
     if is_hippod_id(receipt.item) or is_manual_id(receipt.item):  # as a merge notes it
         return EntryId(receipt.item)
     own = hippod_id(item_of(receipt))
-    return own if receipt.item == item_of(receipt) else identity.twin_id(own)
+    return own if receipt.item == item_of(receipt) else twin_id(own)
 
 
 def _is_from(line: str, receipt: ItemReceipt, wordings: set[str]) -> bool:
     """Tell whether an item came from a line, to which a mark may have added words."""
-    if identity.statement_digest(line) == receipt.block:
+    if statement_digest(line) == receipt.block:
         return True
-    if identity.likeness(identity.sketch(line), receipt.sketch) >= _ALIKE_SKETCHES:
+    if likeness(sketch(line), receipt.sketch) >= _ALIKE_SKETCHES:
         return True
     return any(
         shared_content(wording, line) >= _SAME_CONTENT

@@ -19,12 +19,14 @@ from msgspec import Struct
 from hippod.base import storage
 from hippod.base.errors import FileError
 from hippod.base.model import Place, Problem, Section
+from hippod.cache.files import barred_any_in
 from hippod.lang.locale import find_zone
 from hippod.lang.text import bare
 from hippod.markdown.blocks import Kind, cells, parse, split_lines
 from hippod.markdown.entries import is_placeholder
 from hippod.markdown.outline import Placed, heading_text, outline
-from hippod.vault.devices import fingerprint_key
+from hippod.vault import receipts
+from hippod.vault.devices import fingerprint_key, read_label
 from hippod.vault.layout import Layout
 from hippod.vault.reader import read_bytes, readings
 
@@ -113,8 +115,11 @@ def held_list_problem(layout: Layout, kept: KeptList) -> Problem:
     return Problem(layout.places[Place.PROFILE], f"{cause} {remedy}")
 
 
-def unknown_list_error(layout: Layout) -> FileError:
-    """Return the error for a list that has gone before this device could remember it."""
+def require_known_list(profile: Profile, layout: Layout, cache_file: Path) -> None:
+    """Raise FileError if the list has gone, for a device that does not remember what it held."""
+    is_readable = profile.has_list and not profile.is_torn
+    if is_readable or profile.listed or not _may_have_had_list(layout, cache_file):
+        return
     cause = (
         "It has no do-not-record list, and this device cannot tell what an earlier one barred. "
         "Nothing is filed or searched until it is back."
@@ -123,7 +128,7 @@ def unknown_list_error(layout: Layout) -> FileError:
         f"Restore the file, or add the heading `## {_heading(layout)}` with the terms below it; "
         "with none, nothing is barred."
     )
-    return FileError(layout.places[Place.PROFILE], cause, remedy)
+    raise FileError(layout.places[Place.PROFILE], cause, remedy)
 
 
 def list_lines(text: str, held: Iterable[str]) -> set[int]:
@@ -133,6 +138,16 @@ def list_lines(text: str, held: Iterable[str]) -> set[int]:
         if item.target.section is Section.DO_NOT_RECORD or _rule(item) in held:
             numbers.update(range(item.block.line, item.block.end + 1))
     return numbers
+
+
+def _may_have_had_list(layout: Layout, cache_file: Path) -> bool:
+    if label := read_label(layout):
+        return label.has_list
+    # The first release left no label, but a list matches itself, and its cache shows that.
+    barred = barred_any_in(cache_file, layout.places[Place.PROFILE])
+    if barred is None:
+        return layout.locate(f"{layout.own}/{receipts.FILE_NAME}").exists()
+    return barred
 
 
 @lru_cache(maxsize=1)  # it is read before every action, and seldom changes
@@ -148,9 +163,11 @@ def _parsed(data: bytes) -> Profile:
     placed = [item for text in dict.fromkeys(texts) for item in _placed(text)]
     in_list = [item for item in placed if item.target.section is Section.DO_NOT_RECORD]
     rules = [rule for rule in map(_rule, in_list) if not is_placeholder(rule)]
+    has_other_reading = len(set(texts)) > 1  # which spells the term without a stray byte
+    listed = [rule for rule in rules if not (has_other_reading and "\ufffd" in rule)]
     zones = (find_zone(item.value) for item in placed if item.target.section is Section.TIME_ZONE)
     return Profile(
-        tuple(dict.fromkeys(rule for rule in rules if "\ufffd" not in rule or len(set(texts)) < 2)),
+        tuple(dict.fromkeys(listed)),
         next(filter(None, zones), None),
         bool(in_list),
         is_torn,
@@ -168,6 +185,7 @@ def _placed(text: str) -> list[Placed]:
 
 
 def _rule(item: Placed) -> str:
+    """Return the rule that a block would be in the list, or an empty string."""
     kind, text = item.block.kind, item.value
     if text.startswith(_FENCES) or kind not in _WRITTEN_RULES:
         return ""

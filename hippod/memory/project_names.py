@@ -5,7 +5,7 @@ called now. It holds hashes of the repositories' addresses, never the addresses.
 """
 
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from itertools import count
@@ -24,63 +24,12 @@ from hippod.config.folders import expand
 from hippod.lang import packs
 from hippod.lang.text import bare, nfc, printable, regex, short_hash
 from hippod.lang.words import has_chinese
-from hippod.markdown.inline import link_to
-from hippod.markdown.memory_file import PAGE_LINK_ID
-from hippod.markdown.outline import project_title
-from hippod.memory.notes import Notes
 from hippod.memory.workspace import Workspace
-
-_NAME_CHARS = 40  # Windows limits a whole path to 260
-
-
-def path_for(ws: Workspace, project: str, taken: Collection[str]) -> str:
-    """Return the path for a project's new page.
-
-    The name holds only lower-case words, so every system takes it and no two differ only in case.
-    Its prefix keeps it apart from names such as `con`, and from the user's note on the project.
-    """
-    words = bare(project_title(project, ws.layout.language)).replace(" ", "-")
-    start = f"{ws.layout.project_pages}/{ws.say('page.prefix')}-"
-    short = words.replace("#", "")[:_NAME_CHARS]
-    short = short if ws.gate.allows(f"{start}{short}.md") else ""
-    name = short if short == words else f"{short}-{short_hash(words, length=4)}"
-    while f"{start}{name}.md".lower() in map(str.lower, taken):
-        name = f"{short}-{short_hash(name, length=4)}"
-    return f"{start}{name}.md"
-
-
-def project_by_name(path: str) -> str:
-    """Return the project that a page's file name gives, for a page without a title."""
-    name = note_name(path)
-    return name.partition("-")[2] or name
-
-
-def note_name(path: str) -> str:
-    """Return the name by which Obsidian knows a note."""
-    return path.rpartition("/")[2].removesuffix(".md")
-
-
-def link_line(ws: Workspace, project: str, page: str) -> str:
-    """Write the line that stands in a project's section in place of its entries."""
-    text = ws.say("page.link", link=link_to(page.removesuffix(".md")))
-    return f"{text} ^{PAGE_LINK_ID}{short_hash(bare(project))}"
-
-
-def cached_pages(ws: Workspace) -> list[CachedFile]:
-    """Return the projects' pages as the cache knows them. The `topic` of each is its project."""
-    return ws.files.memory_files_in(ws.layout.project_pages)
-
-
-def memory_paths(ws: Workspace) -> list[str]:
-    """Return the path of every file that holds entries, the projects' pages last."""
-    return [*ws.layout.memory_files(), *(page.path for page in cached_pages(ws))]
-
 
 T = TypeVar("T")
 REGISTER_FILE = "projects.json"
 _CHECKOUTS_FILE = "checkouts.json"
 _MAX_NAME_CHARS = 50
-_CACHED_NAMES = 1_024
 _CHECKOUTS_KEPT = 50  # of one repository; agents make a worktree for each task
 # These would end a tag, a link or a quoted value, or start a remark in a heading.
 _NOT_IN_A_NAME = regex(r"(?:[^\w.+/-]|_(?=_))+")
@@ -109,46 +58,6 @@ class Origin(Struct, frozen=True):
     names: tuple[str, ...]  # that its project may go by, the most likely first
     owner: str  # tells it from another of the same name
     local_key: str  # its key for as long as it had no remote
-
-
-def real(folder: Path) -> Path:
-    """Return a folder's whole path, with symlinks resolved."""
-    return Path(os.path.realpath(folder))
-
-
-def listed_folders(names: Iterable[str]) -> list[Path]:
-    """Return the real paths of the folders that a setting lists."""
-    return [real(expand(name, Path.home())) for name in names]
-
-
-@lru_cache(_CACHED_NAMES)
-def name_key(name: str) -> str:
-    """Return what is equal for all spellings of a name, such as `web-shop` and "WebShop"."""
-    return bare(name).replace(" ", "")
-
-
-def is_conversation(topic: str) -> bool:
-    """Tell whether a topic is the title that hippod gives the log of a conversation."""
-    titles = (packs.say(code, "log.conversation", agent="|").split("|") for code in packs.codes())
-    return any(topic.startswith(start) and end in topic for start, end in titles)
-
-
-def register_path(ws: Workspace) -> str:
-    """Return where the register stands in the vault."""
-    return f"{ws.layout.own}/{REGISTER_FILE}"
-
-
-def repository_origin(folder: Path) -> Origin | None:
-    """Describe the repository that a real path lies in, if there is one."""
-    repository = repository_around(folder, real(Path.home()))
-    if repository is None:
-        return None
-    *_, owner, name = ["", *repository.origin.removesuffix(".git").split("/")]
-    names = (name,) if repository.is_local else (repository.main.name.removesuffix(".git"), name)
-    key, local_key = _key(repository.origin), _key(repository.main.as_posix())
-    return Origin(
-        key, repository.top, tuple(map(usable_name, names)), usable_name(owner), local_key
-    )
 
 
 class ProjectNames:
@@ -199,7 +108,7 @@ class ProjectNames:
         further = [n for n in origin.names if is_first and name_key(n) != name_key(project)]
         aliases = {n: project for n in further if not self.is_known(n) and ws.gate.allows(n)}
         tops = [top for top in seen if top != origin.top]
-        tops = [*tops[:1], *tops[1:][-_CHECKOUTS_KEPT:], origin.top]
+        tops = [*tops[:1], *tops[1:][-_CHECKOUTS_KEPT:], origin.top]  # the first one stays
         folders = [os.fsencode(top) for top in tops if ws.gate.allows(printable(str(top)))]
         self.checkouts = Checkouts(
             known.repositories | {origin.key: project},
@@ -252,9 +161,8 @@ class ProjectNames:
     def folders_of(self, project: str) -> list[Path]:
         """Return the project's checkouts that this device has seen and still has."""
         keys = [key for key, name in self._repositories.items() if self.canonical(name) == project]
-        return [
-            folder for key in keys for folder in self.checkouts_of(key) if os.path.isdir(folder)
-        ]
+        seen = (folder for key in keys for folder in self.checkouts_of(key))
+        return list(filter(os.path.isdir, seen))
 
     @cached_property
     def _known(self) -> dict[str, str]:
@@ -275,9 +183,12 @@ class ProjectNames:
     def _all_named_in(self, text: str) -> list[str]:
         words = f" {bare(text)} "
         found = sorted((name for name in self._spellings if name in words), key=words.index)
-        # "shop" is not named by the words "shop api", if those are a project too.
-        whole = (name for name in found if not any(name in o for o in found if o != name))
-        return list(dict.fromkeys(self._spellings[name] for name in whole))
+        projects = []
+        for name in found:
+            # "shop" is not named by the words "shop api", if those are a project too.
+            if not any(name in other for other in found if other != name):
+                projects.append(self._spellings[name])
+        return list(dict.fromkeys(projects))
 
     def _named_folder(self, folder: Path) -> Origin | None:
         """Find the nearest folder that has a project's name, or that the settings list."""
@@ -312,11 +223,80 @@ class ProjectNames:
 
     def _former_checkout(self, folder: Path) -> Origin | None:
         """Find the origin of a folder that is gone, as a worktree is when its task is done."""
-        for key, name in () if os.path.isdir(folder) else self._repositories.items():
+        if os.path.isdir(folder):
+            return None
+        for key, name in self._repositories.items():
             for top in self.checkouts_of(key):
                 if folder.is_relative_to(top):
                     return Origin(key, top, (name,), "", key)
         return None
+
+
+def repository_origin(folder: Path) -> Origin | None:
+    """Describe the repository that a real path lies in, if there is one."""
+    repository = repository_around(folder, real(Path.home()))
+    if repository is None:
+        return None
+    *_, owner, name = ["", *repository.origin.removesuffix(".git").split("/")]
+    names = (name,) if repository.is_local else (repository.main.name.removesuffix(".git"), name)
+    key, local_key = _key(repository.origin), _key(repository.main.as_posix())
+    return Origin(
+        key, repository.top, tuple(map(usable_name, names)), usable_name(owner), local_key
+    )
+
+
+def real(folder: Path) -> Path:
+    """Return a folder's whole path, with symlinks resolved."""
+    return Path(os.path.realpath(folder))
+
+
+def listed_folders(names: Iterable[str]) -> list[Path]:
+    """Return the real paths of the folders that a setting lists."""
+    return [real(expand(name, Path.home())) for name in names]
+
+
+@lru_cache(maxsize=1_024)
+def name_key(name: str) -> str:
+    """Return what is equal for all spellings of a name, such as `web-shop` and "WebShop"."""
+    return bare(name).replace(" ", "")
+
+
+def usable_name(name: str) -> str:
+    """Make a folder's name fit for a heading, a tag and front matter."""
+    words = _NOT_IN_A_NAME.sub(" ", printable(nfc(name)))[:_MAX_NAME_CHARS].strip(" ._-")
+    return words.replace(" - ", " ") if bare(words) else "project"
+
+
+def is_conversation(topic: str) -> bool:
+    """Tell whether a topic is the title that hippod gives the log of a conversation."""
+    titles = (packs.say(code, "log.conversation", agent="|").split("|") for code in packs.codes())
+    return any(topic.startswith(start) and end in topic for start, end in titles)
+
+
+def note_name(path: str) -> str:
+    """Return the name by which Obsidian knows a note."""
+    return path.rpartition("/")[2].removesuffix(".md")
+
+
+def cached_pages(ws: Workspace) -> list[CachedFile]:
+    """Return the projects' pages as the cache knows them. The `topic` of each is its project."""
+    return ws.files.memory_files_in(ws.layout.project_pages)
+
+
+def memory_paths(ws: Workspace) -> list[str]:
+    """Return the path of every file that holds entries, the projects' pages last."""
+    return [*ws.layout.memory_files(), *(page.path for page in cached_pages(ws))]
+
+
+def register_path(ws: Workspace) -> str:
+    """Return where the register stands in the vault."""
+    return f"{ws.layout.own}/{REGISTER_FILE}"
+
+
+def register_edit(ws: Workspace, register: Register) -> Edit:
+    """Return the edit that stores a register."""
+    path = register_path(ws)
+    return Edit(path, ws.lines(path), msgspec.json.format(storage.as_json(register)).splitlines())
 
 
 def renamed(ws: Workspace, old: str, new: str) -> Edit:
@@ -357,14 +337,8 @@ def _checkouts_file(ws: Workspace) -> Path:
     return ws.folders.state / _CHECKOUTS_FILE
 
 
-def register_edit(ws: Workspace, register: Register) -> Edit:
-    """Return the edit that stores a register."""
-    path = register_path(ws)
-    stored = msgspec.json.encode({"version": storage.FORMAT_VERSION, "data": register})
-    return Edit(path, Notes(ws).lines(path), msgspec.json.format(stored).decode().splitlines())
-
-
 def _choices(names: list[str], origin: Origin) -> Iterator[str]:
+    """Yield the names that a new project could take, the best first and without end."""
     yield from names
     yield f"{origin.owner}-{names[0]}"
     yield from (f"{names[0]}-{number}" for number in count(2))
@@ -372,12 +346,6 @@ def _choices(names: list[str], origin: Origin) -> Iterator[str]:
 
 def _key(origin: str) -> str:
     return short_hash(origin, length=12)
-
-
-def usable_name(name: str) -> str:
-    """Make a folder's name fit for a heading, a tag and front matter."""
-    words = _NOT_IN_A_NAME.sub(" ", printable(nfc(name)))[:_MAX_NAME_CHARS].strip(" ._-")
-    return words.replace(" - ", " ") if bare(words) else "project"
 
 
 def _load(path: Path, kind: type[T]) -> T | None:

@@ -18,7 +18,6 @@ from hippod.lang import packs
 from hippod.lang.phrases import Phrases, phrases
 from hippod.lang.text import regex
 from hippod.markdown.entries import Entry
-from hippod.memory.identity import statement_digest
 from hippod.memory.project_names import (
     ProjectNames,
     cached_pages,
@@ -26,7 +25,7 @@ from hippod.memory.project_names import (
     real,
     repository_origin,
 )
-from hippod.memory.sources import log_file, sources_of
+from hippod.memory.sources import log_file, sources_of, statement_digest
 from hippod.memory.workspace import Workspace
 from hippod.search.passages import declared_project, passage_texts
 
@@ -39,6 +38,8 @@ _WORK = {
 }
 _NEVER_A_PROJECTS = (Section.IDENTITY, Section.PREFERENCES, Section.MOOD)
 _MAY_TELL_OF_ABSENCE = (Section.FACTS, Section.NEXT_STEPS, Section.IN_PROGRESS)
+
+Within = Callable[[Workspace], "Reach"]  # works out a reach once the cache is ready
 
 
 class Reach:
@@ -68,7 +69,7 @@ class Reach:
 
     @cached_property
     def names(self) -> ProjectNames:
-        """The projects' names, read once."""
+        """Return the projects' names, which are read once."""
         return ProjectNames(self._ws)
 
     def admits(self, entry: Entry) -> bool:
@@ -77,7 +78,7 @@ class Reach:
             return False
         if self.off or self.is_everything:
             return not self.off
-        if is_work(entry):
+        if _is_work(entry):
             project = self._confined_to(entry)
             return project is None or self.personal or self._has(project)
         projects = self.projects_of(entry)
@@ -112,7 +113,7 @@ class Reach:
             return []  # an errand that the user has mentioned in a repository
         if target.project:
             return [self.names.canonical(target.project)]
-        if is_work(entry) or target.section in _NEVER_A_PROJECTS or is_private(entry.text):
+        if _is_work(entry) or target.section in _NEVER_A_PROJECTS or is_private(entry.text):
             return []
         if target.section is Section.TO_CONFIRM and _has_words(entry.text, "user"):
             return []
@@ -159,9 +160,6 @@ class Reach:
         if not found:  # written by hand, with a link to its log
             found = [self.project_of_log(log.path) for log in sources_of(ws, entry)]
         return list(dict.fromkeys(filter(None, found)))
-
-
-Within = Callable[[Workspace], Reach]  # works out a reach once the cache is ready
 
 
 def everything(ws: Workspace) -> Reach:
@@ -220,39 +218,17 @@ def hooks_act_in(ws: Workspace, folder: Path) -> bool:
     return any(covering(top, listed) for top in seen)
 
 
-def is_work(entry: Entry) -> bool:
-    """Tell whether an entry is for every agent: how to work with the user, and when they are in."""
-    target = entry.target
-    if target.section in _WORK.get(target.place, ()):
-        return not _has_words(entry.text, "private")
-    return (
-        target.section in _MAY_TELL_OF_ABSENCE
-        and _has_words(entry.text, "away")
-        and not is_private(entry.text)
-    )
-
-
 def is_private(text: str) -> bool:
     """Tell whether a text seems to be about the user's health, family, money or tastes."""
     found = _words().find(text)
     if "private" in found or "user" not in found:
         return "private" in found
-    from hippod.extract.cues import (
-        Cue,
-        find_cues,  # imported here: most lines get by without
-    )
+    from hippod.extract.cues import Cue, find_cues  # imported here: most lines need none
 
     cues = find_cues(text).keys()
     is_taste = Cue.PREFERS in cues and cues.isdisjoint({Cue.STYLE, Cue.CRAFT})
     is_life = is_taste or not cues.isdisjoint({Cue.SENSITIVE, Cue.IDENTITY})
     return is_life or _private_topics().matches(text)
-
-
-@cache
-def _private_topics() -> "NeverList":
-    from hippod.guard.never import NeverList
-
-    return NeverList(("health", "finances", "religion", "relationships"))
 
 
 def covering(folder: Path, listed: Sequence[str]) -> Path | None:
@@ -264,6 +240,25 @@ def covering(folder: Path, listed: Sequence[str]) -> Path | None:
     # On Windows, `/` stands for whichever drive the folder is on.
     tops = listed_folders(folder.anchor if name == "/" else name for name in listed)
     return next((top for top in tops for place in places if place.is_relative_to(top)), None)
+
+
+def _is_work(entry: Entry) -> bool:
+    """Tell whether an entry is for every agent: how to work with the user, and when they are in."""
+    target = entry.target
+    if target.section in _WORK.get(target.place, ()):
+        return not _has_words(entry.text, "private")
+    return (
+        target.section in _MAY_TELL_OF_ABSENCE
+        and _has_words(entry.text, "away")
+        and not is_private(entry.text)
+    )
+
+
+@cache
+def _private_topics() -> "NeverList":
+    from hippod.guard.never import NeverList
+
+    return NeverList(("health", "finances", "religion", "relationships"))
 
 
 def _has_words(text: str, key: str) -> bool:

@@ -1,58 +1,54 @@
 """Read a log's items with their IDs, and turn the routed ones into statements."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from datetime import date
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-import msgspec
+from msgspec import Struct
 from msgspec.structs import replace
 
-from hippod.base.model import (
-    GENERAL,
-    MAX_ENTRY_CHARS,
-    EntryId,
-    Place,
-    Section,
-    Target,
-    Trust,
-    hippod_id,
-)
+from hippod.base.model import MAX_ENTRY_CHARS, EntryId, Place, Section, Target, Trust, hippod_id
 from hippod.cache.files import CachedFile
 from hippod.extract.items import Item, names_in, naming_the_user
 from hippod.extract.log import read_log
 from hippod.extract.route import Route, route
 from hippod.extract.tags import Tagged, read_tags
 from hippod.guard.finding import MASK
-from hippod.lang.text import bare, regex, short_hash, shorten
-from hippod.lang.words import has_chinese
+from hippod.lang.text import regex, short_hash, shorten
 from hippod.markdown.blocks import Document, Kind
 from hippod.markdown.entries import Entry
 from hippod.markdown.inline import as_entry_text
-from hippod.markdown.own_lines import BY_TOOL
-from hippod.memory import identity
-from hippod.memory.identity import project_key, twin_id
+from hippod.markdown.own_lines import BY_TOOL, is_prompt_comment
+from hippod.memory.comparing import belongs_elsewhere, is_on_timeline
+from hippod.memory.operations import Add, Operation, Reword
 from hippod.memory.project_names import ProjectNames
-from hippod.memory.sources import log_file, log_link
-from hippod.memory.view import Memory, is_durable
-from hippod.vault.receipts import Happened, ItemReceipt, LogReceipt
+from hippod.memory.sources import (
+    REMEMBER_TOPIC,
+    TWIN_SUFFIX,
+    item_id,
+    log_file,
+    log_link,
+    project_key,
+    sketch,
+    statement_digest,
+    twin_id,
+)
+from hippod.memory.view import TASK_SECTIONS, Memory
+from hippod.vault.receipts import ItemReceipt, LogReceipt
 
 IMPORTED = "imported"  # in the front matter of a log that `import` wrote
 STATEMENTS = "statements"  # its value, if the log holds what another tool remembers
 TIMELINE_ITEM = "timeline"
-REMEMBER_TOPIC = "remember"
 _UNTAGGED = Tagged("")
 _REMEMBER_LOG = regex(rf"[\d-]{{11}}{REMEMBER_TOPIC}(?:\.\w+)?\.md")
-_TASKS = (Section.NEXT_STEPS, Section.TODOS)
 
 
-@dataclass(frozen=True, slots=True)
-class Statement:
-    """An item that is meant for memory."""
+class Statement(Struct, frozen=True):
+    """A statement is an item on its way into memory, with the receipt that it would leave."""
 
     entry: Entry  # as it would be written
     receipt: ItemReceipt
-    project: str | None = None
+    project: str | None = None  # the one that it was said in
     tags: Tagged = _UNTAGGED
     curates: str = ""  # the log that the curator read, if its own log is only a companion
     imported: str = ""  # what its log holds, if `import` wrote it
@@ -62,61 +58,75 @@ class Statement:
         """Tell whether its tags say that it is meant for memory, and no guess."""
         return self.tags.is_firm and self.entry.trust is not Trust.F0
 
+    @property
+    def home(self) -> str | None:
+        """Return the project that its line will have. That of a deadline is its twin's."""
+        return self.project if self.twin() else self.entry.target.project
+
     def twin(self) -> "Statement | None":
         """Return a deadline's second line, which stands among its project's To-dos."""
-        if not (
-            self.project and self.entry.due and self.entry.target.section is Section.NEXT_STEPS
-        ):
+        is_deadline = self.entry.due and self.entry.target.section is Section.NEXT_STEPS
+        if not (is_deadline and self.project):
             return None
         target = Target(Place.PROJECT, Section.TODOS, self.project)
-        entry = msgspec.structs.replace(
-            self.entry, id=identity.twin_id(self.entry.id), target=target
-        )
-        item = self.receipt.item + identity.TWIN_SUFFIX
-        return Statement(entry, msgspec.structs.replace(self.receipt, item=item, entry=entry.id))
-
-
-def item_of(receipt: ItemReceipt) -> str:
-    """Return the ID of the item behind a receipt, also if the receipt is for its twin."""
-    return receipt.item.removesuffix(identity.TWIN_SUFFIX)
+        entry = replace(self.entry, id=twin_id(self.entry.id), target=target)
+        item = self.receipt.item + TWIN_SUFFIX
+        return Statement(entry, replace(self.receipt, item=item, entry=entry.id))
 
 
 class ReadLog:
-    """A log, as the guard passed it, with its items by ID."""
+    """This is a log as the guard passed it, with its items by ID.
+
+    `receipt` records how the log was last filed. One that has none yet gets it from `identify`.
+    """
 
     def __init__(
         self, memory: Memory, file: CachedFile, document: Document, known: LogReceipt | None
     ) -> None:
         self._memory = memory
         self._session = read_log(document)
+        self._projects = tuple(memory.projects())
+        self._names = ProjectNames(memory.ws, self._projects)
         self.file = file
         self.document = document
         self.day = file.day or memory.today
-        self._names = ProjectNames(memory.ws, self._projects)
+        self.receipt = known or LogReceipt("", "", "", self.day)
         declared = as_entry_text(self._session.project or "")
         named = self._names.canonical(declared) if declared else None
         self.project = named or self._names.of_log(file.path, file.topic)
         self.is_old = (memory.today - self.day).days > memory.ws.settings.short_term.days
         self.is_by_request = _REMEMBER_LOG.fullmatch(file.path.rpartition("/")[2]) is not None
-        self.id = known.log if known else ""
+        self.imported = document.front.get(IMPORTED, "")
         curated = document.front.get("curates", "")
         original = memory.ledger.log_at(curated) if curated else None
-        self.imported = document.front.get(IMPORTED, "")
-        self.is_companion = bool(curated) or self.imported == STATEMENTS  # and so no session
+        self.is_companion = bool(curated) or self.imported == STATEMENTS
         self.curates = original.log if original else ""
-        self.items = self._items_by_id(known.day if known else self.day)
+        self.items = self._items_by_id()
+
+    @property
+    def id(self) -> str:
+        """Return the ID by which the receipts know the log."""
+        return self.receipt.log
+
+    @property
+    def is_session(self) -> bool:
+        """Tell whether the log stands for a session of its own, and so belongs on the Timeline."""
+        return not (self.receipt.copy_of or self.is_by_request or self.is_companion)
 
     @property
     def timeline_id(self) -> EntryId:
-        """The ID of the log's line on the Timeline."""
+        """Return the ID of the log's line on the Timeline."""
         return hippod_id(short_hash(self.id, TIMELINE_ITEM))
 
     def item_ids(self) -> list[str]:
         """Return the items' IDs in order. A request that is made again stands there again."""
         if not self.is_by_request:
             return list(self.items)
-        ids = (identity.item_id(self._minted, x.text, x.done) for x in self._session.items)
-        return [item for item in ids if item in self.items]
+        return [item for item in map(self._id_of, self._session.items) if item in self.items]
+
+    def new_items(self) -> list[str]:
+        """Return the IDs of the items that the log has gained since it was last filed."""
+        return list(Counter(self.item_ids()) - Counter(self.receipt.item_ids))
 
     def came_by_tool(self, items: Sequence[str]) -> bool:
         """Tell whether an agent added one of these items with a tool call."""
@@ -125,36 +135,39 @@ class ReadLog:
         return any(self.items[item].line in lines for item in items)
 
     def identify(self, known: LogReceipt) -> None:
-        """Take the log's ID from its receipt. Renamed to another date, it keeps its items' IDs."""
-        self.id = known.log
+        """Give the log its first receipt. Renamed to another date, it keeps its items' IDs."""
+        self.receipt = known
         if known.day != self.day:
-            self.items = self._items_by_id(known.day)
+            self.items = self._items_by_id()
 
-    def route(self, item: Item) -> Route:
-        """Decide where in memory one of the log's items belongs."""
-        routed = route(item, self.day, self._projects, self.project)
+    def route(self, item: str) -> Route:
+        """Decide where in memory the item with this ID belongs."""
+        routed = route(self.items[item], self.day, self._projects, self.project)
         target, project = routed.target, routed.project and self._names.canonical(routed.project)
         if target and target.project:
-            target = msgspec.structs.replace(target, project=self._names.canonical(target.project))
-        return msgspec.structs.replace(routed, target=target, project=project)
+            target = replace(target, project=self._names.canonical(target.project))
+        return replace(routed, target=target, project=project)
 
-    def statement(self, item_id: str, routed: Route) -> Statement | None:
+    def statement(self, item: str, routed: Route) -> Statement | None:
         """Make the statement for a routed item, or None if the item stays in the log."""
-        text = _entry_text(routed.text)
+        source, text = self.items[item], _entry_text(routed.text)
         if routed.target is None or not text:
             return None
-        item = self.items[item_id]
-        entry = self._entry(hippod_id(item_id), text, routed.target)
-        done = False if routed.target.section in _TASKS else None
-        entry = msgspec.structs.replace(entry, trust=routed.trust, due=routed.due, done=done)
-        digests = (
-            identity.statement_digest(f"{text} {routed.due or ''}"),
-            identity.sketch(item.text),
+        entry = replace(
+            self._entry(hippod_id(item), text, routed.target),
+            trust=routed.trust,
+            due=routed.due,
+            done=False if routed.target.section in TASK_SECTIONS else None,
         )
-        block = identity.statement_digest(self._block_texts.get(item.line, ""))
-        receipt = ItemReceipt(self.id, item_id, entry.id, *digests, block)
-        tags = read_tags(item.text)
-        tags = msgspec.structs.replace(tags, effect=routed.effect, entry=routed.named)
+        receipt = ItemReceipt(
+            self.id,
+            item,
+            entry.id,
+            digest=statement_digest(f"{text} {routed.due or ''}"),
+            sketch=sketch(source.text),
+            block=statement_digest(self._block_texts.get(source.line, "")),
+        )
+        tags = replace(read_tags(source.text), effect=routed.effect, entry=routed.named)
         return Statement(entry, receipt, routed.project, tags, self.curates, self.imported)
 
     def timeline(self) -> Statement:
@@ -171,8 +184,19 @@ class ReadLog:
         return Statement(entry, ItemReceipt(self.id, TIMELINE_ITEM, entry.id))
 
     @cached_property
-    def _projects(self) -> Sequence[str]:
-        return tuple(self._memory.projects())
+    def _block_texts(self) -> dict[int, str]:
+        return {block.line: block.text for block in self.document.blocks}
+
+    def _id_of(self, item: Item) -> str:
+        return item_id(self.receipt.day, item.text, item.done)
+
+    def _items_by_id(self) -> dict[str, Item]:
+        """Give each item its ID, from its text as written, so that the profile cannot change it."""
+        written, by_id = self._session.items, {}
+        for before, item in zip(written, naming_the_user(written, self._user_names()), strict=True):
+            if MASK not in item.text:
+                by_id[self._id_of(before)] = item
+        return by_id
 
     def _user_names(self) -> list[str]:
         profile = self._memory.file(Place.PROFILE).entries()
@@ -181,80 +205,41 @@ class ReadLog:
             [entry.text for entry in profile if entry.target.section is Section.PREFERENCES],
         )
 
-    @cached_property
-    def _block_texts(self) -> dict[int, str]:
-        return {block.line: block.text for block in self.document.blocks}
-
-    def _items_by_id(self, minted: date) -> dict[str, Item]:
-        """Give each item its ID, from its text as written, so that the profile cannot change it."""
-        items, self._minted = self._session.items, minted
-        return {
-            identity.item_id(minted, written.text, written.done): item
-            for written, item in zip(items, naming_the_user(items, self._user_names()), strict=True)
-            if MASK not in item.text
-        }
-
     def _entry(self, entry_id: EntryId, text: str, target: Target) -> Entry:
         link = log_link(self._memory.ws.layout, self.file.path)
         if target.project:
-            target = msgspec.structs.replace(target, project=as_entry_text(target.project))
+            target = replace(target, project=as_entry_text(target.project))
         return Entry(id=entry_id, text=text, target=target, day=self.day, links=(link,))
+
+
+def item_of(receipt: ItemReceipt) -> str:
+    """Return the ID of the item behind a receipt, also if the receipt is for its twin."""
+    return receipt.item.removesuffix(TWIN_SUFFIX)
+
+
+def read_again(memory: Memory, file: CachedFile | None, known: LogReceipt | None) -> ReadLog | None:
+    """Read a log from the vault, or return None if it is gone or cannot be read."""
+    document = memory.ws.document(file.path) if file else None
+    if file is None or document is None:
+        return None
+    return ReadLog(memory, file, document, known)
 
 
 def reread(memory: Memory, receipt: ItemReceipt) -> Statement | None:
     """Read the statement behind a receipt from its log again, or None if it is gone."""
-    known, file = memory.ledger.log(receipt.log), log_file(memory.ws, receipt.log)
-    document = memory.ws.document(file.path) if file else None
-    if known is None or file is None or document is None:
-        return None
-    log = ReadLog(memory, file, document, known)
-    if receipt.item == TIMELINE_ITEM:
+    known, item = memory.ledger.log(receipt.log), item_of(receipt)
+    log = read_again(memory, log_file(memory.ws, receipt.log), known) if known else None
+    if log and item == TIMELINE_ITEM:
         return log.timeline()
-    item = log.items.get(item_of(receipt))
-    statement = log.statement(item_of(receipt), log.route(item)) if item else None
-    return statement.twin() if statement and item_of(receipt) != receipt.item else statement
-
-
-def _entry_text(text: str) -> str:
-    safe = as_entry_text(text)
-    return (
-        safe if len(safe) <= MAX_ENTRY_CHARS else as_entry_text(shorten(safe, MAX_ENTRY_CHARS - 2))
-    )
-
-
-def project_of(memory: Memory, entry: Entry) -> str | None:
-    """Return an entry's project. That of a deadline is the one whose To-dos have its twin."""
-    if entry.target.section is Section.NEXT_STEPS and entry.due:
-        entry = memory.get(twin_id(entry.id)) or entry
-    return entry.target.project
-
-
-def home_of(statement: Statement) -> str | None:
-    """Return the project that a statement's line will have."""
-    return statement.project if statement.twin() else statement.entry.target.project
-
-
-def differ(first: str | None, second: str | None) -> bool:
-    """Tell whether these are two projects, rather than one, or one and none."""
-    return bool(first and second) and first != second and bare(first or "") != bare(second or "")
-
-
-def belongs_elsewhere(memory: Memory, entry_id: str, project: str | None) -> bool:
-    """Tell whether an entry, present or gone, is known to be another project's."""
-    if project is None:
-        return False
-    if entry := memory.get(entry_id):
-        return differ(project_of(memory, entry), project)
-    filed = memory.ledger.latest(entry_id, Happened.FILED)
-    # A log that leaves its project unsaid may well speak of the one where the line was deleted.
-    if filed is None or not filed.other or project == GENERAL:
-        return False
-    return any(project_key(p) == filed.other and differ(p, project) for p in memory.projects())
+    if log is None or item not in log.items:
+        return None
+    statement = log.statement(item, log.route(item))
+    return statement.twin() if statement and item != receipt.item else statement
 
 
 def with_own_id(memory: Memory, statement: Statement) -> Statement:
     """Give a statement an ID of its own if another project said the same on the same day."""
-    entry, project = statement.entry, home_of(statement)
+    entry, project = statement.entry, statement.home
     if not belongs_elsewhere(memory, entry.id, project):
         return statement
     own = hippod_id(short_hash(entry.id, project_key(project)))
@@ -262,19 +247,37 @@ def with_own_id(memory: Memory, statement: Statement) -> Statement:
     return Statement(replace(entry, id=own), receipt, statement.project)
 
 
-def is_exception(first: Entry, second: Entry) -> bool:
-    """Tell whether one is a project's line, and the other how things are done everywhere else.
+def update_timeline(memory: Memory, log: ReadLog) -> Iterator[Operation]:
+    """Add the log's Timeline line once, and keep it in step while nobody touches it."""
+    entry = memory.get(log.timeline_id)
+    if entry and memory.owns(entry):
+        yield Reword(log.timeline().entry)
+    elif not (entry or log.is_old or memory.ledger.history(log.timeline_id)):
+        statement = log.timeline()
+        is_needless = is_on_timeline(memory, statement.entry) or _adds_nothing(memory, log)
+        if memory.can_write(Place.SHORT_TERM) and not is_needless:
+            yield Add(statement.entry, statement.receipt)
 
-    "This repo uses yarn" does not contradict "Prefers npm".
+
+def _adds_nothing(memory: Memory, log: ReadLog) -> bool:
+    """Tell whether a log holds captured prompts, and its day is on the Timeline already.
+
+    Its line would only say that there was a conversation, which the agent's own log may describe.
     """
-    own, usual = (first, second) if first.target.project else (second, first)
-    if own.target.project in (None, GENERAL) or not is_durable(usual.target.place):
+    comments = (block.text for block in log.document.blocks if block.kind is Kind.COMMENT)
+    if not any(map(is_prompt_comment, comments)):
         return False
-    is_fact = (usual.target.place, usual.target.section) == (Place.LONG_TERM, Section.FACTS)
-    return not is_fact and not names(usual.text, own.target.project)
+    entries = memory.file(Place.SHORT_TERM).entries()
+    return any(e.target.section is Section.TIMELINE and e.day == log.day for e in entries)
 
 
-def names(text: str, project: str | None) -> bool:
-    """Tell whether a text has the project's name in it."""
-    edge = "" if has_chinese(text) else " "
-    return bool(project) and f"{edge}{bare(project or '')}{edge}" in f" {bare(text)} "
+def _entry_text(text: str) -> str:
+    safe = as_entry_text(text)
+    if len(safe) <= MAX_ENTRY_CHARS:
+        return safe
+    return as_entry_text(shorten(safe, MAX_ENTRY_CHARS - 2))
+
+
+# Until the importers have moved.
+from hippod.memory.comparing import differ as differ  # noqa
+from hippod.memory.comparing import project_of as project_of  # noqa

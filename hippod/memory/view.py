@@ -1,9 +1,8 @@
 """Read the memory: its entries, their kinds, who owns them, and the receipts behind them."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from datetime import date, timedelta
 from functools import lru_cache
-from typing import Protocol
 
 from msgspec.structs import replace
 
@@ -15,12 +14,11 @@ from hippod.lang.text import bare
 from hippod.markdown import patch
 from hippod.markdown.blocks import split_lines
 from hippod.markdown.entries import Entry
-from hippod.markdown.memory_file import MemoryFile
+from hippod.markdown.memory_file import FileView, MemoryFile
 from hippod.match.sentences import Candidates
-from hippod.memory import project_names
-from hippod.memory.intake import guarded_memory_file, screened_memory, topic_keywords
-from hippod.memory.notes import Retired
-from hippod.memory.sources import is_untouched, log_link, sources_of
+from hippod.memory.intake import topic_keywords
+from hippod.memory.project_names import cached_pages, note_name
+from hippod.memory.sources import Retired, is_untouched, log_link, sources_of
 from hippod.memory.workspace import Workspace
 from hippod.vault.receipts import Happened
 
@@ -28,26 +26,8 @@ TASK_SECTIONS = (Section.NEXT_STEPS, Section.TODOS)
 _AHEAD = timedelta(days=1)  # a log's author may be in a time zone where it is tomorrow
 
 
-class FileView(Protocol):
-    """The part of a `MemoryFile` that cannot change it. The methods are described there."""
-
-    path: str
-    place: Place
-    conflict_lines: list[int]
-
-    def entries(self) -> Iterator[Entry]: ...
-    def by_others(self) -> list[Entry]: ...
-    def lines(self) -> list[str]: ...
-    def size(self) -> int: ...
-    def project_sizes(self) -> dict[str, int]: ...
-    def page_links(self) -> dict[str, str]: ...
-    def projects(self) -> list[str]: ...
-    def heading_above(self, entry: Entry) -> str: ...
-    def project_heading(self, project: str) -> str: ...
-
-
 class Memory:
-    """A read-only view of the memory files. It shows each operation as soon as it is applied.
+    """This is a read-only view of the memory files. It shows each operation once it is applied.
 
     A project's page is read when it is first asked for. `entries` and `files` ask for them all,
     so a save uses `entries_of`, `near` and `get`.
@@ -60,11 +40,11 @@ class Memory:
         self.retired = Retired(ws)
         self.unread: set[str] = set()  # their content is unknown, not empty
         self._files: dict[str, MemoryFile] = {}
-        self._read: dict[str, list[str] | None] = {}
-        self._locked: dict[str, Problem] = {}
+        self._read: dict[str, list[str] | None] = {}  # each file as it is on disk
+        self._locked: dict[str, Problem] = {}  # why a file cannot be changed now
         self._owned: dict[str, bool] = {}
         self._candidates: dict[str, Candidates[str]] = {}  # by project, as `bare` spells it
-        self._cached_pages = {page.path: page for page in project_names.cached_pages(ws)}
+        self._cached_pages = {page.path: page for page in cached_pages(ws)}
         self._pages = {path: page.topic for path, page in self._cached_pages.items() if page.topic}
         for path in ws.layout.memory_files():
             self._open(path)
@@ -74,7 +54,7 @@ class Memory:
 
     @property
     def files(self) -> dict[str, FileView]:
-        """The memory files and the projects' pages, by path."""
+        """Return the memory files and the projects' pages, by path."""
         paths = (*self.ws.layout.memory_files(), *sorted(self._pages))
         return {path: self._open(path) for path in paths}
 
@@ -178,6 +158,10 @@ class Memory:
         days = (entry.day, *map(first_date, entry.links))
         return [day for day in days if day and day <= latest + _AHEAD]
 
+    def was_said_after(self, entry: Entry, day: date) -> bool:
+        """Tell whether the entry has a source that is later than the day."""
+        return any(said > day for said in self.days_said(entry))
+
     def line_after(self, path: str, line: int) -> int:
         """Return the number that a line, as it was read, will have once the draft is saved."""
         if not line or path not in self._files:
@@ -203,11 +187,9 @@ class Memory:
         return self._candidates[key]
 
     def _open(self, path: str) -> MemoryFile:
-        if path not in self._files:
-            self._load(path)
-        return self._files[path]
-
-    def _load(self, path: str) -> None:
+        """Return a file, which is read at first use. One that must not be changed is locked."""
+        if path in self._files:
+            return self._files[path]
         fault, text = None, None
         try:
             text = self.ws.text(path)
@@ -217,17 +199,15 @@ class Memory:
             self.unread.add(path)
         self._read[path] = None if text is None else split_lines(text)
         if text is None:
-            text = (
-                ""
-                if self.ws.layout.is_project_page(path)
-                else f"# {project_names.note_name(path)}\n"
-            )
+            text = "" if self.ws.layout.is_project_page(path) else f"# {note_name(path)}\n"
         self._parse(path, text)
         if fault := fault or self._files[path].fault:
             self._locked[path] = Problem(path, fault)
+        return self._files[path]
 
     def _parse(self, path: str, text: str) -> None:
-        file = guarded_memory_file(self.ws, path, text, screened_memory(self.ws.gate, text))
+        """Let a text stand for a file, and note whether it is a project's page."""
+        file = self.ws.memory_file(path, text)
         if path in self._files:
             self._candidates.clear()
         self._files[path] = file
@@ -240,11 +220,6 @@ class Memory:
 def is_in_project(entry: Entry, project: str | None) -> bool:
     """Tell whether an entry stands in this project, however it is spelled, or like None in none."""
     return _key(entry.target.project) == _key(project)
-
-
-@lru_cache(maxsize=1024)
-def _key(project: str | None) -> str:
-    return bare(project or "")
 
 
 def is_compared(entry: Entry) -> bool:
@@ -286,3 +261,9 @@ def is_open_to_agents(entry: Entry) -> bool:
 def is_preamble(line: Entry) -> bool:
     """Tell whether a line is prose that stands in no known section and in no project."""
     return not line.id and line.target.section is Section.OTHER and not line.target.project
+
+
+@lru_cache(maxsize=1024)
+def _key(project: str | None) -> str:
+    """Return what is equal for all spellings of a project's heading."""
+    return bare(project or "")

@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, tzinfo
-from functools import cached_property, wraps
+from functools import cached_property, lru_cache, partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
@@ -25,6 +25,7 @@ from hippod.config.settings import Settings, load_settings
 from hippod.lang import packs
 from hippod.lang.locale import check_locale, find_zone
 from hippod.lang.text import short_hash
+from hippod.markdown.blocks import Document, split_lines
 from hippod.memory import profile
 from hippod.memory.profile import KeptList, Profile
 from hippod.search import passages, terms
@@ -34,8 +35,8 @@ from hippod.vault.layout import find_vault, open_layout
 from hippod.vault.reader import MEGABYTE, read_note
 
 if TYPE_CHECKING:
-    from hippod.guard.gate import Gate
-    from hippod.markdown.blocks import Document
+    from hippod.guard.gate import Gate, Screened
+    from hippod.markdown.memory_file import MemoryFile
     from hippod.meaning.asking import Meaning
     from hippod.vault.writer import Writer
 
@@ -128,7 +129,28 @@ class Workspace:
         note = read_note(self.layout.locate(path), path, self.size_limit, settled=True)
         return note.text if note else None
 
-    def document(self, path: str) -> "Document | None":
+    def lines(self, path: str) -> list[str] | None:
+        """Read a note's lines as they are on disk, or None if there is none. Raises FileError."""
+        text = self.text(path)
+        return None if text is None else split_lines(text)
+
+    def memory_file(self, path: str, text: str) -> "MemoryFile":
+        """Parse a memory file, with its secrets masked and its barred lines marked."""
+        from hippod.markdown.memory_file import MemoryFile
+
+        layout, screened = self.layout, screened_memory(self.gate, text)
+        barred = {}
+        for block in screened.document.blocks:
+            if block.barred:
+                barred.update(dict.fromkeys(range(block.line, block.end + 1), block.barred))
+        masked = self.gate.mask(text) if screened.findings else None
+        place, page_of = layout.memory_files().get(path, Place.PROJECT), None
+        if layout.is_project_page(path):  # without a title, its name gives the project
+            name = path.rpartition("/")[2].removesuffix(".md")
+            page_of = name.partition("-")[2] or name
+        return MemoryFile(path, place, text, layout.language, masked, barred, page_of)
+
+    def document(self, path: str) -> Document | None:
         """Read a note through the guard, or None if it is missing or cannot be read."""
         try:
             text = self.text(path)
@@ -151,7 +173,9 @@ class Workspace:
         from hippod.vault.writer import Writer
 
         # The gate is looked up for each line, since it is replaced when the profile changes.
-        return Writer(self.layout, self.folders.state, self.size_limit, self._allows)
+        return Writer(
+            self.layout, self.folders.state, self.size_limit, lambda x: self.gate.allows(x)
+        )
 
     @cached_property
     def meaning(self) -> "Meaning":
@@ -192,7 +216,7 @@ class Workspace:
         with self.lock.held(patience):
             self._in_action, self.is_read_only = True, False
             try:
-                return self._run_mending(action)
+                return self._run_on_sound_cache(action)
             except sqlite3.OperationalError as error:
                 cause = f"The cache {self.cache_file} cannot be used: {error}."
                 raise _CacheError(cause, "Check that its disk has room and is writable.") from None
@@ -235,7 +259,7 @@ class Workspace:
         self._use(database.copy_in_memory(self.cache_file))
         self._in_action = self.is_read_only = True
         try:
-            return self._run_mending(action)
+            return self._run_on_sound_cache(action)
         finally:
             self._in_action = False
 
@@ -252,10 +276,8 @@ class Workspace:
                 raise
             return bytes(32)  # no fingerprint made with it is ever stored
 
-    def _allows(self, line: str) -> bool:
-        return self.gate.allows(line)
-
-    def _run_mending(self, action: Callable[[], R]) -> R:
+    def _run_on_sound_cache(self, action: Callable[[], R]) -> R:
+        """Run an action, and once more on a new cache if the old one turns out damaged."""
         try:
             self.prepare()
             return action()
@@ -267,6 +289,7 @@ class Workspace:
         return action()
 
     def _read_basis(self) -> None:
+        """Sum up all that the cache and the gate depend on besides the vault's notes."""
         if not self.layout.locate(self.layout.memory).is_dir():
             open_layout(self.layout.root, self.settings)  # raises, with the reason
         if self._in_action:
@@ -280,23 +303,15 @@ class Workspace:
             self.__dict__.pop("gate", None)
 
     def _read_profile(self) -> None:
+        """Read the profile, and work out the do-not-record list that is in force."""
         self.profile = profile.read_profile(self.layout, self.size_limit)
         kept = profile.load_kept_list(self.folders.state)
-        is_readable = self.profile.has_list and not self.profile.is_torn
-        if kept is None and not (is_readable or self.profile.listed) and self._may_have_had_list():
-            raise profile.unknown_list_error(self.layout)
+        if kept is None:
+            profile.require_known_list(self.profile, self.layout, self.cache_file)
         self.never = profile.follow_list(kept or KeptList(), self.profile)
         if self.never != kept and self._in_action:
             with suppress(OSError):  # a full disk must not stop a reader
                 profile.save_kept_list(self.folders.state, self.never)
-
-    def _may_have_had_list(self) -> bool:
-        """Tell whether a list barred anything, on a device that does not remember one."""
-        if label := devices.read_label(self.layout):
-            return label.has_list
-        # The first release left no label, but a list matches itself, and its cache shows that.
-        barred = files.barred_any_in(self.cache_file, self.layout.places[Place.PROFILE])
-        return self.receipts_file.exists() if barred is None else barred
 
     def _connect(self) -> bool:
         """Open the cache, and tell whether it fits. Another process may have replaced the file."""
@@ -317,6 +332,12 @@ class Workspace:
         passages.create_tables(self.db)
 
 
+@lru_cache(maxsize=8)  # a pass reads the memory files that the last one took in
+def screened_memory(gate: "Gate", text: str) -> "Screened":
+    """Put the text of a memory file through the guard."""
+    return gate.screen(text)
+
+
 def action(
     function: Callable[Concatenate[Workspace, P], R],
 ) -> Callable[Concatenate[Workspace, P], R]:
@@ -324,7 +345,7 @@ def action(
 
     @wraps(function)
     def locked(ws: Workspace, /, *args: P.args, **kwargs: P.kwargs) -> R:
-        return ws.run(lambda: function(ws, *args, **kwargs))
+        return ws.run(partial(function, ws, *args, **kwargs))
 
     return locked
 

@@ -1,7 +1,7 @@
 import pytest
 
 from hippod.base.git import repository_around
-from hippod.memory.arrivals import project_for
+from hippod.memory.sharing import project_for
 from hippod.memory.workspace import Options
 from tests.repositories import repository, worktree
 
