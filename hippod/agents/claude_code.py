@@ -48,8 +48,6 @@ class _ClaudeParser(TranscriptParser):
     `read UUID`, each message that was read; and `chained`, once any record has named its parent.
     """
 
-    markers = (b'"user"', b'"assistant"', b'"queued_command"')
-
     @staticmethod
     def recognises(record: Record) -> bool:
         kind = string(record, "type")

@@ -52,18 +52,6 @@ class _CodexParser(TranscriptParser):
     that is running; and `event` and `length`, the kind and the size of the last prompt's event.
     """
 
-    markers = (
-        b'"user',
-        b'"assistant"',
-        b'"agent_message"',
-        b'_call"',
-        b'"item_completed"',
-        b'"session_meta"',
-        b'"task_',
-        b'"thread_rolled_back"',
-        b'"turn_',
-    )
-
     def __init__(self, conversation: Conversation, path: str) -> None:
         super().__init__(conversation, path)
         self._notes = conversation.notes

@@ -19,8 +19,6 @@ _STAMP = (
 class _CursorParser(TranscriptParser):
     """This parser reads a transcript. Its records have no IDs, and its file names the session."""
 
-    markers = (b'"user"', b'"assistant"')
-
     @staticmethod
     def recognises(record: Record) -> bool:
         if "type" in record:

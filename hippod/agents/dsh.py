@@ -27,8 +27,6 @@ _DOCUMENT_END = r"(?m)^\.\.\.[ \t]*+$"
 class _HarnessParser(TranscriptParser):
     """This parser reads a session log of the harness."""
 
-    markers = (b'"user/message"', b'"assistant/message"', b'"session"')
-
     @staticmethod
     def recognises(record: Record) -> bool:
         if record.get("type") == "session":

@@ -24,8 +24,6 @@ _ATTACHED = "--- Content from referenced files ---"
 class _GeminiParser(TranscriptParser):
     """This parser reads a transcript. Its notes hold the line of each message, by its ID."""
 
-    markers = (b'"user"', b'"gemini"', b'"projectHash"', b'"$rewindTo"')
-
     @staticmethod
     def recognises(record: Record) -> bool:
         return "sessionId" in record and "projectHash" in record

@@ -12,13 +12,12 @@ import sys
 import zlib
 from collections.abc import Iterator
 from io import BufferedIOBase, BufferedReader
-from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct
 
 from hippod.agents import AGENTS
-from hippod.agents.turns import Conversation, LeftOut, TranscriptParser, Turn, decode
+from hippod.agents.turns import Conversation, LeftOut, Record, TranscriptParser, Turn, decode
 from hippod.base.errors import FileError
 
 if sys.version_info >= (3, 14):
@@ -173,20 +172,27 @@ def _decompressed(file: BufferedReader) -> BufferedIOBase:
 
 
 def _read(lines: _TranscriptLines, path: Path) -> Transcript:
-    """Give the lines to the parser that the bookmark names, or else to one that knows them."""
-    remaining = iter(lines)
-    known = lines.start.conversation
-    parser: TranscriptParser | None
+    """Give the records to the parser that the bookmark names, or to the first that knows one."""
+    known, parser = lines.start.conversation, None
     if known and known.agent in AGENTS:
         parser = AGENTS[known.agent].parser(copy.deepcopy(known), str(path))
-    else:
-        parser = _recognise(remaining, lines, path)
-    if parser is None:
-        return Transcript(Conversation(), Bookmark())
-    for line in remaining:
-        parser.line = lines.number
-        if not _offer(line, parser):
+    count = 0
+    for count, line in enumerate(lines, 1):
+        record = decode(line)
+        if record is None:
             lines.unread[lines.number] = LeftOut.DAMAGED
+        elif parser is None:
+            parser = _parser_for(record, path)
+        if parser and record is not None:
+            parser.line = lines.number
+            parser.take(record)
+        elif parser is None and count == _LINES_TO_RECOGNISE:
+            break
+    if parser is None:
+        begun = bytes(lines.unfinished).removeprefix(_BOM).lstrip()
+        if count or lines.unread or begun[:1] not in (b"", b"{"):
+            raise _unknown_format(path)
+        return Transcript(Conversation(), Bookmark())  # its first line is still being written
     return Transcript(
         conversation=parser.conversation,
         bookmark=lines.bookmark(parser.conversation),
@@ -197,35 +203,14 @@ def _read(lines: _TranscriptLines, path: Path) -> Transcript:
     )
 
 
-def _recognise(
-    remaining: Iterator[bytes], lines: _TranscriptLines, path: Path
-) -> TranscriptParser | None:
-    """Return a parser that has taken the first record of a known shape; None in an empty file."""
-    is_empty = True
-    for line in islice(remaining, _LINES_TO_RECOGNISE):
-        is_empty, record = False, decode(line)
-        if record is None:
-            lines.unread[lines.number] = LeftOut.DAMAGED
-            continue
-        for agent in AGENTS.values():
-            if agent.parser.recognises(record):
-                parser = agent.parser(Conversation(agent.name), str(path))
-                parser.line = lines.number
-                parser.take(record)
-                return parser
-    begun = bytes(lines.unfinished).removeprefix(_BOM).lstrip()
-    if is_empty and not lines.unread and begun[:1] in (b"", b"{"):
-        return None
+def _parser_for(record: Record, path: Path) -> TranscriptParser | None:
+    for agent in AGENTS.values():
+        if agent.parser.recognises(record):
+            return agent.parser(Conversation(agent.name), str(path))
+    return None
+
+
+def _unknown_format(path: Path) -> FileError:
     *others, last = (agent.title for agent in AGENTS.values())
     cause = f"This is not a transcript of {', '.join(others)} or {last}."
-    raise FileError(str(path), cause, "Name one of their .jsonl files, plain or compressed.")
-
-
-def _offer(line: bytes, parser: TranscriptParser) -> bool:
-    """Give the line to the parser if it may matter. Return False if the line is damaged."""
-    if not any(marker in line for marker in parser.markers):
-        return line.startswith(b"{") and line.endswith(b"}")
-    record = decode(line)
-    if record is not None:
-        parser.take(record)
-    return record is not None
+    return FileError(str(path), cause, "Name one of their .jsonl files, plain or compressed.")

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from datetime import UTC, datetime
 from enum import StrEnum
-from typing import Any, ClassVar
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -66,8 +66,6 @@ class Conversation(Struct):
 
 class TranscriptParser(ABC):
     """A parser collects turns and replies from the records of one format, given in order."""
-
-    markers: ClassVar[tuple[bytes, ...]]  # a line with none of them is not worth decoding
 
     def __init__(self, conversation: Conversation, path: str) -> None:
         self.conversation = conversation

@@ -19,7 +19,7 @@ from hippod.importing.bringing import FOLLOWED, Brought, bring, is_hedged, start
 from hippod.importing.finding import (
     CONVERSATIONS,
     SOURCES,
-    Findings,
+    ImportPlan,
     NewPieces,
     find,
     is_for_capture,
@@ -63,27 +63,27 @@ def import_command(
     ws = call.open()
     if paths and not dry_run and all(is_for_capture(ws, path) for path in paths):
         return _import_transcripts(call, ws, paths)
-    findings = find(ws, paths, only)
-    has_failed = bool(findings.problems) and not findings
-    listed = [_as_json(ws, found) for found in findings.found.values()]
-    result = {"found": listed, "imported": [], "changed": [], "problems": findings.problems}
+    plan = find(ws, paths, only)
+    has_failed = bool(plan.problems) and not plan
+    listed = [_as_json(ws, found) for found in plan.found.values()]
+    result = {"found": listed, "imported": [], "changed": [], "problems": plan.problems}
     if dry_run or not (yes or is_interactive()):
-        advice = "Nothing was imported." if findings else "Nothing new was found."
-        if findings and not dry_run:
+        advice = "Nothing was imported." if plan else "Nothing new was found."
+        if plan and not dry_run:
             advice += " `--yes` accepts all of it, and `--dry-run` lists all of it."
-        call.show(result, [*_findings_lines(ws, findings, whole=dry_run), advice])
-        tell_problems(findings.problems)
-        return int(has_failed or (bool(findings) and not dry_run))
+        call.show(result, [*_plan_lines(ws, plan, whole=dry_run), advice])
+        tell_problems(plan.problems)
+        return int(has_failed or (bool(plan) and not dry_run))
     offered = [name for name in FOLLOWED if _can_follow(ws, name) and (not only or name in only)]
-    lines = list(_findings_lines(ws, findings)) if yes else []
+    lines = list(_plan_lines(ws, plan)) if yes else []
     if not yes:
-        declined = choose_sources(ws, findings)
+        declined = choose_sources(ws, plan)
         offered = [name for name in offered if name not in declined]
-        conversations = conversations or _wants_chats(findings)
-    brought = bring(ws, findings, chats=conversations)
+        conversations = conversations or _wants_chats(plan)
+    brought = bring(ws, plan, chats=conversations)
     problems = brought.problems
     lines += [*_left_out_lines(brought), brought.summary]
-    if not conversations and _chats(findings):
+    if not conversations and _chats(plan):
         lines.append("An export's conversations come along only with `--conversations`.")
     if offered and not (paths or no_follow) and (yes or _wants_following(offered)):
         start_following(call.options, offered)
@@ -95,10 +95,10 @@ def import_command(
     return int(has_failed)
 
 
-def choose_sources(ws: Workspace, findings: Findings) -> list[str]:
+def choose_sources(ws: Workspace, plan: ImportPlan) -> list[str]:
     """Show each source and ask about it. Take out those that the user declines, and name them."""
     declined = []
-    for name, found in list(findings.found.items()):
+    for name, found in list(plan.found.items()):
         for line in _source_lines(ws, found):
             tell(line)
         question = "Import it? Yes confirms its entries. [y]es, [n]o, [l]ist all"
@@ -110,14 +110,16 @@ def choose_sources(ws: Workspace, findings: Findings) -> list[str]:
                 tell("\n".join(_source_lines(ws, found, whole=True)))
         if answer == "n":
             declined.append(name)
-            del findings.found[name]
+            del plan.found[name]
     return declined
 
 
 def _counts(found: NewPieces) -> str:
     """Say in one line how much a source has that is new."""
     numbers = {
-        "statement": sum(not claim.is_detail for claim in found.claims.values()),
+        "statement": sum(
+            not recollection.is_detail for recollection in found.recollections.values()
+        ),
         "dated note": len(found.diaries),
         "conversation": found.conversations,
     }
@@ -125,8 +127,8 @@ def _counts(found: NewPieces) -> str:
     return f"{found.source.title}: {', '.join(parts) or 'nothing new'}"
 
 
-def _findings_lines(ws: Workspace, findings: Findings, whole: bool = False) -> Iterator[str]:
-    for found in findings.found.values():
+def _plan_lines(ws: Workspace, plan: ImportPlan, whole: bool = False) -> Iterator[str]:
+    for found in plan.found.values():
         yield from _source_lines(ws, found, whole)
 
 
@@ -144,12 +146,17 @@ def _source_lines(ws: Workspace, found: NewPieces, whole: bool = False) -> Itera
 
 def _texts(ws: Workspace, found: NewPieces) -> Iterator[str]:
     """Yield a line for each piece, with its day and where it was learned."""
-    for claim in found.claims.values():
-        if not claim.is_detail:
-            home = claim.home.name if isinstance(claim.home, Path) else claim.home
-            notes = (None if claim.about_user else home, "unsure" if is_hedged(claim) else None)
+    for recollection in found.recollections.values():
+        if not recollection.is_detail:
+            home = (
+                recollection.home.name if isinstance(recollection.home, Path) else recollection.home
+            )
+            notes = (
+                None if recollection.about_user else home,
+                "unsure" if is_hedged(recollection) else None,
+            )
             marks = "".join(f"[{ws.gate.censor(note)}] " for note in notes if note)
-            yield f"{claim.day}  {marks}{claim.text}"
+            yield f"{recollection.day}  {marks}{recollection.text}"
     for diary in found.diaries:
         telling = (x.strip("#-* ") for x in diary.lines if x and not x.startswith("##"))
         yield f"{diary.day}  {next((x for x in telling if x != str(diary.day)), '')}"
@@ -163,7 +170,9 @@ def _texts(ws: Workspace, found: NewPieces) -> Iterator[str]:
 def _as_json(ws: Workspace, found: NewPieces) -> dict[str, object]:
     return {
         "source": found.source.name,
-        "statements": sum(not claim.is_detail for claim in found.claims.values()),
+        "statements": sum(
+            not recollection.is_detail for recollection in found.recollections.values()
+        ),
         "notes": len(found.diaries),
         "conversations": found.conversations,
         "barred": found.barred.total(),
@@ -172,15 +181,15 @@ def _as_json(ws: Workspace, found: NewPieces) -> dict[str, object]:
     }
 
 
-def _chats(findings: Findings) -> int:
+def _chats(plan: ImportPlan) -> int:
     """Count the conversations in chat apps' exports, which come along only when asked for."""
-    found = findings.found.values()
+    found = plan.found.values()
     return sum(each.conversations for each in found if each.source is not CONVERSATIONS)
 
 
-def _wants_chats(findings: Findings) -> bool:
-    question = f"Also make logs of the export's {counted(_chats(findings), 'conversation')}?"
-    return bool(_chats(findings)) and click.confirm(question, err=True)
+def _wants_chats(plan: ImportPlan) -> bool:
+    question = f"Also make logs of the export's {counted(_chats(plan), 'conversation')}?"
+    return bool(_chats(plan)) and click.confirm(question, err=True)
 
 
 def _can_follow(ws: Workspace, name: str) -> bool:

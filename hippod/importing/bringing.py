@@ -28,7 +28,7 @@ from hippod.extract.typed import Sign, signs
 from hippod.importing import agent_files
 from hippod.importing.finding import (
     CONVERSATIONS,
-    Findings,
+    ImportPlan,
     NewPieces,
     keys_file,
     naming_problems,
@@ -79,17 +79,17 @@ class Brought(Struct):
 
 
 @action
-def bring(ws: Workspace, findings: Findings, *, chats: bool = False) -> Brought:
-    """Import the findings as the user's word, in one step of `undo`.
+def bring(ws: Workspace, plan: ImportPlan, *, chats: bool = False) -> Brought:
+    """Import the plan's pieces as the user's word, in one step of `undo`.
 
     The conversations of exports come along only with `chats`.
     """
     if not _unfiled_imports(ws):  # otherwise this goes on with an import that was interrupted
         reconcile(ws)
     first, before = ws.writer.journal.next_number(), {entry.id for entry in cached_entries(ws)}
-    brought = Brought(problems=[*findings.problems])
-    _write(ws, findings, confirmed=True)
-    for found in findings.found.values():
+    brought = Brought(problems=[*plan.problems])
+    _write(ws, plan, confirmed=True)
+    for found in plan.found.values():
         if chats or found.source is CONVERSATIONS:
             _capture(ws, found, brought)
     logs = _unfiled_imports(ws)
@@ -121,18 +121,18 @@ def followed_files(ws: Workspace) -> dict[Path, tuple[int, int]]:
 def follow(ws: Workspace, paths: list[Path]) -> list[Problem]:
     """Log the new lines of followed files, as the agent's notes or as guesses."""
     sources = _followed(ws)
-    findings = read_files(ws, [(sources[x], File(ws, x)) for x in paths if x in sources])
-    _write(ws, findings, confirmed=False)
-    return findings.problems
+    plan = read_files(ws, [(sources[x], File(ws, x)) for x in paths if x in sources])
+    _write(ws, plan, confirmed=False)
+    return plan.problems
 
 
-def is_hedged(claim: Recollection) -> bool:
-    """Tell whether a claim stays a guess even when the user accepts the list."""
-    cues = meant_cues(claim.text)
+def is_hedged(recollection: Recollection) -> bool:
+    """Tell whether a recollection stays a guess even when the user accepts the list."""
+    cues = meant_cues(recollection.text)
     present = [cue for cue in (Cue.HEDGE, Cue.MAYBE, Cue.RULE, Cue.CONDITION) if cue in cues]
     first = min(present, key=lambda cue: cues[cue], default=None)
     # In "Ask before you delete what may be needed", the doubt is part of a firm rule.
-    return claim.is_guess or first in (Cue.HEDGE, Cue.MAYBE)
+    return recollection.is_guess or first in (Cue.HEDGE, Cue.MAYBE)
 
 
 def _followed(ws: Workspace) -> dict[Path, Source]:
@@ -176,15 +176,15 @@ def _capture(ws: Workspace, found: NewPieces, brought: Brought) -> None:
     brought.problems += [problem for problem in problems if problem not in brought.problems]
 
 
-def _write(ws: Workspace, findings: Findings, *, confirmed: bool) -> None:
-    """Write claims and diaries into logs, and note their keys so that none comes again."""
+def _write(ws: Workspace, plan: ImportPlan, *, confirmed: bool) -> None:
+    """Write recollections and diaries into logs, and note their keys so that none comes again."""
     project_of = cache(lambda home: _project(ws, home))
     device = f".{this_device().id}" if other_writer(ws) else ""
-    for name, found in findings.found.items():
+    for name, found in plan.found.items():
         by_day: dict[date, list[str]] = {}
-        for claim in found.claims.values():
-            line = _line(claim, project_of(claim.home), confirmed=confirmed)
-            by_day.setdefault(claim.day, []).append(line)
+        for recollection in found.recollections.values():
+            line = _line(recollection, project_of(recollection.home), confirmed=confirmed)
+            by_day.setdefault(recollection.day, []).append(line)
         for day, lines in by_day.items():
             stem = f"{ws.layout.sessions}/{day}-import-{name}"
             log = _unfiled_name(ws, stem, device)
@@ -194,7 +194,7 @@ def _write(ws: Workspace, findings: Findings, *, confirmed: bool) -> None:
             log = f"{ws.layout.sessions}/{diary.day}-import-{name}-{mark}{device}.md"
             front = {"title": _topic(diary) or name, "project": project_of(diary.home)}
             _append(ws, log, {**front, IMPORTED: "note"}, diary.lines)
-        if keys := [*found.claims, *found.diary_keys]:
+        if keys := [*found.recollections, *found.diary_keys]:
             _append(ws, keys_file(ws, this_device().id), {"version": "1"}, keys)
 
 
@@ -234,32 +234,35 @@ def _project(ws: Workspace, home: Path | str | None) -> str | None:
     return project_for(ws, None, name) if name and ws.gate.allows(name) else None
 
 
-def _line(claim: Recollection, project: str | None, *, confirmed: bool) -> str:
-    """Write a claim as a tagged line, or as a quotation if it is to make no entry."""
-    text = fitted(claim.text)
-    if claim.about_user and Sign.HERE not in signs(text):
+def _line(recollection: Recollection, project: str | None, *, confirmed: bool) -> str:
+    """Write a recollection as a tagged line, or as a quotation if it is to make no entry."""
+    text = fitted(recollection.text)
+    if recollection.about_user and Sign.HERE not in signs(text):
         project = None
     plain = Tagged(text, Trust.F1, is_global=not project, said_in=project)
-    if len(_routed(replace(plain, remember=True), claim).text) < len(text) // 2:
+    if len(_routed(replace(plain, remember=True), recollection).text) < len(text) // 2:
         plain = replace(plain, text=_QUOTES.sub("'", text))  # or only a quotation in it is filed
     # `[remember]` would also let through another person's private matter, so that is tried first.
-    if claim.is_detail or _routed(replace(plain, kind=KINDS[EntryKind.FACT]), claim).target is None:
-        return f"> {f'[in: {project}] ' if project else ''}{as_entry_text(claim.text)}"
-    if is_hedged(claim):
+    if (
+        recollection.is_detail
+        or _routed(replace(plain, kind=KINDS[EntryKind.FACT]), recollection).target is None
+    ):
+        return f"> {f'[in: {project}] ' if project else ''}{as_entry_text(recollection.text)}"
+    if is_hedged(recollection):
         return tagged_line(replace(plain, trust=Trust.F0))
-    tagged = _with_kind(replace(plain, remember=True), claim)
+    tagged = _with_kind(replace(plain, remember=True), recollection)
     if confirmed:
         return tagged_line(tagged)
-    target = _routed(tagged, claim).target
-    if target and not claim.about_user and (kind := _AGENTS_KINDS.get(target.section)):
+    target = _routed(tagged, recollection).target
+    if target and not recollection.about_user and (kind := _AGENTS_KINDS.get(target.section)):
         return tagged_line(replace(plain, trust=None, by_agent=True, kind=KINDS[kind]))
     return tagged_line(replace(plain, trust=Trust.F0))
 
 
-def _with_kind(tagged: Tagged, claim: Recollection) -> Tagged:
+def _with_kind(tagged: Tagged, recollection: Recollection) -> Tagged:
     """Give a line the kind that its source names, unless its wording has a better place."""
-    routed = _routed(tagged, claim)
-    kind, place = claim.kind, routed.target and routed.target.place
+    routed = _routed(tagged, recollection)
+    kind, place = recollection.kind, routed.target and routed.target.place
     section = routed.target and routed.target.section
     is_passing = place is Place.SHORT_TERM and not routed.due
     if kind is EntryKind.PREFERENCE:
@@ -273,6 +276,6 @@ def _with_kind(tagged: Tagged, claim: Recollection) -> Tagged:
     return replace(tagged, kind=KINDS[kind], remember=False) if kind else tagged
 
 
-def _routed(tagged: Tagged, claim: Recollection) -> Route:
+def _routed(tagged: Tagged, recollection: Recollection) -> Route:
     """Return what filing would make of a tagged line."""
-    return route(Item(tagged_line(tagged).removeprefix("- "), 0, Role.OTHER), claim.day)
+    return route(Item(tagged_line(tagged).removeprefix("- "), 0, Role.OTHER), recollection.day)

@@ -61,7 +61,7 @@ class NewPieces:
     """This record has the pieces of one source that no earlier import has brought."""
 
     source: Source
-    claims: dict[str, Recollection] = field(default_factory=dict)  # by their keys
+    recollections: dict[str, Recollection] = field(default_factory=dict)  # by their keys
     diaries: list[Diary] = field(default_factory=list)  # with their new lines only
     diary_keys: list[str] = field(default_factory=list)  # of those lines
     conversations: int = 0
@@ -70,12 +70,12 @@ class NewPieces:
     off: int = 0  # pieces from folders that are switched off
 
     def __bool__(self) -> bool:
-        return bool(self.claims or self.diaries or self.conversations)
+        return bool(self.recollections or self.diaries or self.conversations)
 
 
 @dataclass
-class Findings:
-    """This record has the new pieces of all sources. It is false if there are none."""
+class ImportPlan:
+    """A plan has the new pieces of all sources. It is false if there are none."""
 
     found: dict[str, NewPieces] = field(default_factory=dict)  # by the source's name
     problems: list[Problem] = field(default_factory=list)
@@ -84,16 +84,16 @@ class Findings:
         return any(self.found.values())
 
 
-def find(ws: Workspace, paths: Sequence[Path] = (), only: Collection[str] = ()) -> Findings:
+def find(ws: Workspace, paths: Sequence[Path] = (), only: Collection[str] = ()) -> ImportPlan:
     """Read the given files, folders and archives, or else the usual places."""
     problems: list[Problem] = []
     files = [pair for path in paths for pair in _files_under(ws, path, problems)]
     if not paths:
         for source in SOURCES:
             files += [(source, File(ws, path)) for path in dict.fromkeys(source.places())]
-    findings = read_files(ws, [pair for pair in files if not only or pair[0].name in only])
-    findings.problems[:0] = problems
-    return findings
+    plan = read_files(ws, [pair for pair in files if not only or pair[0].name in only])
+    plan.problems[:0] = problems
+    return plan
 
 
 def is_for_capture(ws: Workspace, path: Path) -> bool:
@@ -106,17 +106,17 @@ def is_for_capture(ws: Workspace, path: Path) -> bool:
     return path.suffix != ".md"
 
 
-def read_files(ws: Workspace, files: Sequence[tuple[Source, File]]) -> Findings:
+def read_files(ws: Workspace, files: Sequence[tuple[Source, File]]) -> ImportPlan:
     """Read each file with its source, and keep what no earlier import has brought."""
     _catch_up(ws)
-    findings, sifter = Findings(), _Sifter(ws)
+    plan, sifter = ImportPlan(), _Sifter(ws)
     for source, listed in ws.progress("Looking", files):
         file = File(ws, listed.path, listed.archive)  # the list must not keep what is read
-        found = findings.found.setdefault(source.name, NewPieces(source))
-        with naming_problems(ws, file.path, findings.problems):
+        found = plan.found.setdefault(source.name, NewPieces(source))
+        with naming_problems(ws, file.path, plan.problems):
             sifter.read(found, file)
         found.barred.update(file.barred)
-    return findings
+    return plan
 
 
 @contextmanager
@@ -190,7 +190,7 @@ class _Sifter:
             home = piece.home.name if isinstance(piece.home, Path) else piece.home or ""
             key = short_hash("" if piece.about_user else home, bare(piece.text), length=10)
             if key not in self._seen:
-                found.claims.setdefault(key, piece)
+                found.recollections.setdefault(key, piece)
 
     def _take_diary(self, found: NewPieces, diary: Diary) -> None:
         """Keep a diary's new lines, each under its heading."""

@@ -7,8 +7,6 @@ from hippod.agents.turns import TranscriptParser, moment, string
 
 
 class QuillParser(TranscriptParser):
-    markers = (b'"quill"',)
-
     @staticmethod
     def recognises(record):
         return "quill" in record

@@ -187,6 +187,37 @@ def test_later_hooks_keep_the_place_by_which_codex_trusts_them(agent_home):
         }
 
 
+def test_what_the_first_release_wrote_is_recognised_and_removed(agent_home):
+    def hooks(agent):
+        handler = {"type": "command", "command": f"/old/hippod --vault /v hook {agent}"}
+        return json.dumps({"hooks": {"Stop": [{"hooks": [handler | {"timeout": 10}]}]}})
+
+    launch = {"command": "/old/hippod", "args": ["--vault", "/v", "mcp"]}
+    bridge = {"id": "hippod-hooks", "disabled": True, "config": {"configPath": "/hooks.json"}}
+    flat = {"stop": [{"command": "/old/hippod --vault /v hook cursor", "timeout": 10}]}
+    skill = "<!-- Installed by `hippod connect`, which also updates and removes it. -->"
+    written = {
+        ".claude/settings.json": hooks("claude-code"),
+        ".claude.json": json.dumps({"mcpServers": {"hippod": launch}}),
+        ".claude/skills/hippod/SKILL.md": skill,
+        ".codex/hooks.json": hooks("codex"),
+        ".codex/config.toml": '[mcp_servers.hippod]\ncommand = "/old/hippod"\nargs = ["mcp"]\n',
+        ".agents/skills/hippod/SKILL.md": skill,
+        ".cursor/hooks.json": json.dumps({"version": 1, "hooks": flat}),
+        ".cursor/mcp.json": json.dumps({"mcpServers": {"hippod": launch}}),
+        ".dsh/hippod-hooks.json": hooks("dsh"),
+        ".dsh/cordis.patch.yml": yaml.safe_dump(
+            [{"insert": [{"id": "hippod", "config": launch}]}, {"insert": [bridge]}]
+        ),
+    }
+    for name, text in written.items():
+        write(agent_home, name, text)
+    assert list(installed_commands()) == ["claude-code", "codex", "cursor", "dsh"]
+    for agent in installed_commands():
+        connect(agent, [], remove=True)
+    assert files(agent_home) == {}
+
+
 def test_an_entry_of_the_first_release_gains_what_makes_the_agent_wait(agent_home):
     old = {"mcpServers": {"hippod": {"command": "hippod", "args": ["mcp"]}}}
     claude = write(agent_home, ".claude.json", json.dumps(old))

@@ -144,3 +144,4 @@ def test_the_server_outlasts_bad_lines_and_lists_its_tools_before_it_loads_them(
     destructive = {tool["name"] for tool in tools if tool["annotations"].get("destructiveHint")}
     assert destructive == {"remember", "forget", "write_log", "answer_question"}
     assert done.returncode == 0 and "hippod.memory" not in done.stderr
+    assert " yaml\n" not in done.stderr

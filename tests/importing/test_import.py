@@ -184,6 +184,18 @@ def test_an_agent_is_not_shown_what_it_loads_itself(vault, home):
     assert "British" in hook_brief(vault, "claude-code", shop)
 
 
+def test_codex_is_shown_the_instructions_that_an_override_hides_from_it(vault, home):
+    shop, _ = stores.fill(home)
+    (home / ".codex" / "AGENTS.md").write_text("- Always answer in short sentences.\n")
+    override = home / ".codex" / "AGENTS.override.md"
+    override.unlink(missing_ok=True)
+    vault.configure('[agents]\nfolders = ["/"]\n')
+    vault.json("import", "--yes")
+    assert "short sentences" not in hook_brief(vault, "codex", shop)
+    override.write_text("- Use tabs.\n")
+    assert "short sentences" in hook_brief(vault, "codex", shop)
+
+
 def test_followed_lines_are_notes_or_guesses_and_an_echo_is_no_source(vault, home):
     shop, day = stores.repository(home), str(vault.today)
     (home / ".claude").mkdir()
