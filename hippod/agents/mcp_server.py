@@ -114,7 +114,7 @@ class McpTools:
         refused. It is filed unless `waiting` says that another device has yet to do so.
         """
         from hippod.commands.remember import ToRemember, remember
-        from hippod.memory.arrivals import project_for
+        from hippod.memory.sharing import project_for
 
         with self._vault() as ws:
             named = project_for(ws, self._folder, project) if project else None
@@ -161,7 +161,7 @@ class McpTools:
         `leftovers` are next steps; naming one under `results` later closes it.
         """
         from hippod.commands.remember import LOG_SECTIONS, write_log
-        from hippod.memory.arrivals import project_for
+        from hippod.memory.sharing import project_for
 
         given = (
             requests,

@@ -24,13 +24,12 @@ from hippod.extract.log import read_log
 from hippod.extract.typed import plays_after
 from hippod.guard.finding import MASK
 from hippod.lang.text import bare, short_hash, shorten
-from hippod.markdown.blocks import Barred, Kind, parse, split_lines
+from hippod.markdown.blocks import Barred, Kind, parse
 from hippod.markdown.inline import as_entry_text
 from hippod.markdown.own_lines import PROMPT_MARK, WITHDRAWN, prompt_mark
-from hippod.memory.arrivals import project_for
-from hippod.memory.identity import item_id
 from hippod.memory.intake import refresh
-from hippod.memory.sources import log_file
+from hippod.memory.sharing import project_for
+from hippod.memory.sources import item_id, log_file
 from hippod.memory.statements import IMPORTED
 from hippod.memory.workspace import Workspace
 from hippod.vault import receipts
@@ -171,7 +170,7 @@ def _withdraw(ws: Workspace, log: str, prompts: Collection[str], *, unsaid: bool
     An emptied private line tells filing, on whichever device it runs, to erase all that came from
     the words that stood there. If the prompts count as `unsaid`, what they replaced comes back.
     """
-    before = split_lines(ws.text(log) or "")
+    before = ws.lines(log) or []
     after, withdrawn = [], set()
     for line in before:
         mark = PROMPT_MARK.search(line)
@@ -227,7 +226,7 @@ class _PresentLogs:
         self._logs = {day: self._where(log_path(day)) for day in by_day}
         self._lines: dict[str, list[str]] = {}  # of each prompt
         for log in filter(None, self._logs.values()):
-            for line in split_lines(ws.text(log) or ""):
+            for line in ws.lines(log) or []:
                 if mark := PROMPT_MARK.search(line):
                     self._lines.setdefault(mark[1], []).append(line)
 

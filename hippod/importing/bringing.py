@@ -37,13 +37,12 @@ from hippod.importing.finding import (
 from hippod.importing.source import Chat, Diary, File, Recollection, Source
 from hippod.lang.text import short_hash
 from hippod.markdown.inline import as_entry_text
-from hippod.memory.arrivals import project_for
 from hippod.memory.intake import refresh
 from hippod.memory.project_names import listed_folders, real, usable_name
 from hippod.memory.reach import is_private
+from hippod.memory.sharing import other_writer, project_for
 from hippod.memory.statements import IMPORTED, STATEMENTS
 from hippod.memory.workspace import Options, Workspace, action
-from hippod.memory.writing import other_writer
 from hippod.vault.devices import this_device
 
 # The agents whose memory the daemon can follow, each with its source and its files.
