@@ -41,7 +41,7 @@ _UNSURE = frozenset({Mark.HEDGE, Mark.ALSO})
 
 
 class Relation(StrEnum):
-    """What a new line does to an old one. SAME and REPLACES are safe to act on without asking."""
+    """A relation is what a new line does to an old one. Only SAME and REPLACES act unasked."""
 
     SAME = auto()  # certainly a repeat: merge
     SIMILAR = auto()  # probably a repeat: propose a merge
@@ -51,7 +51,7 @@ class Relation(StrEnum):
 
 
 class Claim(Struct, frozen=True):
-    """What matching needs to know of an entry: its text, its kind and whose word it is."""
+    """A claim is what matching needs to know of an entry: its text, its kind and its speaker."""
 
     text: str
     is_todo: bool = False
@@ -94,6 +94,7 @@ def shared_content(one: str, other: str) -> float:
 
 
 def _of_statements(old_text: str, new_text: str) -> Relation:
+    """Relate two lines of which at most one is a to-do."""
     if have_equal_words(old_text, new_text):
         return Relation.SAME
     old, new = read(old_text), read(new_text)
@@ -104,52 +105,48 @@ def _of_statements(old_text: str, new_text: str) -> Relation:
     found = _denial(old, new) or _named_change(old, new) or _other_value(old, new)
     if found is Relation.REPLACES:
         # Replacing must lose nothing else that the old line says, and no memory of the past.
-        is_whole = (len(_stating(old)) == 1 and Mark.PAST not in old.marks - new.marks) or bool(
-            old.marks & CHANGES
+        is_one_claim = (
+            len(_clauses_with_content(old)) == 1 and Mark.PAST not in old.marks - new.marks
         )
+        is_whole = is_one_claim or old.marks & CHANGES
         is_read = max(len(old_text), len(new_text)) <= LONGEST_TEXT
         if not (is_whole and is_read) or new.marks & (_UNSURE - old.marks):
             return Relation.CONFLICT
     return found or _repeat(old, new)
 
 
-def _stating(sentence: Sentence) -> list[Clause]:
+def _clauses_with_content(sentence: Sentence) -> list[Clause]:
     return [clause for clause in sentence.clauses if clause.words]
 
 
 def _are_about_others(old: Sentence, new: Sentence) -> bool:
     """Tell whether the lines name different people, or different times of the day or week."""
-    old_only, new_only = (
-        marks_of(without(old.words, new.words)),
-        marks_of(without(new.words, old.words)),
-    )
+    old_only = marks_of(without(old.words, new.words))
+    new_only = marks_of(without(new.words, old.words))
     if Mark.PERIOD in old_only & new_only and not new.marks & CHANGES:
         return not any(word.is_under(Mark.COPULA) for word in old.words)
-    subjects = [without(a.words[:1], b.words) for a, b in ((old, new), (new, old))]
-    return Mark.PERSON in marks_of(subjects[0] + subjects[1])
+    subjects = without(old.words[:1], new.words) + without(new.words[:1], old.words)
+    return Mark.PERSON in marks_of(subjects)
 
 
 def _denial(old: Sentence, new: Sentence) -> Relation | None:
     """Find a clause that denies what a clause of the other line states."""
-    for before, after in product(_stating(old), _stating(new)):
+    for before, after in product(_clauses_with_content(old), _clauses_with_content(new)):
         if (Mark.DENIAL in before.marks) == (Mark.DENIAL in after.marks):
             continue
         if new.marks & CHANGES and _ends(before, after):
             return Relation.REPLACES
-        if (
-            _are_one_claim(before, after)
-            and _stands_alone(before, old)
-            and _stands_alone(after, new)
-        ):
+        are_claims = _stands_alone(before, old) and _stands_alone(after, new)
+        if are_claims and _are_one_claim(before, after):
             return Relation.CONFLICT
     return None
 
 
 def _stands_alone(clause: Clause, sentence: Sentence) -> bool:
-    """A later clause without a verb or denial may only go on with a list: "no milk and eggs"."""
+    """Tell a clause that claims something from one that continues a list: "no milk and eggs"."""
     has_verb = any(word.is_listed for word in clause.words) or Mark.COPULA in clause.marks
     is_claim = has_verb or (Mark.DENIAL in clause.marks and weight(clause.words) > 1)
-    return is_claim or clause is _stating(sentence)[0]
+    return is_claim or clause is _clauses_with_content(sentence)[0]
 
 
 def _are_one_claim(one: Clause, other: Clause) -> bool:
@@ -297,7 +294,7 @@ def _other_word(
         is_home = frame[0].root == HOME
         if is_home and Mark.MOVE in old.marks | new.marks:
             return Relation.CONFLICT  # one also moves to another mail provider
-        are_names = _is_name(before, is_home) and _is_name(after, is_home)
+        are_names = all(_is_name(words, is_expected=is_home) for words in (before, after))
         is_renamed = are_names and (is_single or _are_of_a_kind(old, new, before, after))
         is_put_right = is_corrected and (is_single or is_attribute)
         is_plain = is_renamed or is_put_right or (has_role and is_choice)
@@ -305,7 +302,7 @@ def _other_word(
     following = 2 if before[0].is_under(Mark.COPULA) and weight(before) < 1 else 1.5
     is_last = weight(frame[place:]) <= following and not (frame[place:] and Mark.VALUE in marks)
     # Rules often start alike: "Run the tests before pushing", "Run the tests before merging".
-    is_fact = Mark.COPULA in old.marks or _is_name(before, True)
+    is_fact = Mark.COPULA in old.marks or _is_name(before, is_expected=True)
     if before[0].is_under(Mark.ROLE) or not (is_single or (is_attribute and is_last and is_fact)):
         return None
     kinds = [marks_of(words) & {Mark.NAME, Mark.VALUE} for words in (before, after)]
@@ -334,8 +331,8 @@ def _stand_alike(before: Word, after: Word) -> bool:
     return len(links) == 1
 
 
-def _is_name(words: Sequence[Word], is_expected: bool) -> bool:
-    """Chinese has no capitals. Where a name is expected, all but a listed common noun is one."""
+def _is_name(words: Sequence[Word], *, is_expected: bool) -> bool:
+    """Tell whether words are a name. Where one is expected, so is any unlisted Chinese word."""
     marks = marks_of(words)
     is_unknown = has_chinese(words[0].text) and Mark.COMMON not in marks
     return Mark.NAME in marks or (is_expected and is_unknown)

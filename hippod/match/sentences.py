@@ -1,6 +1,7 @@
-"""Read a line as content words in clauses, with marks for the words that steer it.
+"""Read a line as content words in clauses, and find the lines that share words with it.
 
-The marks are grammar, such as "not" and "now". Nothing here knows what a word stands for.
+Words that steer a line, such as "not" and "now", get marks. The marks are grammar, and nothing
+here knows what a word stands for.
 """
 
 import heapq
@@ -28,9 +29,17 @@ _CLAUSE_ENDS = frozenset(",;.!()。、—–")
 _NAME_WITH_A_DIGIT = re.compile(r"\d[A-Za-z][a-z]{4,}")  # "1Password"
 _SIGNS = {":": "copula", "=": "copula", "?": "hedge", "→": "to", "✅": "done"}
 
+Key = TypeVar("Key", bound=Hashable)
+
+# A word in more lines than this says little, and only its latest lines are looked at.
+_MOST_POSTINGS = 48
+# Partners share their rarest words, so they rank far above this.
+_MOST_CANDIDATES = 12
+_EDGE = 5  # letters: enough to find "Miete" from "Monatsmiete" without much noise
+
 
 class Mark(StrEnum):
-    """The role of a word. `en/match.toml` explains each one beside its list."""
+    """A mark is the job of a word in its line. `en/match.toml` explains each beside its list."""
 
     STOP = auto()
     ARTICLE = auto()
@@ -69,7 +78,7 @@ _LEADS = frozenset({Mark.COPULA, Mark.LINK, Mark.ROLE, Mark.FROM, Mark.TO})
 
 
 class Word(Struct, frozen=True):
-    """A word or fixed phrase. `lead` is the preposition or form of "to be" that it stands under.
+    """This is a word or fixed phrase, with the preposition or form of "to be" before it as `lead`.
 
     Words with one `root` mean the same. A lone Chinese character has half the `weight` of a word.
     """
@@ -98,7 +107,7 @@ class Word(Struct, frozen=True):
 
 
 class Clause(Struct, frozen=True):
-    """What stands between two commas or conjunctions. `words` are the content words it states."""
+    """A clause stands between commas or conjunctions. `words` are the content words it states."""
 
     words: tuple[Word, ...]
     marks: frozenset[Mark]
@@ -106,7 +115,7 @@ class Clause(Struct, frozen=True):
 
 
 class Sentence(Struct, frozen=True):
-    """A line's clauses, without its reasons. `rejected` are the X of "from X", "instead of X"."""
+    """A sentence is a line without its reasons. `rejected` are the X of "instead of X"."""
 
     clauses: tuple[Clause, ...]
     words: tuple[Word, ...]
@@ -114,9 +123,44 @@ class Sentence(Struct, frozen=True):
     marks: frozenset[Mark]
 
 
+class Candidates(Generic[Key]):
+    """This index finds the lines worth comparing, at the same cost however many it holds."""
+
+    def __init__(self) -> None:
+        self._features: dict[Key, tuple[Hashable, ...]] = {}
+        # Dictionaries as ordered sets keep the results free of hash order.
+        self._postings: dict[Hashable, dict[Key, None]] = {}
+
+    def add(self, key: Key, text: str) -> None:
+        """Index the text, in place of any that the key had."""
+        self.discard(key)
+        self._features[key] = features = (wording_key(text), *_features(text))
+        for feature in features:
+            self._postings.setdefault(feature, {})[key] = None
+
+    def discard(self, key: Key) -> None:
+        """Take the key out of the index, if it is there."""
+        for feature in self._features.pop(key, ()):
+            keys = self._postings[feature]
+            del keys[key]
+            if not keys:
+                del self._postings[feature]
+
+    def near(self, text: str) -> list[Key]:
+        """Return a few keys, the likeliest first. Lines with equal words lead the list."""
+        scores: defaultdict[Key, float] = defaultdict(float)
+        for feature in _features(text):
+            keys = self._postings.get(feature, {})
+            for key in islice(reversed(keys), _MOST_POSTINGS):
+                scores[key] += 1 / len(keys)
+        alike = islice(self._postings.get(wording_key(text), ()), _MOST_POSTINGS)
+        best = heapq.nlargest(_MOST_CANDIDATES, scores, key=scores.__getitem__)
+        return list(dict.fromkeys([*alike, *best]))
+
+
 @lru_cache(CACHED_TEXTS)
 def read(text: str) -> Sentence:
-    """Read one line, in any language."""
+    """Read one line, in any language, as clauses of marked words."""
     text = text[:LONGEST_TEXT]
     words = _with_durations(_words(evened(text)))
     if words[1:] and words[0].root == HAVE and Mark.MOVE in words[1].marks:
@@ -211,7 +255,7 @@ def _word(text: str, meanings: list[str], previous: Word | None) -> Word:
 
 
 def _is_name(text: str, previous: Word | None) -> bool:
-    """A capital shows a name, except at the start and after an article that any noun may have."""
+    """Tell a name by its capital, except at the start and after a German article."""
     if previous is None or has_chinese(text):
         return False
     return has_chinese(previous.text) or (not text.islower() and Mark.ARTICLE not in previous.marks)
@@ -284,7 +328,7 @@ def _rejected(part: list[Word]) -> Iterator[Word]:
 
 @cache
 def _lists() -> Phrases[str]:
-    """A phrase means a mark, or a sense that it shares with other phrases."""
+    """Return a matcher whose phrases mean a mark, or a sense that several words share."""
     lists = {mark.value: listed(TOPIC, f"marks.{mark}") for mark in Mark}
     for table in packs.values(TOPIC, "senses"):
         for sense, written in table.items():
@@ -301,50 +345,6 @@ def _frames() -> Phrases[str]:
 def _units() -> dict[str, int]:
     rows = [row.split() for row in listed(TOPIC, "units")]
     return {word: int(seconds) for seconds, *words in rows for word in words}
-
-
-K = TypeVar("K", bound=Hashable)
-
-# A word in more lines than this says little, and only its latest lines are looked at.
-_MOST_POSTINGS = 48
-# Partners share their rarest words, so they rank far above this.
-_MOST_CANDIDATES = 12
-_EDGE = 5  # letters: enough to find "Miete" from "Monatsmiete" without much noise
-
-
-class Candidates(Generic[K]):
-    """An inverted index whose look-ups cost the same however many lines it holds."""
-
-    def __init__(self) -> None:
-        self._features: dict[K, tuple[Hashable, ...]] = {}
-        # Dictionaries as ordered sets keep the results free of hash order.
-        self._postings: dict[Hashable, dict[K, None]] = {}
-
-    def add(self, key: K, text: str) -> None:
-        """Index the text, in place of any that the key had."""
-        self.discard(key)
-        self._features[key] = features = (wording_key(text), *_features(text))
-        for feature in features:
-            self._postings.setdefault(feature, {})[key] = None
-
-    def discard(self, key: K) -> None:
-        """Take the key out of the index, if it is there."""
-        for feature in self._features.pop(key, ()):
-            keys = self._postings[feature]
-            del keys[key]
-            if not keys:
-                del self._postings[feature]
-
-    def near(self, text: str) -> list[K]:
-        """Return a few keys, the likeliest first. Lines with equal words lead the list."""
-        scores: defaultdict[K, float] = defaultdict(float)
-        for feature in _features(text):
-            keys = self._postings.get(feature, {})
-            for key in islice(reversed(keys), _MOST_POSTINGS):
-                scores[key] += 1 / len(keys)
-        alike = islice(self._postings.get(wording_key(text), ()), _MOST_POSTINGS)
-        best = heapq.nlargest(_MOST_CANDIDATES, scores, key=scores.__getitem__)
-        return list(dict.fromkeys([*alike, *best]))
 
 
 def _features(text: str) -> list[str]:

@@ -65,18 +65,17 @@ def new_deadline(news: str, said_on: date, former: date) -> date | None:
 def closes(report: str, todo: str) -> bool:
     """Tell whether the report says that the whole to-do is done, or called off."""
     job, told = read(_undated(todo)), read(report)
-    if not job.words or len(without(job.words, told.words + told.rejected)) == len(job.words):
+    if len(without(job.words, told.words + told.rejected)) == len(job.words):
         return False
-    if any(Mark.UNFINISHED in marks_of(without(c.all_words, job.words)) for c in told.clauses):
-        return False
+    for clause in told.clauses:
+        if Mark.UNFINISHED in marks_of(without(clause.all_words, job.words)):
+            return False
     sure = [clause for clause in told.clauses if _is_sure(clause, job.marks)]
-    parts = [(clause, _job_words(clause)) for clause in job.clauses]
-    first = next((words for _, words in parts if words), [])
     said = [word for clause in sure for word in clause.all_words]
-    if not first or any(
-        Mark.JOINER in part.marks and unrelated(words, said) for part, words in parts
-    ):
-        return False  # it has a second half
+    for part in job.clauses:
+        if Mark.JOINER in part.marks and unrelated(_job_words(part), said):
+            return False  # the to-do has a second half, which is not reported
+    first = next(_job_words(part) for part in job.clauses if part.words)
     return any(_reports(clause, first) for clause in sure)
 
 
@@ -93,12 +92,11 @@ def _job_words(clause: Clause) -> list[Word]:
 
 
 def _is_sure(clause: Clause, own: frozenset[Mark]) -> bool:
-    """The to-do's own words raise no doubt, and neither does the denial in "no longer needed"."""
-    return not clause.marks & (_DOUBTS - own - ({Mark.DENIAL} if _is_called_off(clause) else set()))
-
-
-def _is_called_off(clause: Clause) -> bool:
-    return Mark.CANCEL in clause.marks and Mark.UNFINISHED not in clause.marks
+    """Tell whether a clause has no doubt or denial, beyond those of the to-do itself."""
+    doubts = _DOUBTS - own
+    if Mark.CANCEL in clause.marks and Mark.UNFINISHED not in clause.marks:
+        doubts -= {Mark.DENIAL}  # "no longer needed" calls the to-do off
+    return not clause.marks & doubts
 
 
 def _reports(clause: Clause, job: Sequence[Word]) -> bool:
@@ -121,7 +119,7 @@ def _reports(clause: Clause, job: Sequence[Word]) -> bool:
 
 
 def _verb(job: Sequence[Word]) -> Sequence[Word]:
-    """A command starts with its verb, or in German ends with it. A Chinese verb is listed."""
+    """Find the verb of a to-do: it comes first, or last in German, or is listed in Chinese."""
     if has_chinese(job[0].text):
         return [word for word in job if word.is_listed][:1] or job[:2]
     last = job[-1].text
@@ -130,7 +128,7 @@ def _verb(job: Sequence[Word]) -> Sequence[Word]:
 
 
 def _may_go_unsaid(missing: Sequence[Word], found: Sequence[Word]) -> bool:
-    """A report is often terser than its to-do, but it must say enough to tell it from others."""
+    """Tell whether a report that leaves out words still says which to-do it means."""
     if weight(found) >= 2 * weight(missing) and Mark.VALUE not in marks_of(missing):
         return True
     is_specific = weight(found) >= weight(missing) or Mark.NAME in marks_of(found)

@@ -72,7 +72,10 @@ def _words(text: str) -> tuple[str, ...]:
 
 
 def _is_one_word(one: str, other: str) -> bool:
-    """Stemming alone would join "employer" with "employee", and Andrea with Andreas."""
+    """Tell whether two words differ at most by a listed ending, such as that of a plural.
+
+    Stemming alone would join "employer" with "employee", and Andrea with Andreas.
+    """
     if one.startswith("-"):
         return one == other  # a command's flag
     first, second = plain(one), plain(other)
