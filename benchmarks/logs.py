@@ -22,7 +22,7 @@ from msgspec import Struct
 from benchmarks.harness import BenchmarkError, markdown_table, scratch_home
 from hippod.cli.app import run
 from hippod.config.settings import Settings
-from hippod.extract.title import log_day
+from hippod.extract.log import log_day
 from hippod.lang.text import bare
 from hippod.markdown.blocks import parse
 from hippod.vault.layout import open_layout

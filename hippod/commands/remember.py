@@ -11,7 +11,6 @@ from hippod.base.errors import HippodError, RefusedError
 from hippod.base.model import MAX_ENTRY_CHARS, EntryKind, Place, Section, Trust
 from hippod.commands.entries import Listed, listed
 from hippod.commands.sync import reconcile
-from hippod.extract import tags
 from hippod.extract.judge import credits_the_user, is_agents_kind
 from hippod.extract.tags import KINDS, Effect, Tagged, Verdict, read_tags, tagged_line
 from hippod.lang.text import bare, printable
@@ -165,12 +164,12 @@ def _refusal(ws: Workspace, text: str) -> RefusedError | None:
 
 
 def _kind_with_a_date(ws: Workspace, kind: Verdict | None, due: date) -> Verdict:
-    if kind not in (None, tags.TASK):
+    if kind not in (None, Verdict.TASK):
         cause = "Nothing was recorded. Only a to-do has a due date."
         raise RefusedError(cause, "Use the kind `todo`, or put the date into the text.")
     if due < ws.today():
         raise RefusedError(f"Nothing was recorded. {due} has passed.", f"Today is {ws.today()}.")
-    return tags.TASK
+    return Verdict.TASK
 
 
 def _named_entry(ws: Workspace, typed_id: str, within: Within | None) -> Entry:

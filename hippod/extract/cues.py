@@ -1,14 +1,23 @@
-"""Find the cues of a statement: words that suggest what kind it is, in any of the languages."""
+"""Find the words that suggest what a statement or a heading is, in any of the languages.
+
+Each class here names the lists of one table in the language packs, where the English pack
+explains them. `Cue` and `Form` are looked for in statements, `Role` and `Purpose` in headings.
+"""
 
 import re
 from enum import StrEnum, auto
 from functools import cache, lru_cache
 
-from hippod.lang.phrases import Phrases, listed
+from hippod.lang.phrases import Phrases, listed, phrases
+
+_MAX_NAME_CHARS = 70  # anything longer is a sentence
+_NUMBERING = re.compile(
+    r"(?:\d\d?:\d\d\s|\d{1,3}(?:\.\d{1,3}){0,3}[.)、]?\s|\d{1,3}[.)、]|[一二三四五六七八九十]{1,3}[、.])\s*"
+)
 
 
 class Cue(StrEnum):
-    """What a word suggests. Each is a key of `cues.toml`, where the English file explains it."""
+    """A cue is what a word suggests about its statement. Each is a key of `cues.toml`."""
 
     NEUTRAL = auto()
     HEDGE = auto()
@@ -77,26 +86,29 @@ Cues = dict[Cue, int]
 DOUBTS = frozenset({Cue.HEDGE, Cue.MAYBE, Cue.HEARSAY})
 
 
-def find_cues(text: str) -> Cues:
-    """Return the cues in a text, each with the number of the word at which it first starts."""
-    return _phrases().find(text)
+class Form(StrEnum):
+    """A form is what the grammar of a sentence shows. Each is a key of `notes.toml`."""
 
-
-@cache
-def _phrases() -> Phrases[Cue]:
-    return Phrases({cue: listed("cues", f"cues.{cue}") for cue in Cue}, mask=Cue.NEUTRAL)
-
-
-_MAX_NAME_CHARS = 70  # anything longer is a sentence
-_NUMBERING = re.compile(
-    r"(?:\d\d?:\d\d\s|\d{1,3}(?:\.\d{1,3}){0,3}[.)、]?\s|\d{1,3}[.)、]|[一二三四五六七八九十]{1,3}[、.])\s*"
-)
+    NEUTRAL = auto()
+    COMMAND = auto()
+    RULE = auto()
+    REASON = auto()
+    GROUND = auto()
+    HENCEFORTH = auto()
+    HISTORY = auto()
+    CONTRAST = auto()
+    FAULT = auto()
+    CAUSE = auto()
+    DEFECT = auto()
+    WEIGHING = auto()
+    IDEA = auto()
+    CHORE = auto()
 
 
 class Role(StrEnum):
-    """What the lines under a heading or label are. A name that fits several has the first."""
+    """A role says what the lines under a heading or label are. Of several, the first counts."""
 
-    FOREIGN = auto()  # nobody's statement: see `foreign`
+    FOREIGN = auto()  # nobody's statement: see `outline.foreign_lines`
     ECHO = auto()  # what the agent was shown from memory
     QUESTION = auto()  # to confirm, open questions, pending decisions
     SCENARIO = auto()  # user stories and the like, where "the user" is anyone
@@ -120,13 +132,51 @@ class Role(StrEnum):
     OTHER = auto()
 
 
+class Purpose(StrEnum):
+    """A purpose says what a project keeps of the lines under a heading. See `notes.toml`."""
+
+    IDEA = auto()
+    BUG = auto()
+    PLAN = auto()
+    CAUSE = auto()
+    FIX = auto()
+    PROBLEM = auto()
+    LESSON = auto()
+    CONVENTION = auto()
+    STATUS = auto()
+    GOAL = auto()
+    MEMORY = auto()
+
+
+def find_cues(text: str) -> Cues:
+    """Return the cues in a text, each with the number of the word at which it first starts."""
+    return _cue_phrases().find(text)
+
+
+def forms_of(text: str) -> set[Form]:
+    """Return the forms that a sentence of the agent's has."""
+    return set(_form_phrases().find(text.replace("→", ";")))
+
+
+def has_wording(name: str, text: str) -> bool:
+    """Tell whether a text has one of the phrases that `logs.toml` lists under `lines.NAME`."""
+    return bool(phrases("logs", f"lines.{name}").find(text))
+
+
 @lru_cache(2048)
 def role_of(name: str) -> Role | None:
     """Return the role that a heading or label announces, or None for a mere topic."""
     if len(name) > _MAX_NAME_CHARS:
         return None
-    found = _role_phrases().find(unnumbered(name).replace("&", ";").replace("/", ";"))
+    found = _role_phrases().find(_in_clauses(unnumbered(name)))
     return next((role for role in Role if role in found), None)
+
+
+@lru_cache(2048)
+def purpose_named(name: str) -> Purpose | None:
+    """Return the purpose that a heading, a label or a table column announces, if any."""
+    found = _purpose_phrases().find(_in_clauses(name))
+    return next((purpose for purpose in Purpose if purpose in found), None)
 
 
 def unnumbered(name: str) -> str:
@@ -135,6 +185,26 @@ def unnumbered(name: str) -> str:
     return name[numbering.end() :] if numbering else name
 
 
+def _in_clauses(name: str) -> str:
+    """Make each half of a name such as "Bugs & fixes" a clause, so that it can match alone."""
+    return name.replace("&", ";").replace("/", ";")
+
+
+@cache
+def _cue_phrases() -> Phrases[Cue]:
+    return Phrases({cue: listed("cues", f"cues.{cue}") for cue in Cue}, mask=Cue.NEUTRAL)
+
+
+@cache
+def _form_phrases() -> Phrases[Form]:
+    return Phrases({form: listed("notes", f"forms.{form}") for form in Form}, mask=Form.NEUTRAL)
+
+
 @cache
 def _role_phrases() -> Phrases[Role]:
     return Phrases({role: listed("logs", f"roles.{role}") for role in Role}, mask=Role.OTHER)
+
+
+@cache
+def _purpose_phrases() -> Phrases[Purpose]:
+    return Phrases({purpose: listed("notes", f"names.{purpose}") for purpose in Purpose})

@@ -5,19 +5,17 @@ from collections.abc import Sequence
 from datetime import date
 from functools import lru_cache
 
-from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from hippod.base.model import Trust
-from hippod.extract import tags
 from hippod.extract.cues import DOUBTS, Cue, Cues, Role, find_cues
 from hippod.extract.items import Item
-from hippod.extract.lines import quotation, speaker_pattern, word_count
+from hippod.extract.lines import quotation, speaker_pattern
 from hippod.extract.speakers import Attribution, Voice, attribute, spoken
-from hippod.extract.tags import Tagged, Verdict
-from hippod.extract.typed import CODE, Intent, Sign, is_worth_noting, read_typed, signs
+from hippod.extract.tags import Tagged
+from hippod.extract.typed import Intent, is_worth_noting, read_typed
 from hippod.lang.dates import find_deadline
-from hippod.lang.phrases import FIRST_WORD, phrases
+from hippod.lang.phrases import FIRST_WORD
 from hippod.lang.text import fold
 from hippod.lang.words import CHINESE, lowered
 
@@ -34,14 +32,13 @@ _SUBJECT_ENDS = 6  # the number of the last word that may still be a sentence's 
 _LETTER = rf"[^\W{CHINESE}]"  # Chinese has no word edges to look for
 
 
-class Examined(Struct, frozen=True):
-    """An examined statement is an item with its tags, its speaker, its cues and its project.
+class Examined(Item, frozen=True, kw_only=True):
+    """An examined item also knows its tags, its speaker, its cues and its project.
 
     `names_project` is false where the project is only that of the whole log. `intent` is set
     where the words are the user's own and no tag speaks for them.
     """
 
-    item: Item
     tagged: Tagged
     said: Attribution
     cues: Cues
@@ -49,7 +46,7 @@ class Examined(Struct, frozen=True):
     project: str | None
     names_project: bool
     in_project_log: bool
-    intent: Intent | None = None
+    intent: Intent | None
 
     def has(self, *cues: Cue) -> bool:
         """Tell whether any of the cues is there."""
@@ -101,6 +98,11 @@ class Examined(Struct, frozen=True):
         return bool(speaker_pattern("named_subject").match(claim))
 
     @property
+    def implies_the_user(self) -> bool:
+        """Tell whether it leaves out the user as its subject, as "Uses Neovim" does."""
+        return bool(speaker_pattern("implied_subject").match(lowered(self.said.text)))
+
+    @property
     def is_past(self) -> bool:
         """Tell whether it speaks of the past."""
         return Cue.PAST in self.cues or self.predicate_is("past")
@@ -118,58 +120,29 @@ class Examined(Struct, frozen=True):
 def examine(
     item: Item, tagged: Tagged, day: date, projects: Sequence[str], log_project: str | None
 ) -> Examined:
-    """Read an item of the log of `day`. `projects` are the names that have a section."""
-    said, intent = _speaker(item, tagged), None
-    if said.voice is Voice.QUOTED and not (tagged.trust or tagged.kind or tagged.remember):
-        typed = read_typed(said.words)
-        is_plain = typed.intent not in (Intent.PASSING, Intent.DOUBTFUL)
-        if is_plain or item.role is Role.REQUEST or not is_worth_noting(said.words):
-            heard = spoken(typed.text, Voice.QUOTED, said.frame)
-            said, intent = replace(heard, preface=said.preface, words=said.words), typed.intent
+    """Examine an item of the log of `day`. `projects` are the names that have a section."""
+    said, intent = _lasting_part(_speaker(item, tagged), item, tagged)
     cues = _cues(said)
     if said.preface and Cue.POINTING in cues:
         del cues[Cue.POINTING]  # it points at the preface, so the entry needs the whole line
         said = replace(said, text=tagged.text)
     if Cue.HEARSAY in cues and (intent is Intent.RULE or _is_first_hand(said, cues)):
         del cues[Cue.HEARSAY]
+    said = _corrected_speaker(said, cues, tagged, day)
     named = tagged.project or _project_in(tagged.text, projects)
-    project = _as_known(named or log_project, projects)
-    said = _reconsidered(said, cues, tagged, day)
-    return Examined(item, tagged, said, cues, day, project, bool(named), bool(log_project), intent)
-
-
-def _is_first_hand(said: Attribution, cues: Cues) -> bool:
-    """Tell whether a word of hearsay means none, as in German "soll bis Freitag abgeben"."""
-    opens = said.personal and cues[Cue.HEARSAY] == 0 and cues.get(Cue.SHOULD) == FIRST_WORD
-    return opens and Cue.DEADLINE in cues
-
-
-def _speaker(item: Item, tagged: Tagged) -> Attribution:
-    if item.role is Role.SCENARIO and not tagged.trust:
-        return Attribution(Voice.AGENT, tagged.text, tagged.text, mentions_user=False)
-    said = attribute(tagged.text)
-    if said.voice is not Voice.AGENT:
-        return said
-    if tagged.trust is Trust.F1 or (item.role in _USERS_SECTIONS and not said.mentions_user):
-        return spoken(tagged.text)
-    if item.role is Role.REQUEST and (quotation(tagged.text) or not said.mentions_user):
-        return _request(tagged.text) or said
-    return said
-
-
-def _request(text: str) -> Attribution | None:
-    """Read a request that is in the user's words, rather than the agent's summary of it."""
-    said = spoken(text, Voice.QUOTED)
-    is_own = said.personal or said.text != text or read_typed(text).intent in _OWN_WORDS
-    return said if is_own else None
-
-
-def _cues(said: Attribution) -> Cues:
-    """Return the cues of a claim. Those from around it count as standing at its very start."""
-    around = _framing(said.frame)
-    if said.preface:
-        around |= _PREFACE_CUES.intersection(find_cues(said.preface))
-    return dict.fromkeys(around, 0) | meant_cues(said.claim)
+    if tagged.is_global:
+        named = log_project = None
+    return Examined(
+        *astuple(item),
+        tagged=tagged,
+        said=said,
+        cues=_without_overruled(cues, tagged),
+        day=day,
+        project=_as_known(named or log_project, projects),
+        names_project=bool(named),
+        in_project_log=bool(log_project),
+        intent=intent,
+    )
 
 
 def meant_cues(text: str) -> Cues:
@@ -181,18 +154,67 @@ def meant_cues(text: str) -> Cues:
     return {cue: at for cue, at in cues.items() if cue in meant or cue not in _VOID_IN_QUOTES}
 
 
+def _speaker(item: Item, tagged: Tagged) -> Attribution:
+    """Find the speaker by the wording, or else by the level or the heading."""
+    if item.role is Role.SCENARIO and not tagged.trust:
+        return Attribution(Voice.AGENT, tagged.text, tagged.text, mentions_user=False)
+    said = attribute(tagged.text)
+    if said.voice is not Voice.AGENT:
+        return said
+    if tagged.trust is Trust.F1 or (item.role in _USERS_SECTIONS and not said.mentions_user):
+        return spoken(tagged.text)
+    if item.role is Role.REQUEST and (quotation(tagged.text) or not said.mentions_user):
+        heard = spoken(tagged.text, Voice.QUOTED)
+        # A request counts only in the user's words, and not in the agent's summary of it.
+        if heard.personal or heard.text != tagged.text or read_typed(tagged.text)[0] in _OWN_WORDS:
+            return heard
+    return said
+
+
+def _lasting_part(
+    said: Attribution, item: Item, tagged: Tagged
+) -> tuple[Attribution, Intent | None]:
+    """Narrow the user's own words to the part that is meant to last, unless a tag covers all."""
+    if said.voice is not Voice.QUOTED or tagged.trust or tagged.kind or tagged.remember:
+        return said, None
+    intent, text = read_typed(said.words)
+    is_unclear = intent in (Intent.PASSING, Intent.DOUBTFUL)
+    if is_unclear and item.role is not Role.REQUEST and is_worth_noting(said.words):
+        return said, None
+    heard = spoken(text, Voice.QUOTED, said.frame)
+    return replace(heard, preface=said.preface, words=said.words), intent
+
+
+def _cues(said: Attribution) -> Cues:
+    """Return the cues of a claim. Those from around it count as standing at its very start."""
+    around = _framing(said.frame)
+    if said.preface:
+        around |= _PREFACE_CUES.intersection(find_cues(said.preface))
+    return dict.fromkeys(around, 0) | meant_cues(said.claim)
+
+
 @lru_cache(256)
 def _framing(frame: str) -> frozenset[Cue]:
     found = find_cues(frame)
     return frozenset([Cue.REMEMBER] if Cue.REMEMBER in found else _FRAME_CUES.intersection(found))
 
 
-def _reconsidered(said: Attribution, cues: Cues, tagged: Tagged, day: date) -> Attribution:
-    """Correct the speaker where "the user" is anyone who uses software, or owns a deadline."""
+def _is_first_hand(said: Attribution, cues: Cues) -> bool:
+    """Tell whether a word of hearsay means none, as in German "soll bis Freitag abgeben"."""
+    opens = said.personal and cues[Cue.HEARSAY] == 0 and cues.get(Cue.SHOULD) == FIRST_WORD
+    return opens and Cue.DEADLINE in cues
+
+
+def _corrected_speaker(said: Attribution, cues: Cues, tagged: Tagged, day: date) -> Attribution:
+    """Correct the speaker by the tags, and where "the user" is anyone who uses software."""
     text = tagged.text
     is_credited = said.frame or tagged.trust or said.voice in (Voice.AGENT, Voice.QUOTED)
     if Cue.SOFTWARE in cues and not (is_credited or _is_one_persons(text, cues, day)):
         return Attribution(Voice.AGENT, text, text, mentions_user=False)
+    if tagged.by_agent:
+        return Attribution(Voice.AGENT, text, text, mentions_user=said.mentions_user)
+    if tagged.is_firm and tagged.kind and said.doubtful:
+        return replace(said, text=text)  # "User IDs are UUIDs" has no subject to cut off
     is_deadline = Cue.DEADLINE in cues and Cue.ORDER not in cues and said.voice is Voice.AGENT
     if is_deadline and speaker_pattern("possessive").search(lowered(text)):
         return replace(said, voice=Voice.OWNER)
@@ -205,6 +227,18 @@ def _is_one_persons(text: str, cues: Cues, day: date) -> bool:
         return True
     is_reasoned = Cue.DECIDED in cues and Cue.BECAUSE in cues
     return is_reasoned or (Cue.OBLIGED in cues and find_deadline(text, day) is not None)
+
+
+def _without_overruled(cues: Cues, tagged: Tagged) -> Cues:
+    """Drop the cues that the tags contradict. A line that is tagged as firm is in no doubt."""
+    if not (tagged.is_firm or tagged.trust is Trust.F1):
+        return cues
+    overruled = set(DOUBTS)
+    if tagged.is_firm:
+        overruled.add(Cue.ECHO)
+        if Cue.PERSON not in cues and Cue.CLIENT not in cues:
+            overruled.add(Cue.ANGER)  # "Hates Thai food" is about nobody
+    return {cue: at for cue, at in cues.items() if cue not in overruled}
 
 
 def _project_in(text: str, projects: Sequence[str]) -> str | None:
@@ -225,103 +259,3 @@ def _any_name(projects: tuple[str, ...]) -> re.Pattern[str]:
     names = sorted({fold(name) for name in projects if name}, key=len, reverse=True)
     edge = rf"(?:(?<!{_LETTER})|(?!{_LETTER}))"
     return re.compile(f"{edge}(?:{'|'.join(map(re.escape, names))}){edge}")
-
-
-_OF_LIFE = (Cue.PERSON, Cue.ANNIVERSARY, Cue.IDENTITY, Cue.LIFE, Cue.SENSITIVE)
-_BARE_WORDS = 2  # "Catholic", "Cannot swim"
-_OF_WORK = (Cue.WORK, Cue.TOOL, Cue.CRAFT, Cue.SOFTWARE)
-
-
-def scoped(s: Examined, found: Verdict) -> Verdict:
-    """Turn a verdict into the project's own, if the statement is about that project alone."""
-    said = signs(s.said.text)
-    is_local = Sign.HERE in said or bool(s.tagged.project)
-    if found is tags.TOOL and not s.tagged.kind and _is_private(s):
-        return tags.FACT  # every repository is told of the user's tools
-    if s.tagged.is_global or (Sign.EVERYWHERE in said and not s.tagged.project):
-        return found
-    if not (is_local or s.in_project_log):
-        return found
-    names_section = found is tags.PREFERENCE or (found is tags.TOOL and _is_the_users(s))
-    if names_section and s.tagged.kind and not is_local:
-        return found
-    if found is tags.PREFERENCE:
-        return tags.CONVENTION if is_local else _scoped_rule(s)
-    if found is tags.LESSON and not _is_personal(s):
-        return tags.PROJECT_LESSON
-    is_setting = found is tags.TIME_ZONE and s.cues.get(Cue.TIME_ZONE, 0) > FIRST_WORD + 1
-    if (is_setting or found in (tags.FACT, tags.TOOL)) and not _is_personal(s):
-        return tags.CONVENTION if is_local or not _tells_of_life(s) else found
-    return tags.CONVENTION if found is tags.TASTE and _chooses_a_tool(s) else found
-
-
-def is_private_errand(s: Examined) -> bool:
-    """Tell whether a task is part of the user's life, even if they mention it in a project."""
-    # A thing of daily life alone proves nothing: "the hotel search" may be the product.
-    is_own_thing = Sign.MINE in signs(s.said.text) and is_everyday(s)
-    is_private = phrases("reach", "private", "away").find(s.said.text) or (
-        (s.has(Cue.SENSITIVE, Cue.PERSON) or is_own_thing) and not _is_technical(s)
-    )
-    return s.by_user and bool(is_private) and not s.names_project
-
-
-def is_everyday(s: Examined) -> bool:
-    """Tell whether a statement names a thing of daily or private life."""
-    return bool(phrases("reach", "private", "everyday").find(s.said.text))
-
-
-def _is_private(s: Examined) -> bool:
-    return s.has(Cue.SENSITIVE) or bool(phrases("reach", "private").find(s.said.text))
-
-
-def _scoped_rule(s: Examined) -> Verdict:
-    """Tell a project's rule from a wish on how to serve the user, and from a habit of theirs."""
-    said = signs(s.said.text)
-    if Sign.CONDUCT in said or s.has(Cue.ADDRESS):
-        return tags.PREFERENCE
-    if _is_technical(s):
-        return tags.CONVENTION
-    if s.has(Cue.PREFERS, Cue.WANTS) and s.has(Cue.STYLE):
-        return tags.PREFERENCE
-    is_private = Sign.MINE in said and phrases("reach", "private").find(s.said.text)
-    is_habit = _lacks_subject(s) and not (s.is_order or s.intent or s.has(Cue.PREFERS, Cue.WANTS))
-    return tags.FACT if is_private or is_habit else tags.CONVENTION
-
-
-def _tells_of_life(s: Examined) -> bool:
-    """Tell whether a fact that names nobody is the user's, as "Drives a red Fiat" is."""
-    is_bare = _lacks_subject(s) or word_count(s.said.text) <= _BARE_WORDS
-    return (is_bare or is_everyday(s)) and not _is_technical(s)
-
-
-def _chooses_a_tool(s: Examined) -> bool:
-    """Tell whether typed words only pick a name, as "I prefer polars over pandas" does."""
-    picks = s.intent and speaker_pattern("picks_a_name").fullmatch(lowered(s.said.text))
-    return bool(picks) and not (is_everyday(s) or s.has(*_OF_LIFE, Cue.FACT))
-
-
-def _is_technical(s: Examined) -> bool:
-    text = s.said.text
-    has_word = s.has(*_OF_WORK) or phrases("reach", "technical").find(text)
-    return bool(s.names_project or has_word or CODE.search(text))
-
-
-def _lacks_subject(s: Examined) -> bool:
-    """Tell whether a statement opens with its verb. In memory, such a line is about the user."""
-    text = s.said.text  # a German noun shows by its capital
-    return bool(speaker_pattern("opens_with_verb").match(text[:1].lower() + text[1:]))
-
-
-def _is_the_users(s: Examined) -> bool:
-    """Tell whether a statement leaves out the user as its subject, as "Uses Neovim" does."""
-    return bool(speaker_pattern("implied_subject").match(lowered(s.said.text)))
-
-
-def _is_personal(s: Examined) -> bool:
-    """Tell whether a fact is about the user, their people or their own machine."""
-    # "Uses yarn" names nobody, so its subject may as well be the project.
-    is_unnamed = s.said.voice is Voice.REPORTED and not s.said.frame and _is_the_users(s)
-    is_subject = s.said.personal and not (is_unnamed and (s.tagged.project or _is_technical(s)))
-    is_owned = is_subject or s.said.voice is Voice.OWNER or Sign.MINE in signs(s.said.text)
-    is_private = phrases("reach", "private", "away").find(s.said.text)
-    return is_owned or bool(is_private) or s.has(*_OF_LIFE)

@@ -1,14 +1,13 @@
 """Walk the outline of a log, and make each statement an item with its role and its context."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from collections.abc import Iterator
 from itertools import zip_longest
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hippod.extract.cues import Cue, Role, find_cues, role_of, unnumbered
+from hippod.extract.cues import Role, role_of, unnumbered
 from hippod.extract.lines import (
     MAX_LINE_CHARS,
     is_ticked,
@@ -17,7 +16,6 @@ from hippod.extract.lines import (
     names_its_source,
     plain,
     sentences,
-    speaker_pattern,
     split_block,
     split_label,
     word_count,
@@ -26,6 +24,7 @@ from hippod.extract.outline import (
     HEADLINED,
     LISTED,
     announced,
+    cells_of,
     foreign_lines,
     is_name,
     is_title,
@@ -33,9 +32,7 @@ from hippod.extract.outline import (
     text_of,
 )
 from hippod.extract.tags import Verdict
-from hippod.lang import packs
-from hippod.lang.phrases import pattern
-from hippod.lang.words import has_chinese, lowered
+from hippod.lang.words import lowered
 from hippod.markdown.blocks import Kind, cells
 from hippod.markdown.outline import Node
 
@@ -54,19 +51,15 @@ _TRUST = re.compile(r"\[?F[012]\]?")
 _COLUMN_ROLES = (Role.DECISION, Role.NEXT_STEP, Role.LESSON, Role.FINDING, Role.QUESTION)
 
 
-class AgentNote(Struct, frozen=True):
-    """A note says what the layout makes of an agent's item. `text` is the whole statement."""
-
-    verdict: Verdict
-    text: str = ""
-
-
 class Item(Struct, frozen=True):
     """An item is one statement of a log, with the role of the place where it stands.
 
     `text` includes `topic`, the heading or parent line that it needs to make sense alone. `line` is
     the first line of its block, which several items may share. `above` is the heading or parent
     line as written, which may cast doubt on the item. Stored IDs are made from `text` and `done`.
+
+    `notes.py` adds what the layout makes of an item of the agent's: the `suggested` verdict, and
+    the `full_text` of a statement that takes several lines.
     """
 
     text: str
@@ -75,7 +68,8 @@ class Item(Struct, frozen=True):
     done: bool = False
     topic: str = ""
     above: str = ""
-    note: AgentNote | None = None
+    suggested: Verdict | None = None
+    full_text: str = ""
 
     @property
     def own_text(self) -> str:
@@ -84,7 +78,7 @@ class Item(Struct, frozen=True):
 
 
 class _Scope(Struct, frozen=True):
-    """What a line takes over from the headings and lines above it."""
+    """A scope is what a line takes over from the headings and lines above it."""
 
     role: Role = Role.OTHER
     topic: str = ""
@@ -137,6 +131,7 @@ def _holds_list(node: Node) -> bool:
 
 
 def _node(node: Node, scope: _Scope) -> Iterator[Item]:
+    """Yield the items of a node and of all that stands under it."""
     if node.block.checked or is_ticked(node.block.text):
         scope = replace(scope, done=True)
     role, text = announced(node, scope.role)
@@ -228,7 +223,10 @@ def _group_name(text: str) -> str:
 def _headline(node: Node, text: str, scope: _Scope) -> Iterator[Item]:
     """Make one statement of a line and what explains it; the rest under it are details."""
     is_lead_in = text.endswith((":", "：")) and _is_sentence(text)
-    text = text.rstrip(":： ") if is_lead_in else _ASIDE.sub("", text) if is_name(node) else text
+    if is_lead_in:
+        text = text.rstrip(":： ")
+    elif is_name(node):
+        text = _ASIDE.sub("", text)
     stated = _stated(node, scope.role)
     reason = _labelled(node, Role.REASON)
     if stated or (is_name(node) and not (reason or is_lead_in) and scope.role in HEADLINED):
@@ -282,6 +280,7 @@ def _statements(node: Node, text: str, scope: _Scope) -> Iterator[Item]:
 
 
 def _item(node: Node, text: str, scope: _Scope) -> Item:
+    """Make an item, and put its topic in front if it is too short to stand alone."""
     topic = scope.topic if scope.role in LISTED and scope.topic not in text else ""
     enough = _SELF_SUFFICIENT_WORDS * (2 if scope.role is Role.FINDING else 1)
     if topic and (word_count(text) >= enough or names_its_source(text)):
@@ -292,8 +291,7 @@ def _item(node: Node, text: str, scope: _Scope) -> Item:
 
 def _table(node: Node, scope: _Scope) -> Iterator[Item]:
     has_head = node.block.kind is Kind.TABLE_HEAD
-    head = node.block.text[:MAX_LINE_CHARS]
-    columns = [plain(cell) for cell in cells(head)] if has_head and text_of(node) else []
+    columns = cells_of(node) if has_head and text_of(node) else []
     if scope.role in (Role.OTHER, Role.NOTE, Role.DETAIL):
         # A leading column such as "Decision" gives its table a role.
         roles = [role for role in map(role_of, columns[:2]) if role in _COLUMN_ROLES]
@@ -304,7 +302,7 @@ def _table(node: Node, scope: _Scope) -> Iterator[Item]:
 
 
 def _row(row: Node, columns: list[str], scope: _Scope) -> Iterator[Item]:
-    """Join the telling cells; numbering, priority, owner and state say nothing alone."""
+    """Yield a table row as one item, without its number, priority, owner and state."""
     parts: list[str] = []
     level, done, pending = "", False, False
     for column, raw in zip_longest(columns, cells(row.block.text[:MAX_LINE_CHARS]), fillvalue=""):
@@ -333,79 +331,3 @@ def _row_text(parts: list[str]) -> str:
     if len(parts) > 1 and word_count(parts[0]) <= _MAX_TOPIC_CELL_WORDS:
         parts = [joined(parts[0], parts[1]), *parts[2:]]
     return " — ".join(parts)
-
-
-_NAME = re.compile(r"[^\W\d_]{2,20}(?: [^\W\d_]{2,20})?")
-_TAGS = re.compile(r"(?:\[[^\]]{1,40}\]\s*){0,4}")
-
-
-def names_in(forms_of_address: Iterable[str], preferences: Iterable[str] = ()) -> list[str]:
-    """Find the user's names, longest first, in `Name: Mira Novak` or "call me Mira"."""
-    values = [re.split("[:：]", text)[-1].strip(" *_.。") for text in forms_of_address]
-    wishes = filter(None, map(pattern("people", "patterns.called").search, preferences))
-    values += [next(filter(None, wish.groups())) for wish in wishes]
-    names = [value for value in values if _NAME.fullmatch(value) and not value.islower()]
-    return sorted({*names, *(name.split()[0] for name in names)}, key=lambda name: -len(name))
-
-
-def naming_the_user(items: Sequence[Item], names: Sequence[str]) -> list[Item]:
-    """Return the items with "the user" wherever their name or a pronoun surely means them."""
-    named = [_with_text(item, _without_name(item.text, names)) for item in items]
-    has_pronouns = any(_pronoun(item.text) for item in named)
-    return list(_without_pronouns(named)) if has_pronouns else named
-
-
-def _with_text(item: Item, text: str) -> Item:
-    return item if text == item.text else replace(item, text=text, topic="")
-
-
-def _without_name(text: str, names: Sequence[str]) -> str:
-    """Replace the user's name where it opens the text or is given as its source."""
-    for name in names:
-        match = name in text and re.search(rf"{re.escape(name)}(?![a-z]| [A-Z][a-z]+ )", text)
-        if match and _leads_to_speaker(text[: match.start()]):
-            rest = text[match.end() :]
-            language = "zh" if has_chinese(rest.lstrip()[:1]) else packs.DEFAULT
-            return f"{text[: match.start()]}{packs.say(language, 'log.user')}{rest}"
-    return text
-
-
-def _leads_to_speaker(before: str) -> bool:
-    return bool(
-        _TAGS.fullmatch(before) or pattern("people", "patterns.source").search(lowered(before))
-    )
-
-
-def _without_pronouns(items: Iterable[Item]) -> Iterator[Item]:
-    """Take a pronoun for the user while nobody else has been mentioned since they were."""
-    user_is_last, above = False, ""
-    for item in items:
-        if item.above != above and _mentions_another(above := item.above):
-            user_is_last = False
-        if user_is_last and not item.topic and (resolved := _pronoun(item.text)):
-            item = _with_text(item, resolved)
-        if item.role is Role.FOREIGN or _mentions_another(item.text):
-            user_is_last = False
-        elif speaker_pattern("user").search(lowered(item.text)):
-            user_is_last = True
-        yield item
-
-
-def _pronoun(text: str) -> str | None:
-    """Return the text with the user in place of the pronoun that opens it, if one does."""
-    start = tags.end() if (tags := _TAGS.match(text)) else 0
-    for opening, words in _pronouns():
-        if match := opening.match(text, start):
-            return f"{text[: match.start(1)]}{words}{text[match.end(1) :]}"
-    return None
-
-
-@cache
-def _pronouns() -> list[tuple[re.Pattern[str], str]]:
-    tables = packs.values("people", "pronouns")
-    return [(re.compile(key), words) for table in tables for key, words in table.items()]
-
-
-def _mentions_another(text: str) -> bool:
-    is_named = pattern("people", "patterns.another").search(text)
-    return bool(is_named) or not {Cue.PERSON, Cue.CLIENT}.isdisjoint(find_cues(text))

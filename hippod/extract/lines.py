@@ -1,4 +1,7 @@
-"""Read the text of one block: its label, its sentences and the statements that it holds."""
+"""Split the text of a block into statements, recognise junk, and join and shorten statements.
+
+Nothing is reworded: sentences are joined in their order, and a text is cut between clauses.
+"""
 
 import re
 from collections.abc import Iterable
@@ -6,6 +9,7 @@ from functools import cache, lru_cache
 
 from hippod.base.model import MAX_ENTRY_CHARS
 from hippod.extract.cues import DOUBTS, Cue, find_cues
+from hippod.lang.dates import numeric_phrases
 from hippod.lang.phrases import listed, pattern, words
 from hippod.lang.text import shorten
 from hippod.lang.words import CHINESE, has_chinese, lowered
@@ -18,6 +22,7 @@ _EMOJI = re.compile(
 )
 _TICK = re.compile("[✅✔✓☑]|^~~")
 _LABEL = re.compile(rf"([^:：`\"“„。，]{{1,60}}?)(?::(?:\s+|$)|：\s*|:(?=[{CHINESE}]))")
+_MAY_END_A_SENTENCE = re.compile("[.?!] |[。！？]")  # a quick test; most lines are one sentence
 _SENTENCE_END = re.compile(
     r"`[^`]*`|\"[^\"]{0,400}\"|[“„][^“”„]{0,400}[”“]|\([^()]{0,200}\)"
     r"|((?:(?<=[^\W\d]{3}|[\w.:]\d\d|\.\w\w)|(?<=[`)\]])|(?<=\.\d)|(?<=\s(?:it|me|up|on|so|us)))"
@@ -35,6 +40,53 @@ _OF_THEMSELF = {Cue.IDENTITY, Cue.FACT, Cue.TOOL, Cue.SETTLED}
 _REQUESTS = {Cue.ASKS, Cue.ORDER, Cue.QUESTION}
 _BEARS_ON_THE_REST = {*DOUBTS, Cue.CONDITION, Cue.REMEMBER, Cue.REMINDER, Cue.STYLE, Cue.STANDING}
 
+PLACEHOLDER = "a placeholder"
+
+# What is no statement.
+_CODE = re.compile(r"`[^`]*`")
+_LETTERS = re.compile(rf"[^\W\d_]{{2}}|[{CHINESE}]")
+_TEMPLATE = re.compile(
+    r"(?:\[[^\[\]]*\][\s,:|–—-]*+)+|<[^<>]*>|\{\{?[^{}]*\}\}?|[(（][^()]*[)）]|.*\{\{.*"
+)
+_SHORT_ASIDE = re.compile(r"[(（][^()（）]{0,80}[)）]")
+_REFERENCE = re.compile(
+    r"\[\[[^\[\]]*\]\]|(?<!\S)(?:[\w.~:@?=&%#+-]*+[/\\]\S*|[\w.-]{1,80}\.[a-z]{1,5}\b|[0-9a-f]{7,40}\b)"
+)
+PROGRAMS = (
+    "apt(?:-get)?|bash|brew|bun|bundle|cargo|cat|cd|chmod|chown|cmake|conda|cp|curl|docker"
+    "(?:-compose)?|dotnet|echo|export|find|gh|git|go|gradlew?|grep|helm|kubectl|ls|make|mkdir|mv|"
+    "mvn|mypy|node|np[mx]|pip[3x]?|pnpm|poetry|psql|pwsh|py|pytest|python3?|rg|rm|rsync|ruff|scp|"
+    "sed|sh|source|ssh|sudo|systemctl|tail|tar|terraform|touch|tox|uvx?|wget|yarn"
+)
+_COMMAND = re.compile(rf"(?:{PROGRAMS})(?: [ -~]*)?|\$ .*|\.{{1,2}}[/\\]\S+(?: -.*)?")
+_SHELL_SYNTAX = re.compile(r" --?[a-z]| && | \| |^\$ ")
+_MAX_PLAIN_COMMAND_WORDS = 4
+_LOG_OUTPUT = re.compile(
+    r"Traceback \(|File \"|at [\w.$]+\(|\w+(?:Error|Exception): |\[?\d\d:\d\d:\d\d|npm ERR"
+)
+
+_MAX_VAGUE_CHARS = 60  # a longer line always holds a telling word
+_TICKET = re.compile(r"\w*\s?#\d+")
+
+_MIN_CLAUSE_CHARS = 40  # with less room than this, a further sentence is not begun
+_MIN_SHARE = 0.4  # of its room that a cut text has to fill
+_BRACKETED = re.compile(r"(`[^`]*`)|\s\([^()`]*\)|（[^（）`]*）")
+# Code and brackets are matched only so that no cut falls inside them.
+_CUT = re.compile(
+    r"`[^`]*`|\([^()]*\)|（[^（）]*）|(?P<sentence>[.!?](?=\s[^a-z])|[。！？])"
+    r"|(?P<clause>[,;]\s|[，；]|\s[—–-]\s|——)"
+)
+
+# The parts of a title. A null stands where a date was.
+_DATE_OR_TIME = re.compile(
+    r"\0(?:(?:[T_ -]\d\d[-:]?\d\d(?:[-:]?\d\d)?)?Z?(?!\w))?"
+    r"|(?<!\d)(?:\d\d?:\d\d(?::\d\d)?|\d\d?月\d\d?日)(?!\d)|\{\{[^{}]*\}\}"
+)
+_SEPARATOR = re.compile(r"(\s[-–—|·]\s|[:：—｜]\s?|\s{2})")
+_EMPTY_BRACKETS = re.compile(r"[(（\[【]\s*+[)）\]】]")
+_TITLE_WORD = re.compile(r"[^\W\d_]{2,}")
+_TITLE_EDGES = " -–—|·:：,，_#.。"
+
 
 @cache
 def log_pattern(name: str) -> re.Pattern[str]:
@@ -51,6 +103,11 @@ def speaker_pattern(name: str) -> re.Pattern[str]:
 def opens_with_user(text: str) -> bool:
     """Tell whether a text starts with a word for the user."""
     return bool(speaker_pattern("user").match(lowered(text)))
+
+
+def mentions_user(text: str) -> bool:
+    """Tell whether a text has a word for the user anywhere."""
+    return bool(speaker_pattern("user").search(lowered(text)))
 
 
 @lru_cache(1024)
@@ -73,9 +130,7 @@ def split_label(text: str) -> tuple[str, str]:
 
 def sentences(text: str) -> list[str]:
     """Split at sentence ends outside code, quotation marks and brackets."""
-    if not (
-        ". " in text or "。" in text or "? " in text or "! " in text or "！" in text or "？" in text
-    ):
+    if not _MAY_END_A_SENTENCE.search(text):
         return [text]
     found, start = [], 0
     for match in _SENTENCE_END.finditer(text):
@@ -123,7 +178,7 @@ def split_block(text: str, *, prose: bool) -> list[str]:
 
 def names_its_source(text: str) -> bool:
     """Tell whether a line carries a tag or mentions the user."""
-    return bool(_TAGGED.search(text) or speaker_pattern("user").search(lowered(text)))
+    return bool(_TAGGED.search(text)) or mentions_user(text)
 
 
 def _quoted_sentences(text: str) -> list[str]:
@@ -142,7 +197,7 @@ def _quoted_sentences(text: str) -> list[str]:
 
 
 def _clauses(sentence: str) -> list[str]:
-    """Part what the user tells of themself from a request: "I am vegan, can you find a café?"."""
+    """Split a fact about the user from a request, as in "I am vegan, can you find a café?"."""
     match = _LAST_CLAUSE.fullmatch(sentence)
     subject = speaker_pattern("first_person").match(lowered(sentence))
     if not (match and subject):
@@ -153,6 +208,7 @@ def _clauses(sentence: str) -> list[str]:
 
 
 def _regrouped(parts: list[str], *, prose: bool) -> list[str]:
+    """Join each sentence to the one before it, unless it can stand alone."""
     groups = parts[:1]
     for part in parts[1:]:
         leans_back = log_pattern("continuation").match(lowered(part))
@@ -163,43 +219,15 @@ def _regrouped(parts: list[str], *, prose: bool) -> list[str]:
     return groups
 
 
-PLACEHOLDER = "a placeholder"
-
-_CODE = re.compile(r"`[^`]*`")
-_LETTERS = re.compile(rf"[^\W\d_]{{2}}|[{CHINESE}]")
-_TEMPLATE = re.compile(
-    r"(?:\[[^\[\]]*\][\s,:|–—-]*+)+|<[^<>]*>|\{\{?[^{}]*\}\}?|[(（][^()]*[)）]|.*\{\{.*"
-)
-_ASIDE = re.compile(r"[(（][^()（）]{0,80}[)）]")
-_REFERENCE = re.compile(
-    r"\[\[[^\[\]]*\]\]|(?<!\S)(?:[\w.~:@?=&%#+-]*+[/\\]\S*|[\w.-]{1,80}\.[a-z]{1,5}\b|[0-9a-f]{7,40}\b)"
-)
-PROGRAMS = (
-    "apt(?:-get)?|bash|brew|bun|bundle|cargo|cat|cd|chmod|chown|cmake|conda|cp|curl|docker"
-    "(?:-compose)?|dotnet|echo|export|find|gh|git|go|gradlew?|grep|helm|kubectl|ls|make|mkdir|mv|"
-    "mvn|mypy|node|np[mx]|pip[3x]?|pnpm|poetry|psql|pwsh|py|pytest|python3?|rg|rm|rsync|ruff|scp|"
-    "sed|sh|source|ssh|sudo|systemctl|tail|tar|terraform|touch|tox|uvx?|wget|yarn"
-)
-_COMMAND = re.compile(rf"(?:{PROGRAMS})(?: [ -~]*)?|\$ .*|\.{{1,2}}[/\\]\S+(?: -.*)?")
-_SHELL_SYNTAX = re.compile(r" --?[a-z]| && | \| |^\$ ")
-_MAX_PLAIN_COMMAND_WORDS = 4
-_LOG_OUTPUT = re.compile(
-    r"Traceback \(|File \"|at [\w.$]+\(|\w+(?:Error|Exception): |\[?\d\d:\d\d:\d\d|npm ERR"
-)
-
-_MAX_VAGUE_CHARS = 60  # a longer line always holds a telling word
-_TICKET = re.compile(r"\w*\s?#\d+")
-
-
 def junk_reason(text: str) -> str | None:
     """Say why a text is no statement, or return None if it may be one."""
     if text.startswith("#") and text.lstrip("#").startswith(" "):
         return "a stray heading"
     if _is_placeholder(text) or not any(map(str.isalnum, text)):
         return PLACEHOLDER
-    if _is_command(_ASIDE.sub("", text).strip()) or _LOG_OUTPUT.match(text):
+    if _is_command(_SHORT_ASIDE.sub("", text).strip()) or _LOG_OUTPUT.match(text):
         return "a bare command or its output"
-    if not _LETTERS.search(_REFERENCE.sub("", _ASIDE.sub("", _CODE.sub("", text)))):
+    if not _LETTERS.search(_REFERENCE.sub("", _SHORT_ASIDE.sub("", _CODE.sub("", text)))):
         return "only code, files or links"
     if text.endswith((":", "：")):
         return "a label with nothing after it"
@@ -207,12 +235,13 @@ def junk_reason(text: str) -> str | None:
 
 
 def _is_placeholder(text: str) -> bool:
-    value = split_label(text)[1] or text
-    empty = log_pattern("placeholder")
-    return any(
-        not part or _TEMPLATE.fullmatch(part) or empty.fullmatch(lowered(part))
-        for part in {text.strip(" .。!-–—…_"), value.strip(" .。!-–—…_")}
-    )
+    for whole_or_value in {text, split_label(text)[1] or text}:
+        part = whole_or_value.strip(" .。!-–—…_")
+        if not part or _TEMPLATE.fullmatch(part):
+            return True
+        if log_pattern("placeholder").fullmatch(lowered(part)):
+            return True
+    return False
 
 
 def _is_command(text: str) -> bool:
@@ -241,18 +270,6 @@ def _vague_words() -> frozenset[str]:
 def _vague_chinese() -> re.Pattern[str]:
     unspaced = (word for word in _vague_words() if has_chinese(word))
     return re.compile("|".join(sorted(unspaced, key=lambda word: (-len(word), word))))
-
-
-# Nothing is reworded: sentences are joined in their order, and a text is cut between clauses.
-
-_MIN_CLAUSE_CHARS = 40  # with less room than this, a further sentence is not begun
-_MIN_SHARE = 0.4  # of its room that a cut text has to fill
-_BRACKETED = re.compile(r"(`[^`]*`)|\s\([^()`]*\)|（[^（）`]*）")
-# Code and brackets are matched only so that no cut falls inside them.
-_CUT = re.compile(
-    r"`[^`]*`|\([^()]*\)|（[^（）]*）|(?P<sentence>[.!?](?=\s[^a-z])|[。！？])"
-    r"|(?P<clause>[,;]\s|[，；]|\s[—–-]\s|——)"
-)
 
 
 def fitted(text: str, limit: int = MAX_ENTRY_CHARS) -> str:
@@ -294,3 +311,30 @@ def followed_by(text: str, part: str) -> str:
     if text.endswith((".", "!", "?", ";")):
         return f"{text} {part}"
     return f"{text}；{part}" if has_chinese(text) else f"{text}; {part}"
+
+
+def telling_part(text: str) -> str:
+    """Return what a title says, without dates and outer parts such as "Session 12"."""
+    parts = _SEPARATOR.split(_EMPTY_BRACKETS.sub("", without_dates(text)))
+    telling = [n for n in range(0, len(parts), 2) if not _is_generic(parts[n])]
+    if not telling:
+        return ""
+    topic = " ".join("".join(parts[telling[0] : telling[-1] + 1]).split()).strip(_TITLE_EDGES)
+    numbered = log_pattern("session_number").match(lowered(topic))
+    return topic[numbered.end() :].lstrip(_TITLE_EDGES) if numbered else topic
+
+
+def without_dates(text: str) -> str:
+    """Put two spaces in place of each date, time of day and template field in a title."""
+    for phrase in reversed(numeric_phrases(lowered(text), in_name=True)):
+        text = f"{text[: phrase.start]}\0{text[phrase.end :]}"
+    return _DATE_OR_TIME.sub("  ", text)
+
+
+def _is_generic(part: str) -> bool:
+    return all(word in _generic_words() for word in _TITLE_WORD.findall(part.lower()))
+
+
+@cache
+def _generic_words() -> frozenset[str]:
+    return frozenset(listed("logs", "titles.generic"))

@@ -1,8 +1,8 @@
 """Read the agent's notes for a project from the layout of its log.
 
 An item is one line, and its text makes its ID. What a project keeps often takes several: a cause
-and its fix, a decision and what was rejected. So the first of those items gets a note with the
-whole statement, and the others are marked as its details. No item's text changes here.
+and its fix, a decision and what was rejected. So the first of those items gets a suggested verdict
+and the full text, and the others are marked as its details. No item's own text changes here.
 """
 
 import re
@@ -13,43 +13,47 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from hippod.base.model import MAX_ENTRY_CHARS
-from hippod.extract import tags
-from hippod.extract.cues import DOUBTS, Role, find_cues, role_of
-from hippod.extract.items import AgentNote, Item
-from hippod.extract.layout import (
+from hippod.extract.cues import (
+    DOUBTS,
+    Cue,
     Form,
     Purpose,
+    Role,
+    find_cues,
     forms_of,
-    is_fit,
-    is_under,
-    leans_back,
-    name_of,
-    purpose_of,
-    reports_work,
-    section_of,
-    tells_a_state,
-    topic_of,
+    role_of,
 )
+from hippod.extract.items import Item
 from hippod.extract.lines import (
-    MAX_LINE_CHARS,
+    PLACEHOLDER,
     extended,
     fitted,
     followed_by,
     joined,
+    junk_reason,
     log_pattern,
-    plain,
     sentences,
     split_label,
     without_asides,
     word_count,
 )
-from hippod.extract.outline import is_name, is_title, text_of
+from hippod.extract.outline import (
+    cells_of,
+    is_name,
+    is_title,
+    is_under,
+    name_of,
+    purpose_of,
+    section_of,
+    text_of,
+    topic_of,
+)
 from hippod.extract.speakers import Voice, attribute
 from hippod.extract.tags import Verdict, read_tags
 from hippod.lang.dates import first_date
 from hippod.lang.text import bare
 from hippod.lang.words import lowered
-from hippod.markdown.blocks import Kind, cells
+from hippod.markdown.blocks import Kind
 from hippod.markdown.outline import Node
 
 _CODE = re.compile(r"`|[a-z]_[a-z]")
@@ -58,7 +62,7 @@ _FIX_CHARS = 120  # the room that a long cause leaves for its fix
 _MAX_PARTS = 12  # no entry holds more lines
 _MAX_PLANNED_TASKS = 3  # a longer plan breaks one piece of work down into steps
 _MIN_RULE_WORDS = 6
-_MIN_CELL_WORDS = 3
+_MIN_TELLING_WORDS = 3
 _MAX_NAME_WORDS = 2
 _SELF_SUFFICIENT_WORDS = 10  # a shorter cause needs the log's title to say what it caused
 
@@ -67,30 +71,29 @@ _NOT_THE_AGENTS |= {Role.USER, Role.PREFERENCE, Role.MOOD}
 _NO_DETAILS = {Role.NEXT_STEP, Role.METADATA, Role.ROUTINE}
 _NO_RULES = {*_NO_DETAILS, Role.REQUEST, Role.GOAL}
 _OF_A_PROJECT = {Role.GOAL, Role.STATUS, Role.DECISION, Role.NEXT_STEP, Role.REASON, Role.DETAIL}
-
-
+_UNFIT = {Cue.SENSITIVE, Cue.INSULT, Cue.ECHO}  # a line with these is judged by itself
 _OF_A_TRAP = {Form.RULE, Form.REASON, Form.FAULT, Form.CAUSE}
 
 
 def with_notes(nodes: Sequence[Node], items: Sequence[Item]) -> list[Item]:
-    """Return the items of an outline, each with the note that the layout makes of it, if any."""
+    """Return the items of an outline, each with what the layout makes of it, if anything."""
     reader = _Reader(nodes, items)
-    return [replace(item, note=reader.note(item)) for item in items]
+    return [reader.noted(item) or item for item in items]
 
 
 class _Reader:
-    """A reader is asked for the items' notes in order, and knows what earlier notes have told."""
+    """A reader goes through the items in order, and knows which lines a note already holds."""
 
     def __init__(self, nodes: Sequence[Node], items: Sequence[Item]) -> None:
         self._nodes = {node.block.line: node for top in nodes for node in _subtree(top)}
         self._items: dict[int, list[Item]] = {}
         for item in items:
             self._items.setdefault(item.line, []).append(item)
-        self._told: dict[int, str] = {}  # for a line, the note that it belongs to
+        self._told: dict[int, str] = {}  # for a line, the text of the note that holds it
         self._has_status = False
 
-    def note(self, item: Item) -> AgentNote | None:
-        """Return what an item is to its project, or None if the layout does not say."""
+    def noted(self, item: Item) -> Item | None:
+        """Return the item with its suggested verdict, or None if the layout suggests none."""
         if not _is_the_agents(item):
             return None
         node = self._nodes[item.line]
@@ -100,34 +103,37 @@ class _Reader:
         if item.role is Role.NEXT_STEP or (purpose is Purpose.BUG and item.line not in self._told):
             return self._task(item, node, purpose, section)
         if item.line in self._told:
-            opening = sentences(split_label(item.own_text)[1] or item.text)[0]
-            is_left_out = bare(opening) not in self._told[item.line]
-            return self._rule(item, node) if is_left_out else AgentNote(tags.DETAIL)
+            return self._detail(item, node)
         if section and (pair := _cause_and_fix(section, purpose)):
-            return self._remedy(*pair)
+            return self._remedy(item, *pair)
         if purpose is Purpose.GOAL or (item.role is Role.GOAL and self._describes_project):
-            return AgentNote(tags.GOAL)
+            return replace(item, suggested=Verdict.GOAL)
         if purpose is Purpose.STATUS and section:
             return self._status(item, section) or self._rule(item, node)
         if item.role is Role.DECISION and _is_undecided(item, node):
-            return AgentNote(tags.IDEA)
+            return replace(item, suggested=Verdict.IDEA)
         if kept := _kept_as(item, node, purpose):
             return self._statement(kept, item, node, section, is_cause=purpose is Purpose.CAUSE)
         return self._rule(item, node)
 
-    def _task(
-        self, item: Item, node: Node, purpose: Purpose | None, section: Node | None
-    ) -> AgentNote:
+    def _detail(self, item: Item, node: Node) -> Item | None:
+        """Mark an item as a detail of an earlier note, unless that note had no room for it."""
+        opening = sentences(split_label(item.own_text)[1] or item.text)[0]
+        if bare(opening) in self._told[item.line]:
+            return replace(item, suggested=Verdict.DETAIL)
+        return self._rule(item, node)
+
+    def _task(self, item: Item, node: Node, purpose: Purpose | None, section: Node | None) -> Item:
         """Tell work that is owed from an idea, and from the steps of the next session."""
         forms = forms_of(split_label(item.own_text)[1]) | forms_of(item.own_text)
         if Form.IDEA in forms or is_under(node, Purpose.IDEA) or _is_only_suggested(item):
-            return AgentNote(tags.IDEA)
+            return replace(item, suggested=Verdict.IDEA)
         if purpose is Purpose.BUG and item.role is not Role.NEXT_STEP:
-            return self._statement(tags.TASK, item, node, section)
+            return self._statement(Verdict.TASK, item, node, section)
         if purpose is Purpose.BUG or Form.DEFECT in forms or not is_under(node, Purpose.PLAN):
-            return AgentNote(tags.TASK)
+            return replace(item, suggested=Verdict.TASK)
         is_step = Form.CHORE in forms or self._planned_steps > _MAX_PLANNED_TASKS
-        return AgentNote(tags.STEP if is_step else tags.TASK)
+        return replace(item, suggested=Verdict.STEP if is_step else Verdict.TASK)
 
     @cached_property
     def _planned_steps(self) -> int:
@@ -137,8 +143,8 @@ class _Reader:
 
     def _statement(
         self, kept: Verdict, item: Item, node: Node, section: Node | None, is_cause: bool = False
-    ) -> AgentNote:
-        """Tell a line together with what stands under it, and with its topic."""
+    ) -> Item:
+        """Join a line with its topic and with what stands under it."""
         group = node.parent
         is_member = group and group is not section and group.block.line not in self._items
         unit = group if group and is_member and group.block.kind is Kind.ITEM else node
@@ -146,25 +152,25 @@ class _Reader:
         if purpose_of(node) is Purpose.FIX:
             text = split_label(text)[1] or text
         topic = topic_of(node, below=section) or item.topic
-        if not topic and (is_cause or leans_back(text)):
+        if not topic and (is_cause or _leans_back(text)):
             is_short = word_count(text) < _SELF_SUFFICIENT_WORDS
             topic = topic_of(node, with_title=is_short or not is_cause)
         lines = [each for each in self._lines(unit) if each.index >= node.index]
         parts = self._parts(lines, after=item)
         parts = [part for part in parts if bare(split_label(part)[1]) not in bare(text)]
         if not parts and _is_bare_name(node, text):
-            return AgentNote(tags.FRAGMENT)
+            return replace(item, suggested=Verdict.FRAGMENT)
         is_headline = node.block.kind is Kind.ROW or (node.children and text_of(node) == text)
         if parts and is_headline and text[-1].isalnum() and not split_label(text)[0]:
             text += ":"
-        note = AgentNote(kept, extended(_with_topic(topic, text), parts))
+        note = replace(item, suggested=kept, full_text=extended(_with_topic(topic, text), parts))
         # A member of a group that found no room is a statement of its own.
-        own = set(_subtree(node))
-        self._tell(note, [n for n in lines if n in own or bare(text_of(n)) in bare(note.text)])
+        own, told = set(_subtree(node)), bare(note.full_text)
+        self._mark_told(note, [n for n in lines if n in own or bare(text_of(n)) in told])
         return note
 
-    def _remedy(self, cause: Node, fix: Node) -> AgentNote:
-        """Tell a cause or a problem together with its fix, under the name of what went wrong."""
+    def _remedy(self, item: Item, cause: Node, fix: Node) -> Item:
+        """Join a cause or a problem with its fix, under the name of what went wrong."""
         before = [line for line in self._lines(cause) if line.index < fix.index]
         told = self._parts(before, without_label=cause)
         steps = self._parts(self._lines(fix), without_label=fix)
@@ -174,8 +180,8 @@ class _Reader:
         text = extended(opening, told[1:], MAX_ENTRY_CHARS - len(remedy) - 2)
         if remedy:
             text = extended(followed_by(text, f"{name_of(fix)}:"), steps)
-        note = AgentNote(tags.PROJECT_LESSON, text)
-        self._tell(note, [*_subtree(cause), *_subtree(fix)])
+        note = replace(item, suggested=Verdict.PROJECT_LESSON, full_text=text)
+        self._mark_told(note, [*_subtree(cause), *_subtree(fix)])
         return note
 
     @cached_property
@@ -184,11 +190,11 @@ class _Reader:
         roles = {items[0].role for items in self._items.values()}
         return Role.STATUS in roles and roles <= _OF_A_PROJECT
 
-    def _status(self, item: Item, section: Node) -> AgentNote | None:
-        """Tell where a project's work stands. A log gives one status."""
+    def _status(self, item: Item, section: Node) -> Item | None:
+        """Join the lines that say where a project's work stands. A log gives one status."""
         is_routine = any(role_of(name_of(above)) in _NO_DETAILS for above in section.ancestors())
         is_plan = role_of(sentences(item.above)[-1]) is Role.NEXT_STEP  # "Status: …. Next steps:"
-        if self._has_status or is_routine or is_plan or not tells_a_state(item.text):
+        if self._has_status or is_routine or is_plan or not _tells_a_state(item.text):
             return None
         if self._is_starting_point(item):
             return None
@@ -196,8 +202,8 @@ class _Reader:
         node = self._nodes[item.line]
         lines = [each for each in self._lines(section) if each.index >= node.index]
         lines = [each for each in lines if section_of(each)[1] is section]
-        parts = filter(tells_a_state, self._parts(lines, after=item))
-        return AgentNote(tags.STATUS, extended(item.text, parts))
+        parts = filter(_tells_a_state, self._parts(lines, after=item))
+        return replace(item, suggested=Verdict.STATUS, full_text=extended(item.text, parts))
 
     def _is_starting_point(self, status: Item) -> bool:
         """Tell whether a state stands between a session's goal and its work, so is from before."""
@@ -206,34 +212,34 @@ class _Reader:
         before -= {Role.METADATA, Role.ROUTINE, Role.STATUS}
         return before == {Role.GOAL} and not self._describes_project
 
-    def _rule(self, item: Item, node: Node) -> AgentNote | None:
+    def _rule(self, item: Item, node: Node) -> Item | None:
         """Find a lesson in a line that no heading announces: it says what must be so, and why."""
         text = item.own_text
         if item.role in _NO_RULES or item.done or word_count(text) < _MIN_RULE_WORDS:
             return None
         forms = forms_of(without_asides(text))
         if Form.COMMAND in forms and Form.REASON not in forms:
-            return AgentNote(tags.CONVENTION, fitted(text))
+            return replace(item, suggested=Verdict.CONVENTION, full_text=fitted(text))
         is_choice = Form.CONTRAST in forms or log_pattern("decision").search(lowered(text))
         if is_choice and Form.REASON in forms:
-            return AgentNote(tags.DECISION, fitted(text))
+            return replace(item, suggested=Verdict.DECISION, full_text=fitted(text))
         is_on_code = node.block.kind is Kind.PARAGRAPH and "`" in text and _holds_on(text, forms)
         is_new_way = is_on_code and Form.HENCEFORTH in forms and item.role is not Role.RESULT
         if is_new_way and Form.REASON not in forms:
-            return AgentNote(tags.CONVENTION, fitted(text))
+            return replace(item, suggested=Verdict.CONVENTION, full_text=fitted(text))
         is_caveat = item.role is Role.NOTE and Form.FAULT in forms and "`" in text
         if is_caveat or (is_on_code and Form.REASON in forms):
             forms.add(Form.RULE)
         is_grounded = Form.REASON in forms or _CODE.search(text)
-        is_rule = Form.RULE in forms and is_grounded and not reports_work(text)
+        is_rule = Form.RULE in forms and is_grounded and not _reports_work(text)
         is_lesson = is_rule or Form.CAUSE in forms
         is_design = Form.GROUND in forms and _holds_on(text, forms)
         if not (is_lesson or is_design) or node.block.kind is Kind.ROW:
             return None
-        needs_topic = leans_back(text) or word_count(text) < _SELF_SUFFICIENT_WORDS
-        topic = topic_of(node, with_title=leans_back(text)) if needs_topic else ""
-        kept = tags.PROJECT_LESSON if is_lesson else tags.DECISION
-        return AgentNote(kept, fitted(_with_topic(topic, text)))
+        needs_topic = _leans_back(text) or word_count(text) < _SELF_SUFFICIENT_WORDS
+        topic = topic_of(node, with_title=_leans_back(text)) if needs_topic else ""
+        kept = Verdict.PROJECT_LESSON if is_lesson else Verdict.DECISION
+        return replace(item, suggested=kept, full_text=fitted(_with_topic(topic, text)))
 
     def _lines(self, node: Node) -> list[Node]:
         """Return a node and those under it, as far as they are the agent's words on one matter."""
@@ -254,7 +260,7 @@ class _Reader:
         for line in lines:
             items = self._items.get(line.block.line, [])
             if line.block.kind is Kind.ROW:  # its item lacks a state that is a sentence
-                texts = [c for c in _cells(line) if word_count(c) >= _MIN_CELL_WORDS]
+                texts = [c for c in cells_of(line) if word_count(c) >= _MIN_TELLING_WORDS]
             elif after and line.block.line == after.line:
                 texts = [each.text for each in items[items.index(after) + 1 :]]
             elif not items or not all(map(_is_the_agents, items)):
@@ -262,16 +268,16 @@ class _Reader:
             else:
                 texts = [split_label(text_of(line))[1] if line is without_label else text_of(line)]
             for text in texts:
-                parts += [part for part in sentences(text) if is_fit(part)]
+                parts += [part for part in sentences(text) if _is_fit(part)]
         return parts
 
-    def _tell(self, note: AgentNote, lines: list[Node]) -> None:
-        self._told |= dict.fromkeys((line.block.line for line in lines), bare(note.text))
+    def _mark_told(self, note: Item, lines: list[Node]) -> None:
+        self._told |= dict.fromkeys((line.block.line for line in lines), bare(note.full_text))
 
 
 def _holds_on(text: str, forms: set[Form]) -> bool:
     """Tell whether a sentence says how something is, and not what happened today."""
-    return Form.HISTORY not in forms and not reports_work(text)
+    return Form.HISTORY not in forms and not _reports_work(text)
 
 
 def _subtree(node: Node) -> Iterator[Node]:
@@ -313,7 +319,7 @@ def _is_only_suggested(item: Item) -> bool:
 
 def _is_undecided(item: Item, node: Node) -> bool:
     """Tell whether a line among the decisions is still being weighed, or its row is open."""
-    states = _cells(node)[1:] if node.block.kind is Kind.ROW else []
+    states = cells_of(node)[1:] if node.block.kind is Kind.ROW else []
     is_open = any(log_pattern("pending").match(lowered(state)) for state in states)
     return is_open or Form.WEIGHING in forms_of(item.own_text)
 
@@ -321,34 +327,30 @@ def _is_undecided(item: Item, node: Node) -> bool:
 def _is_timeless(item: Item) -> bool:
     """Tell what a memory file says of its project from its history, and from bare fields."""
     is_dated = first_date(f"{item.above} {split_label(item.text)[0]}") is not None
-    return not is_dated and tells_a_state(item.text) and not reports_work(item.text)
-
-
-def _cells(row: Node) -> list[str]:
-    return [plain(cell) for cell in cells(row.block.text[:MAX_LINE_CHARS])]
+    return not is_dated and _tells_a_state(item.text) and not _reports_work(item.text)
 
 
 def _kept_as(item: Item, node: Node, purpose: Purpose | None) -> Verdict | None:
     """Return the section of its project that a line belongs in by its place in the log."""
     if purpose is Purpose.CONVENTION:
-        return tags.CONVENTION
+        return Verdict.CONVENTION
     if Role.DECISION in (item.role, role_of(name_of(node))) and item.role is not Role.DETAIL:
-        return tags.DECISION
+        return Verdict.DECISION
     if purpose is Purpose.CAUSE:
         is_evidence = node.block.kind is Kind.ROW
         is_mere_reason = item.role is Role.REASON and not _is_under_a_heading_of_its_own(node)
-        return None if is_evidence or is_mere_reason else tags.PROJECT_LESSON
+        return None if is_evidence or is_mere_reason else Verdict.PROJECT_LESSON
     if purpose is Purpose.FIX and Form.REASON in forms_of(item.text):
-        return tags.PROJECT_LESSON
+        return Verdict.PROJECT_LESSON
     if purpose is Purpose.MEMORY and item.above and _is_timeless(item):
-        return tags.CONVENTION
+        return Verdict.CONVENTION
     if item.done or item.role in (*_NO_RULES, Role.DETAIL):
         return None
     if purpose is Purpose.LESSON or item.role is Role.LESSON:
-        return tags.PROJECT_LESSON
+        return Verdict.PROJECT_LESSON
     if item.role is Role.FINDING:
         would_bite = "`" in item.text or forms_of(item.text) & _OF_A_TRAP
-        return tags.PROJECT_LESSON if would_bite else None
+        return Verdict.PROJECT_LESSON if would_bite else None
     return None
 
 
@@ -368,5 +370,29 @@ def _cause_and_fix(section: Node, purpose: Purpose | None) -> tuple[Node, Node] 
 
 
 def _with_topic(topic: str, text: str) -> str:
-    is_needless = bare(topic) in bare(text) or not is_fit(topic)
+    is_needless = bare(topic) in bare(text) or not _is_fit(topic)
     return text if is_needless else joined(fitted(topic, _MAX_TOPIC_CHARS), text)
+
+
+def _is_fit(part: str) -> bool:
+    """Tell whether a sentence may be added to the agent's note on another line."""
+    if attribute(part).voice is not Voice.AGENT or read_tags(part).text != part:
+        return False
+    return _UNFIT.isdisjoint(find_cues(part)) and junk_reason(part) != PLACEHOLDER
+
+
+def _leans_back(text: str) -> bool:
+    """Tell whether a text opens by pointing at what came before, as "This breaks …" does."""
+    return find_cues(text).get(Cue.POINTING) == 0
+
+
+def _reports_work(text: str) -> bool:
+    """Tell whether a text tells of work that was done or is left."""
+    return not find_cues(text).keys().isdisjoint((Cue.FINISHED, Cue.LEFTOVER))
+
+
+def _tells_a_state(text: str) -> bool:
+    """Tell whether a line says more than "Done", a path or a number."""
+    value = without_asides(split_label(text)[1])
+    is_empty = junk_reason(text) or log_pattern("empty_result").fullmatch(lowered(value))
+    return word_count(value) >= _MIN_TELLING_WORDS and not is_empty

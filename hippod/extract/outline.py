@@ -1,4 +1,8 @@
-"""Nest the blocks of a log, and tell what a heading or label means where it stands."""
+"""Nest the blocks of a log, and tell what a heading or label means where it stands.
+
+A heading can give its lines a role, a purpose for their project, or a topic. It can also announce
+foreign text, such as a fetched page, which is nobody's statement whatever tags it has.
+"""
 
 import re
 from collections.abc import Sequence
@@ -7,16 +11,18 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from hippod.extract.cues import Cue, Role, find_cues, role_of, unnumbered
+from hippod.extract.cues import Cue, Purpose, Role, find_cues, purpose_named, role_of, unnumbered
 from hippod.extract.lines import (
+    MAX_LINE_CHARS,
     PROGRAMS,
     is_ticked,
     is_vague,
     log_pattern,
+    mentions_user,
     opens_with_user,
     plain,
-    speaker_pattern,
     split_label,
+    telling_part,
     word_count,
 )
 from hippod.extract.tags import read_tags
@@ -42,6 +48,30 @@ _NUMBER = re.compile(r"#?\d+")
 _KEPT = {Role.METADATA, Role.ROUTINE, Role.REASON, Role.DETAIL, Role.USER}
 # Inside a listed statement, these describe it; they do not start something new.
 _ATTRIBUTES = {Role.GOAL, Role.STATUS, Role.NOTE, Role.REQUEST}
+
+_MAX_OWN_NAME_WORDS = 7  # anything longer is a sentence
+_MAX_TOPIC_WORDS = 14
+_ASIDE = re.compile(r"\s?[(（][^()（）]*[)）]")
+_YEAR = re.compile(r"\d{4}")
+_OPEN_ROLES = (None, Role.OTHER, Role.NOTE, Role.REASON, Role.DETAIL)  # these end no section
+
+_MAX_NAME_CHARS = 200
+_MAX_BARE_NAME_WORDS = 6  # a longer line is a sentence, unless it is a heading or ends in a colon
+_ADDRESS = re.compile(r"<?(?:https?://|www\.)\S+|\b[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|io|de|cn)\b")
+_TOOL = re.compile(rf"`[^`]+`|(?<![a-z])(?:{PROGRAMS})(?![a-z])|[a-z]+_\w+", re.IGNORECASE)
+_ORDINAL = re.compile(r"^(?:\w+ ?\d+ ?[:：–—·|-]|[\d:. –—·|-]+) *")  # "Step 3: ", "2026-10-08 "
+_CLAUSE_END = re.compile(r"[:：(（—–]| - ")
+# Under these, a sub-heading such as "Email" groups the agent's own lines.
+_OWN_SECTIONS = {*LISTED, Role.RESULT, Role.SUMMARY, Role.PREFERENCE, Role.USER}
+
+
+class _Naming(StrEnum):
+    """A naming says how surely a name announces foreign text. See `[foreign]` in `logs.toml`."""
+
+    OWN = auto()
+    TEXT = auto()
+    MAIL = auto()
+    TOPIC = auto()
 
 
 def outline(document: Document) -> list[Node]:
@@ -69,6 +99,11 @@ def caption_of(block: Block) -> Caption | None:
 def text_of(node: Node) -> str:
     """Return a node's plain text, which is empty for a barred block."""
     return "" if node.block.barred else plain(node.block.text)
+
+
+def cells_of(row: Node) -> list[str]:
+    """Return the plain text of each cell of a table row."""
+    return [plain(cell) for cell in cells(row.block.text[:MAX_LINE_CHARS])]
 
 
 def is_name(node: Node) -> bool:
@@ -105,13 +140,14 @@ def label_role(node: Node) -> Role | None:
 
 def _is_mere_label(label: str, role: Role, rest: str) -> bool:
     """Tell whether a label can be cut off. One with a tag, the user or a topic must stay."""
-    if role in _KEPT or _TAG_START.search(label) or speaker_pattern("user").search(lowered(label)):
+    if role in _KEPT or _TAG_START.search(label) or mentions_user(label):
         return False
     names_topic = role in HEADLINED and word_count(_NUMBER.sub("", label)) > 1
     return not names_topic or word_count(rest) > _MAX_LABEL_WORDS or is_vague(label)
 
 
 def _role(name: str, node: Node, section: Role) -> Role | None:
+    """Return the role that a name has inside a section, which may differ from its usual one."""
     if section is Role.DECISION and log_pattern("pending").fullmatch(lowered(f"({name})")):
         return Role.QUESTION
     role = role_of(name)
@@ -143,30 +179,79 @@ def _inside(section: Role, role: Role) -> Role | None:
     return role
 
 
-# Such text is nobody's statement, whatever headings and tags it has. It is known by the heading or
-# label above it, which has to name the text itself: "Tool output" does, "Tool output bug" does not.
-
-_MAX_NAME_CHARS = 200
-_MAX_BARE_NAME_WORDS = 6  # a longer line is a sentence, unless it is a heading or ends in a colon
-_ADDRESS = re.compile(r"<?(?:https?://|www\.)\S+|\b[\w-]+(?:\.[\w-]+)*\.(?:com|org|net|io|de|cn)\b")
-_TOOL = re.compile(rf"`[^`]+`|(?<![a-z])(?:{PROGRAMS})(?![a-z])|[a-z]+_\w+", re.IGNORECASE)
-_ORDINAL = re.compile(r"^(?:\w+ ?\d+ ?[:：–—·|-]|[\d:. –—·|-]+) *")  # "Step 3: ", "2026-10-08 "
-_CLAUSE_END = re.compile(r"[:：(（—–]| - ")
-# Under these, a sub-heading such as "Email" groups the agent's own lines.
-_OWN_SECTIONS = {*LISTED, Role.RESULT, Role.SUMMARY, Role.PREFERENCE, Role.USER}
+def name_of(node: Node) -> str:
+    """Return a node's label, or all its text if it only names what it holds."""
+    text = _ASIDE.sub("", unnumbered(text_of(node)))
+    name = split_label(text)[0] or (text if is_name(node) or node.children else "")
+    return name if word_count(name) <= _MAX_OWN_NAME_WORDS else ""
 
 
-class _Naming(StrEnum):
-    """How surely a name announces foreign text. Each is a key of `[foreign]` in `logs.toml`."""
+def purpose_of(node: Node) -> Purpose | None:
+    """Return what a node's own name, label or columns announce."""
+    if node.block.kind is Kind.TABLE_HEAD:
+        columns = {purpose_named(_ASIDE.sub("", cell)) for cell in cells_of(node)}
+        is_of_faults = Purpose.CAUSE in columns or {Purpose.PROBLEM, Purpose.FIX} <= columns
+        return Purpose.LESSON if is_of_faults else None
+    if node.block.kind is Kind.ROW:
+        return None
+    if not is_title(node):
+        purpose = purpose_named(name_of(node))
+        return None if purpose is Purpose.MEMORY else purpose
+    # A title names what the session worked on, unless the whole file is of one kind.
+    title = text_of(node)
+    purpose = purpose_named(_ASIDE.sub("", title))
+    if purpose is Purpose.MEMORY:
+        return None if _YEAR.search(title) else purpose
+    return purpose if word_count(title) <= 2 else None
 
-    OWN = auto()
-    TEXT = auto()
-    MAIL = auto()
-    TOPIC = auto()
+
+def section_of(node: Node) -> tuple[Purpose | None, Node | None]:
+    """Return the nearest node that says what a line is, with its purpose if it has one."""
+    for above in (node, *node.ancestors()):
+        if purpose := purpose_of(above):
+            return purpose, above
+        role = None if is_title(above) else role_of(name_of(above))
+        # In a memory file, "Build" or "Testing" is a topic and no report of the day's checks.
+        is_topic = role is Role.ROUTINE and is_under(above, Purpose.MEMORY)
+        if role not in _OPEN_ROLES and not is_topic:
+            return None, above
+    return None, None
+
+
+def is_under(node: Node, purpose: Purpose) -> bool:
+    """Tell whether a node, or any that holds it, has this purpose."""
+    return purpose in map(purpose_of, (node, *node.ancestors()))
+
+
+def topic_of(node: Node, *, below: Node | None = None, with_title: bool = False) -> str:
+    """Return the nearest heading or parent line that names a subject, looking as far as `below`."""
+    if node is below:
+        return ""
+    for above in node.ancestors():
+        if above is below or (is_title(above) and not with_title):
+            break
+        if topic := _subject(above):
+            return topic
+    return ""
+
+
+def _subject(node: Node) -> str:
+    """Return what a heading or parent line is about, without the label that gives its role."""
+    text = _ASIDE.sub("", unnumbered(text_of(node)))
+    if node.block.kind is Kind.TABLE_HEAD:
+        return ""
+    if purpose_of(node) or role_of(name_of(node)):
+        text = split_label(text)[1] if split_label(text)[0] else ""
+    if ordinal := log_pattern("ordering").match(lowered(text.rstrip(":： "))):
+        text = text[ordinal.end() :]
+    return telling_part(text) if word_count(text) <= _MAX_TOPIC_WORDS else ""
 
 
 def foreign_lines(blocks: Sequence[Block]) -> set[int]:
-    """Return the first line of each block that is foreign text, or that announces it."""
+    """Return the first line of each block that is foreign text, or that announces it.
+
+    The heading or label has to name the text itself: "Tool output" does, "Tool output bug" not.
+    """
     nodes = nest(blocks, caption_of)
     lines: set[int] = set()
     end = 0

@@ -1,23 +1,36 @@
-"""Tell whom a line speaks for: the user, or the agent that wrote it."""
+"""Tell whom a line speaks for: the user, or the agent that wrote it.
+
+The rules know the user only as "the user", so `naming_the_user` first puts those words in place of
+the user's name and of pronouns.
+"""
 
 import re
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
+from functools import cache
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hippod.extract.lines import opens_with_user, quotation, speaker_pattern
-from hippod.lang.words import lowered
+from hippod.extract.cues import Cue, Role, find_cues
+from hippod.extract.items import Item
+from hippod.extract.lines import mentions_user, opens_with_user, quotation, speaker_pattern
+from hippod.lang import packs
+from hippod.lang.phrases import pattern, phrases
+from hippod.lang.words import has_chinese, lowered
 
 _EDGES = " ,;:，；：·—–-"
+_BETWEEN_CREDITS = " ·.:：'-0123456789"
 _MAX_ASIDE_CHARS = 60
 _ASIDE_OPENS = re.compile(r"(?s:.*)(?:[(（,，;；—–。·]|\s-\s|\.\s)[\"”“]?")
 _LEADING_QUOTATION = re.compile(r'["“„「]([^"“”„「」]{2,400})["”“」][\s,，—–-]*')
 _ASIDE_CLOSES = re.compile(r"[)）,，:：;；—–]|\s-\s|[.。]?$")
+_NAME = re.compile(r"[^\W\d_]{2,20}(?: [^\W\d_]{2,20})?")
+_TAGS = re.compile(r"(?:\[[^\]]{1,40}\]\s*){0,4}")
 
 
 class Voice(Enum):
-    """The ways in which a line can speak for the user, or else for the agent."""
+    """A voice is a way in which a line speaks for the user, or else for the agent."""
 
     AGENT = auto()
     QUOTED = auto()  # the user's own words, which may be any order or chatter
@@ -27,7 +40,7 @@ class Voice(Enum):
 
 
 class Attribution(Struct, frozen=True):
-    """An attribution parts a line into who speaks and what they claim.
+    """An attribution splits a line into who speaks and what they claim.
 
     `text` is fit for an entry, and `claim` is what it asserts. `frame` holds the words that credit
     the user and `preface` any before those. If `personal`, the user is the subject and `claim`
@@ -68,10 +81,10 @@ def spoken(words: str, voice: Voice = Voice.REPORTED, frame: str = "") -> Attrib
     """Read words that are known to be the user's."""
     if (quoted := quotation(words)) is not None:
         words, voice = quoted, Voice.QUOTED
-    return replace(_parted(words, voice, frame), words=words)
+    return replace(_split_off_subject(words, voice, frame), words=words)
 
 
-def _parted(words: str, voice: Voice, frame: str) -> Attribution:
+def _split_off_subject(words: str, voice: Voice, frame: str) -> Attribution:
     if preamble := speaker_pattern("preamble").match(lowered(words)):
         words, frame = words[preamble.end() :], f"{frame} ; {preamble[0]}"
     low = lowered(words)
@@ -145,14 +158,21 @@ def _aside(low: str, user: re.Match[str]) -> tuple[int, int] | None:
     rest = f"{low[start : user.start()]} {low[user.end() : end]}"
     if not rest.strip():
         return (start, end) if low[:start].rstrip()[-1:] in tuple("(（—–") else None
-    return (
-        None
-        if speaker_pattern("credit").sub("", rest).strip(" ·.:：'-0123456789")
-        else (start, end)
-    )
+    return (start, end) if _only_credits(rest) else None
+
+
+def _only_credits(clause: str) -> bool:
+    """Tell whether every word of a clause is one of those that name a source."""
+    end = 0
+    for _, found in phrases("speakers", "credit").spans(clause):
+        if clause[end : found.start].strip(_BETWEEN_CREDITS):
+            return False
+        end = max(end, found.end)
+    return not clause[end:].strip(_BETWEEN_CREDITS)
 
 
 def _alone_or_whole(found: Attribution, whole: str) -> Attribution:
+    """Keep the whole line as the text if the reported words are no sentence by themselves."""
     depends = speaker_pattern("dependent").match(lowered(found.text))
     return replace(found, text=whole) if depends and found.voice is Voice.REPORTED else found
 
@@ -179,3 +199,77 @@ def _about(text: str, low: str, user: re.Match[str]) -> Attribution | None:
     if owner.match(low) or (opened and owner.match(low, user.start())):
         return Attribution(Voice.OWNER, text, text[: user.start()] + text[user.end() :])
     return None
+
+
+def names_in(forms_of_address: Iterable[str], preferences: Iterable[str] = ()) -> list[str]:
+    """Find the user's names, longest first, in `Name: Mira Novak` or "call me Mira"."""
+    values = [re.split("[:：]", text)[-1].strip(" *_.。") for text in forms_of_address]
+    for preference in preferences:
+        if wish := pattern("people", "patterns.called").search(preference):
+            values.append(next(filter(None, wish.groups())))
+    names = [value for value in values if _NAME.fullmatch(value) and not value.islower()]
+    return sorted({*names, *(name.split()[0] for name in names)}, key=lambda name: -len(name))
+
+
+def naming_the_user(items: Sequence[Item], names: Sequence[str]) -> list[Item]:
+    """Return the items with "the user" wherever their name or a pronoun surely means them."""
+    named = [_with_text(item, _without_name(item.text, names)) for item in items]
+    has_pronouns = any(_pronoun(item.text) for item in named)
+    return list(_without_pronouns(named)) if has_pronouns else named
+
+
+def _with_text(item: Item, text: str) -> Item:
+    return item if text == item.text else replace(item, text=text, topic="")
+
+
+def _without_name(text: str, names: Sequence[str]) -> str:
+    """Replace the user's name where it opens the text or is given as its source."""
+    for name in names:
+        match = name in text and re.search(rf"{re.escape(name)}(?![a-z]| [A-Z][a-z]+ )", text)
+        if match and _leads_to_speaker(text[: match.start()]):
+            rest = text[match.end() :]
+            language = "zh" if has_chinese(rest.lstrip()[:1]) else packs.DEFAULT
+            return f"{text[: match.start()]}{packs.say(language, 'log.user')}{rest}"
+    return text
+
+
+def _leads_to_speaker(before: str) -> bool:
+    return bool(
+        _TAGS.fullmatch(before) or pattern("people", "patterns.source").search(lowered(before))
+    )
+
+
+def _without_pronouns(items: Iterable[Item]) -> Iterator[Item]:
+    """Take a pronoun for the user while nobody else has been mentioned since they were."""
+    user_is_last, above = False, ""
+    for item in items:
+        if item.above != above and _mentions_another(item.above):
+            user_is_last = False
+        above = item.above
+        if user_is_last and not item.topic and (resolved := _pronoun(item.text)):
+            item = _with_text(item, resolved)
+        if item.role is Role.FOREIGN or _mentions_another(item.text):
+            user_is_last = False
+        elif mentions_user(item.text):
+            user_is_last = True
+        yield item
+
+
+def _pronoun(text: str) -> str | None:
+    """Return the text with the user in place of the pronoun that opens it, if one does."""
+    start = tags.end() if (tags := _TAGS.match(text)) else 0
+    for opening, words in _pronouns():
+        if match := opening.match(text, start):
+            return f"{text[: match.start(1)]}{words}{text[match.end(1) :]}"
+    return None
+
+
+@cache
+def _pronouns() -> list[tuple[re.Pattern[str], str]]:
+    tables = packs.values("people", "pronouns")
+    return [(re.compile(key), words) for table in tables for key, words in table.items()]
+
+
+def _mentions_another(text: str) -> bool:
+    is_named = pattern("people", "patterns.another").search(text)
+    return bool(is_named) or not {Cue.PERSON, Cue.CLIENT}.isdisjoint(find_cues(text))

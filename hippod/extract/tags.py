@@ -1,4 +1,4 @@
-"""Read and write the tags of a log line: `[F1]`, `[preference]`, `[project: Atlas]`.
+"""Name the kinds of item, and read and write the tags that state them: `[F1]`, `[preference]`.
 
 A tag says outright what a cue only suggests, so it outranks every cue. Nothing inside reported
 words is a tag, and what changes another entry counts only among the tags that open the line.
@@ -6,7 +6,7 @@ words is a tag, and what changes another entry counts only among the tags that o
 
 import re
 from datetime import date
-from enum import StrEnum, auto
+from enum import Enum, StrEnum, auto
 from functools import cache, lru_cache
 
 from msgspec import Struct
@@ -20,40 +20,6 @@ from hippod.lang.words import lowered
 from hippod.markdown.entries import split_levels
 from hippod.markdown.inline import as_entry_text
 
-
-class Verdict(Struct, frozen=True):
-    """A verdict names a kind of statement. Without a place, the statement stays in its log."""
-
-    reason: str
-    place: Place | None = None
-    section: Section = Section.OTHER
-
-
-PREFERENCE = Verdict("a lasting preference", Place.PROFILE, Section.PREFERENCES)
-TIME_ZONE = Verdict("a time zone", Place.PROFILE, Section.TIME_ZONE)
-TASTE = Verdict("a personal taste", Place.LONG_TERM, Section.PREFERENCES)
-IDENTITY = Verdict("a personal detail", Place.LONG_TERM, Section.IDENTITY)
-FACT = Verdict("a lasting fact", Place.LONG_TERM, Section.FACTS)
-TOOL = Verdict("a fact about tools", Place.LONG_TERM, Section.TOOLS)
-LESSON = Verdict("a lesson", Place.LONG_TERM, Section.LESSONS)
-MOOD = Verdict("a passing mood", Place.SHORT_TERM, Section.MOOD)
-TASK = Verdict("a task", Place.SHORT_TERM, Section.NEXT_STEPS)
-STEP = Verdict("a step of the next session", Place.SHORT_TERM, Section.NEXT_STEPS)
-DECISION = Verdict("a decision", Place.PROJECT, Section.DECISIONS)
-CONVENTION = Verdict("a project's convention", Place.PROJECT, Section.CONVENTIONS)
-PROJECT_LESSON = Verdict("a project's lesson", Place.PROJECT, Section.LESSONS)
-GOAL = Verdict("a project's goal", Place.PROJECT, Section.GOAL)
-STATUS = Verdict("a project's status", Place.PROJECT, Section.STATUS)
-GUESS = Verdict("a guess or hearsay", Place.SHORT_TERM, Section.TO_CONFIRM)
-FINDING = Verdict("the agent's own finding", Place.SHORT_TERM, Section.TO_CONFIRM)
-OPEN_POINT = Verdict("an open question", Place.SHORT_TERM, Section.TO_CONFIRM)
-
-FINISHED = Verdict("finished work")
-IDEA = Verdict("an idea rather than a task")
-DETAIL = Verdict("a detail of the line above it")
-FRAGMENT = Verdict("makes no sense alone")
-
-
 _TAG = re.compile(
     r"(?<![\[\\])[\[【]([^\[\]【】:：]{1,20})(?:[:：]\s*([^\[\]【】]{1,100}))?[\]】](?![\](])"
 )
@@ -64,23 +30,81 @@ _WHOLE_LINE_CHARS = 800  # a longer line may have been cut off inside the report
 _ENTRY_ID = re.compile(r"[hm]-[0-9a-z]{8}")
 _LEVEL_IN_A_NAME = re.compile(r"F[012] (?=[a-z])")
 _REMEMBER = "remember"
+
+
+class Verdict(Enum):
+    """A verdict is the kind of an item, and says where in memory that kind belongs.
+
+    `reason` is what a dry run prints. An item whose verdict has no `place` stays in its log.
+    """
+
+    PREFERENCE = "a lasting preference", Place.PROFILE, Section.PREFERENCES
+    TIME_ZONE = "a time zone", Place.PROFILE, Section.TIME_ZONE
+    TASTE = "a personal taste", Place.LONG_TERM, Section.PREFERENCES
+    IDENTITY = "a personal detail", Place.LONG_TERM, Section.IDENTITY
+    FACT = "a lasting fact", Place.LONG_TERM, Section.FACTS
+    TOOL = "a fact about tools", Place.LONG_TERM, Section.TOOLS
+    LESSON = "a lesson", Place.LONG_TERM, Section.LESSONS
+    MOOD = "a passing mood", Place.SHORT_TERM, Section.MOOD
+    TASK = "a task", Place.SHORT_TERM, Section.NEXT_STEPS
+    STEP = "a step of the next session", Place.SHORT_TERM, Section.NEXT_STEPS
+    GUESS = "a guess or hearsay", Place.SHORT_TERM, Section.TO_CONFIRM
+    FINDING = "the agent's own finding", Place.SHORT_TERM, Section.TO_CONFIRM
+    OPEN_POINT = "an open question", Place.SHORT_TERM, Section.TO_CONFIRM
+    DECISION = "a decision", Place.PROJECT, Section.DECISIONS
+    CONVENTION = "a project's convention", Place.PROJECT, Section.CONVENTIONS
+    PROJECT_LESSON = "a project's lesson", Place.PROJECT, Section.LESSONS
+    GOAL = "a project's goal", Place.PROJECT, Section.GOAL
+    STATUS = "a project's status", Place.PROJECT, Section.STATUS
+
+    FOREIGN = "text of a page, a tool, a mail or a quotation"
+    ECHO = "an echo of what is already in memory"
+    OUTBURST = "an outburst about a person"
+    PRIVATE_MATTER = "another person's private matter"
+    NEWS = "news of another person"
+    FRAGMENT = "makes no sense alone"
+    FINISHED = "finished work"
+    IDEA = "an idea rather than a task"
+    NO_TASK = "a remark rather than a task"
+    DETAIL = "a detail of the line above it"
+    RESULT = "a result"
+    METADATA = "metadata"
+    ROUTINE = "part of a routine or a file list"
+    EXAMPLE = "an example"
+    SESSION_GOAL = "the goal of one session"
+    STORY = "part of the session's story"
+    REQUEST = "a one-off request"
+    UNSURE_REQUEST = "a request about something uncertain"
+    QUESTION = "a question to the agent"
+    THINKING_ALOUD = "thinking aloud"
+    PASSING = "a passing remark"
+    WISH_WITH_AN_END = "a wish with an end"
+
+    def __init__(
+        self, reason: str, place: Place | None = None, section: Section = Section.OTHER
+    ) -> None:
+        self.reason = reason
+        self.place = place
+        self.section = section
+
+
 KINDS = {
-    EntryKind.PREFERENCE: PREFERENCE,
-    EntryKind.IDENTITY: IDENTITY,
-    EntryKind.FACT: FACT,
-    EntryKind.TOOL: TOOL,
-    EntryKind.LESSON: LESSON,
-    EntryKind.MOOD: MOOD,
-    EntryKind.DECISION: DECISION,
-    EntryKind.CONVENTION: CONVENTION,
-    EntryKind.TODO: TASK,
-    EntryKind.GOAL: GOAL,
-    EntryKind.STATUS: STATUS,
+    EntryKind.PREFERENCE: Verdict.PREFERENCE,
+    EntryKind.IDENTITY: Verdict.IDENTITY,
+    EntryKind.FACT: Verdict.FACT,
+    EntryKind.TOOL: Verdict.TOOL,
+    EntryKind.LESSON: Verdict.LESSON,
+    EntryKind.MOOD: Verdict.MOOD,
+    EntryKind.DECISION: Verdict.DECISION,
+    EntryKind.CONVENTION: Verdict.CONVENTION,
+    EntryKind.TODO: Verdict.TASK,
+    EntryKind.GOAL: Verdict.GOAL,
+    EntryKind.STATUS: Verdict.STATUS,
 }
 
 
 class Effect(StrEnum):
-    """What a line does to the entry that it names. Each is written as a tag: `[closes: ID]`."""
+    """An effect is what a line does to the entry that it names, as in `[closes: ID]`."""
 
     REPLACES = auto()
     REPEATS = auto()
@@ -89,7 +113,7 @@ class Effect(StrEnum):
 
 
 class Tagged(Struct, frozen=True):
-    """A text without its tags, and what they said."""
+    """This holds the text of a line without its tags, and what the tags said."""
 
     text: str
     trust: Trust | None = None

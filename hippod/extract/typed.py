@@ -9,12 +9,18 @@ from collections.abc import Iterator, Sequence
 from enum import Enum, StrEnum, auto
 from functools import cache, lru_cache
 
-from msgspec import Struct
 from msgspec.structs import replace
 
 from hippod.extract.cues import DOUBTS, Cue, Role, find_cues
 from hippod.extract.items import Item
-from hippod.extract.lines import log_pattern, quotation, speaker_pattern, split_label, word_count
+from hippod.extract.lines import (
+    log_pattern,
+    mentions_user,
+    quotation,
+    speaker_pattern,
+    split_label,
+    word_count,
+)
 from hippod.lang.phrases import FIRST_WORD, Phrases, listed, pattern
 from hippod.lang.words import lowered
 
@@ -29,8 +35,6 @@ _MIN_WORDS = 3
 _MAX_WORDS = 45  # nobody states a rule at greater length, but pasted reviews do
 _MAX_DOUBTFUL_WORDS = 20
 _MAX_ASIDE_WORDS = 6  # "Just for this chat."
-
-
 _TELLING = {Cue.STYLE, Cue.DECIDED, Cue.FEELING, Cue.FACT}
 _OF_THEMSELF = {Cue.IDENTITY, Cue.FACT, Cue.PREFERS, Cue.ANNIVERSARY}
 
@@ -68,7 +72,7 @@ class Sign(StrEnum):
 
 
 class Intent(Enum):
-    """What the user means by their words. Of several in one prompt, the first listed counts."""
+    """An intent is what the user means by their words. Of several, the first listed counts."""
 
     REMEMBER = auto()
     RULE = auto()
@@ -79,22 +83,19 @@ class Intent(Enum):
     PASSING = auto()
 
 
-class Typed(Struct, frozen=True):
-    """The words that carry an intent, without the rest of their prompt."""
+def read_typed(words: str) -> tuple[Intent, str]:
+    """Return what a prompt intends, and the part of it that says so.
 
-    intent: Intent
-    text: str
-
-
-def read_typed(words: str) -> Typed:
-    """Return the part of a prompt that says most, or all of it as a passing remark."""
-    found = [Typed(Intent.PASSING, words)]
+    If no part is meant to last, all of the prompt is a passing remark.
+    """
+    found = [(Intent.PASSING, words)]
     if not log_pattern("fiction").search(lowered(words)):
         has_end = Sign.ENDS in signs(words)
         found += filter(None, (_read(sentence, has_end) for sentence in _sentences(words)))
-    best = min(found, key=lambda typed: typed.intent.value)
-    is_doubtful = best.intent is Intent.RULE and _reads_as_pasted(words)
-    return Typed(Intent.DOUBTFUL, best.text) if is_doubtful else best
+    intent, text = min(found, key=lambda part: part[0].value)
+    if intent is Intent.RULE and _reads_as_pasted(words):
+        return Intent.DOUBTFUL, text
+    return intent, text
 
 
 def _reads_as_pasted(words: str) -> bool:
@@ -135,7 +136,7 @@ def without_pretence(items: Sequence[Item], title: str) -> list[Item]:
     limited = {item.line for item in items if _only_names_an_end(_words(item))}
     marked, is_playing = [], Sign.PLAY in signs(title.partition("(")[2])
     for item in items:
-        is_users = item.role is not Role.FOREIGN and _mentions_user(item)
+        is_users = item.role is not Role.FOREIGN and mentions_user(item.text)
         if is_users or item.role is Role.REQUEST:
             is_playing = plays_after(_words(item), plays_after(item.above, is_playing))
         is_pretence = is_users and (is_playing or item.line in limited)
@@ -143,15 +144,12 @@ def without_pretence(items: Sequence[Item], title: str) -> list[Item]:
     return marked
 
 
-def _mentions_user(item: Item) -> bool:
-    return bool(speaker_pattern("user").search(lowered(item.text)))
-
-
 def _words(item: Item) -> str:
     return quotation(split_label(item.text)[1]) or item.text
 
 
 def _only_names_an_end(words: str) -> bool:
+    """Tell whether a sentence only limits those around it, as "Just for this chat" does."""
     if word_count(words) > _MAX_ASIDE_WORDS or Sign.ENDS not in signs(words):
         return False
     return Cue.ORDER not in find_cues(words)
@@ -169,45 +167,46 @@ def _sentences(words: str) -> list[str]:
     return [_without("filler", sentence.strip()) for sentence in found]
 
 
-def _read(sentence: str, has_end: bool) -> Typed | None:
+def _read(sentence: str, has_end: bool) -> tuple[Intent, str] | None:
+    """Return what one sentence intends. `has_end` says that its prompt limits itself in time."""
     found = signs(sentence)
     if word_count(sentence) > _MAX_WORDS or sentence.endswith((":", "：")):
         return None
     if Sign.ASKED in found and not has_end and not _is_question(sentence):
         kept = _without("asking", sentence).rstrip("?？")
-        return Typed(Intent.REMEMBER, kept) if word_count(kept) >= _MIN_WORDS - 1 else None
+        return (Intent.REMEMBER, kept) if word_count(kept) >= _MIN_WORDS - 1 else None
     if Sign.SYMPTOM in found and Sign.LASTING not in found:
         return None
     rule = None if has_end else _rule(sentence)
     return rule or _about_self(sentence) or _weaker(sentence, has_end)
 
 
-def _rule(sentence: str) -> Typed | None:
+def _rule(sentence: str) -> tuple[Intent, str] | None:
     """Find a standing rule, which a question may follow: "I don't want any mocks, why this?"."""
     if _is_rule(sentence):
-        return Typed(Intent.RULE, sentence)
-    opening = next(_tellings(sentence))
+        return (Intent.RULE, sentence)
+    opening = next(_parts(sentence))
     is_rule = _is_rule(opening) and Sign.AT_HAND not in signs(opening)
-    return Typed(Intent.RULE, opening) if is_rule else None
+    return (Intent.RULE, opening) if is_rule else None
 
 
-def _weaker(sentence: str, has_end: bool) -> Typed | None:
-    """Find what is fit for short-term memory at most."""
+def _weaker(sentence: str, has_end: bool) -> tuple[Intent, str] | None:
+    """Find a guess, a piece of news or a doubtful rule, which only short-term memory takes."""
     found, cues = signs(sentence), find_cues(sentence)
     if Sign.QUESTION in found:
         return None
     if not DOUBTS.isdisjoint(cues):
         is_of_life = Sign.MINE in found and (Cue.LIFE in cues or Cue.FACT in cues)
         is_of_work = Cue.WORK in cues or CODE.search(sentence)
-        return Typed(Intent.GUESS, sentence) if is_of_life and not is_of_work else None
+        return (Intent.GUESS, sentence) if is_of_life and not is_of_work else None
     if Sign.AT_HAND in found:
         return None
     if _is_news(sentence):
-        return Typed(Intent.NEWS, sentence)
+        return (Intent.NEWS, sentence)
     is_on_style = Cue.STYLE in cues and Cue.ORDER in find_cues(_without("polite", sentence))
     may_be_rule = (Sign.DOUBTFUL in found or is_on_style) and not (has_end or Cue.NOW in cues)
     is_short = _MIN_WORDS <= word_count(sentence) <= _MAX_DOUBTFUL_WORDS
-    return Typed(Intent.DOUBTFUL, sentence) if may_be_rule and is_short else None
+    return (Intent.DOUBTFUL, sentence) if may_be_rule and is_short else None
 
 
 def _is_news(sentence: str) -> bool:
@@ -237,10 +236,10 @@ def _is_question(sentence: str) -> bool:
     return Sign.QUESTION in signs(sentence) and not is_polite
 
 
-def _about_self(sentence: str) -> Typed | None:
+def _about_self(sentence: str) -> tuple[Intent, str] | None:
     """Find what the user tells of themself, as in "I am vegan, can you find a café?"."""
     is_correction = Sign.CORRECTION in signs(sentence)
-    for told in _tellings(sentence):
+    for told in _parts(sentence):
         before, head = sentence[: sentence.find(told)], _REASON.split(told)[0]
         found = signs(head)
         if Sign.QUESTION in signs(told) or Cue.CONDITION in find_cues(before):
@@ -249,7 +248,7 @@ def _about_self(sentence: str) -> Typed | None:
         opens = sentence.startswith(told) or Cue.BECAUSE in find_cues(before) or is_correction
         is_habit = opens and (is_correction or _is_habit(head))
         if is_plain or (is_habit and not _is_at_hand(head) and Sign.ENDS not in signs(told)):
-            return Typed(Intent.SELF, sentence if is_correction else told)
+            return (Intent.SELF, sentence if is_correction else told)
     return None
 
 
@@ -260,8 +259,8 @@ def _is_habit(clause: str) -> bool:
     return bool(is_first_person) and not _OF_THEMSELF.isdisjoint(find_cues(clause))
 
 
-def _tellings(sentence: str) -> Iterator[str]:
-    """Yield the sentence from each of its clauses on, up to one that turns to the agent."""
+def _parts(sentence: str) -> Iterator[str]:
+    """Yield the rest of the sentence from each of its clauses on, up to the next request."""
     breaks = list(_CLAUSE_START.finditer(sentence))
     for start in [0, *(found.end() for found in breaks)]:
         requests = (b for b in breaks if b.start() > start and _turns_to_agent(sentence[b.end() :]))
@@ -282,6 +281,7 @@ def _is_at_hand(text: str) -> bool:
 
 
 def _without(name: str, text: str) -> str:
+    """Remove the words that a pattern of `typed.toml` finds at the start of a text."""
     opening = pattern("typed", f"patterns.{name}", "{}{1,3}").match(lowered(text))
     return text[opening.end() :].lstrip() if opening else text
 

@@ -1,9 +1,12 @@
-"""Tell what kind of statement the user made. The first rule that has a verdict decides."""
+"""Find the kind of an untagged item that is the user's word, typed or reported.
+
+Each rule looks for one kind and returns None if the item is not of it. They are tried in order,
+and the first verdict counts.
+"""
 
 from collections.abc import Callable
 
-from hippod.extract import tags
-from hippod.extract.cues import Cue, Role
+from hippod.extract.cues import Cue, Role, has_wording
 from hippod.extract.examining import Examined
 from hippod.extract.lines import speaker_pattern, word_count
 from hippod.extract.speakers import Voice
@@ -14,379 +17,368 @@ from hippod.lang.words import lowered
 
 # Under these headings the agent judged a wish worth noting, which it does not do for an order.
 _NOTED = (Role.FINDING, Role.LESSON)
-_ONE_OFF = Verdict("a one-off request")
-_QUESTION = Verdict("a question to the agent")
 
-_NEAR_DAYS = 120
+_NEAR_DAYS = 120  # a day further off belongs to a fact, and not to an appointment
 _OPENING = range(FIRST_WORD + 2)
 _MAX_INTRODUCTION_WORDS = 6  # "Their line manager is Dana Lee"
+_WISHES = (Cue.PREFERS, Cue.WANTS, Cue.STANDING)
 _VERBS = (Cue.STATE, Cue.USES, Cue.CHANGE)
-_NEWS = Verdict("news of another person")
-_PASSING = Verdict("a passing remark")
-_WITH_AN_END = Verdict("a wish with an end")
 
 
-def users_verdict(statement: Examined) -> Verdict:
+def users_verdict(item: Examined) -> Verdict:
     """Return the verdict on something that the user said."""
-    if statement.intent:
-        return _typed(statement)
+    if item.intent:
+        return _typed(item)
     rules = (_question, _passing, _mood, _decision, _dated_task, _lesson, _preference, _plan)
-    return _first(statement, *rules, _request, _task) or _fact(statement)
+    return _first(item, *rules, _request, _task) or _fact(item)
 
 
-def _first(s: Examined, *rules: Callable[[Examined], Verdict | None]) -> Verdict | None:
-    return next(filter(None, (rule(s) for rule in rules)), None)
+def _first(item: Examined, *rules: Callable[[Examined], Verdict | None]) -> Verdict | None:
+    """Return the verdict of the first rule that has one."""
+    return next(filter(None, (rule(item) for rule in rules)), None)
 
 
-def _typed(s: Examined) -> Verdict:
+def _typed(item: Examined) -> Verdict:
     """Return the verdict on the user's own words, whose form has told what they intend."""
-    if s.intent is Intent.RULE:
-        return tags.PREFERENCE
-    if s.intent is Intent.DOUBTFUL:
-        return tags.GUESS
-    if s.intent is Intent.NEWS:
-        announced = (_decision, _lesson, _reminder) if Sign.NEWS in signs(s.said.text) else ()
-        return _first(s, _mood, _dated_task, *announced) or _PASSING
-    if s.intent is Intent.REMEMBER and Sign.RULE in signs(s.said.text):
-        return tags.PREFERENCE
-    if s.intent not in (Intent.REMEMBER, Intent.SELF):
-        return _PASSING
-    found = _first(s, _dated_task, _preference, _plan) or _fact(s)
-    if found.place or found in (_NEWS, tags.FRAGMENT):
+    if item.intent is Intent.RULE:
+        return Verdict.PREFERENCE
+    if item.intent is Intent.DOUBTFUL:
+        return Verdict.GUESS
+    if item.intent is Intent.NEWS:
+        announced = (_decision, _lesson, _reminder) if Sign.NEWS in signs(item.said.text) else ()
+        return _first(item, _mood, _dated_task, *announced) or Verdict.PASSING
+    if item.intent is Intent.REMEMBER and Sign.RULE in signs(item.said.text):
+        return Verdict.PREFERENCE
+    if item.intent not in (Intent.REMEMBER, Intent.SELF):
+        return Verdict.PASSING
+    found = _first(item, _dated_task, _preference, _plan) or _fact(item)
+    if found.place or found in (Verdict.NEWS, Verdict.FRAGMENT):
         return found
-    mood = _mood(s) if Sign.FEELING in signs(s.said.text) or s.has(Cue.NOW) else None
-    return mood or (tags.FACT if _is_plain(s) else found)
+    mood = _mood(item) if Sign.FEELING in signs(item.said.text) or item.has(Cue.NOW) else None
+    return mood or (Verdict.FACT if _is_plain(item) else found)
 
 
-def _is_plain(s: Examined) -> bool:
+def _is_plain(item: Examined) -> bool:
     """Tell whether typed words state a fact, even if no cue says of which kind."""
-    if s.intent is Intent.REMEMBER or not signs(s.said.text).isdisjoint(
-        {Sign.SELF, Sign.CORRECTION}
-    ):
+    found = signs(item.said.text)
+    if item.intent is Intent.REMEMBER or Sign.SELF in found or Sign.CORRECTION in found:
         return True
-    if s.has(Cue.CHATTER, Cue.INSULT) or s.is_episode:
+    if item.has(Cue.CHATTER, Cue.INSULT) or item.is_episode:
         return False
-    return s.said.personal or Sign.NAMING in signs(s.said.text)
+    return item.said.personal or Sign.NAMING in found
 
 
-def _reminder(s: Examined) -> Verdict | None:
-    return tags.TASK if s.has(Cue.REMINDER) and not s.has(Cue.POINTING) else None
+def _reminder(item: Examined) -> Verdict | None:
+    return Verdict.TASK if item.has(Cue.REMINDER) and not item.has(Cue.POINTING) else None
 
 
-def _passing(s: Examined) -> Verdict | None:
+def _passing(item: Examined) -> Verdict | None:
     """Tell a wish with an end, and what goes wrong again and again, from a rule and a habit."""
-    found = signs(s.said.text)
-    if Sign.SYMPTOM in found and not s.has(Cue.FEELING, Cue.LESSON, Cue.PREFERS, Cue.WANTS):
-        return _PASSING
-    is_wish = s.has(Cue.STYLE, Cue.STANDING, Cue.PREFERS, Cue.ADDRESS)
-    return _WITH_AN_END if Sign.ENDS in found and is_wish and not s.has(Cue.OBLIGED) else None
+    found = signs(item.said.text)
+    if Sign.SYMPTOM in found and not item.has(Cue.FEELING, Cue.LESSON, Cue.PREFERS, Cue.WANTS):
+        return Verdict.PASSING
+    is_wish = item.has(Cue.STYLE, Cue.STANDING, Cue.PREFERS, Cue.ADDRESS)
+    has_end = Sign.ENDS in found and not item.has(Cue.OBLIGED)
+    return Verdict.WISH_WITH_AN_END if is_wish and has_end else None
 
 
-def _question(s: Examined) -> Verdict | None:
-    if not s.has(Cue.QUESTION):
+def _question(item: Examined) -> Verdict | None:
+    """Find a question to the agent, or one that the user asks themself."""
+    if not item.has(Cue.QUESTION):
         return None
-    if s.has(Cue.OBLIGED) and s.due:
+    if item.has(Cue.OBLIGED) and item.due:
         return None
-    tells = s.has(Cue.STANDING, Cue.PREFERS, Cue.LESSON) and not s.has(Cue.ASKS)
-    if tells and not speaker_pattern("asking").search(lowered(s.said.claim)):
+    tells = item.has(Cue.STANDING, Cue.PREFERS, Cue.LESSON) and not item.has(Cue.ASKS)
+    if tells and not has_wording("asking", item.said.claim):
         return None  # the question word is part of a statement
-    wonders = not s.has(Cue.ASKS) and s.said.personal
-    return tags.OPEN_POINT if wonders else _QUESTION
+    wonders = not item.has(Cue.ASKS) and item.said.personal
+    return Verdict.OPEN_POINT if wonders else Verdict.QUESTION
 
 
-def _mood(s: Examined) -> Verdict | None:
-    if s.item.role is Role.MOOD:
-        return tags.MOOD
-    if not s.has(Cue.FEELING):
-        is_passing_state = s.has(Cue.NOW) and s.predicate_is("adjective")
-        return tags.MOOD if is_passing_state and not s.has(Cue.CHATTER, Cue.OBLIGED) else None
-    is_habit = s.has(Cue.HABIT, Cue.STANDING) or (s.has(Cue.STYLE) and s.has(Cue.WANTS))
-    lasts = (is_habit or s.precedes(Cue.PREFERS, Cue.FEELING)) and not s.has(Cue.NOW)
-    if lasts or s.precedes(Cue.DECIDED, Cue.FEELING):
+def _mood(item: Examined) -> Verdict | None:
+    """Find a feeling that will pass, unlike one that the user always has about something."""
+    if item.role is Role.MOOD:
+        return Verdict.MOOD
+    if not item.has(Cue.FEELING):
+        is_passing_state = item.has(Cue.NOW) and item.predicate_is("adjective")
+        return Verdict.MOOD if is_passing_state and not item.has(Cue.CHATTER, Cue.OBLIGED) else None
+    is_habit = item.has(Cue.HABIT, Cue.STANDING) or (item.has(Cue.STYLE) and item.has(Cue.WANTS))
+    lasts = (is_habit or item.precedes(Cue.PREFERS, Cue.FEELING)) and not item.has(Cue.NOW)
+    if lasts or item.precedes(Cue.DECIDED, Cue.FEELING):
         return None
-    if s.precedes(Cue.OBLIGED, Cue.FEELING) and s.due:
+    if item.precedes(Cue.OBLIGED, Cue.FEELING) and item.due:
         return None
     # In "write a sad poem" or "the users are happy", the feeling is not the user's.
-    is_elsewhere = s.is_order or s.precedes(Cue.ASKS, Cue.FEELING) or s.is_about_another
-    return None if is_elsewhere else tags.MOOD
+    is_elsewhere = item.is_order or item.precedes(Cue.ASKS, Cue.FEELING) or item.is_about_another
+    return None if is_elsewhere else Verdict.MOOD
 
 
-def _decision(s: Examined) -> Verdict | None:
-    if s.names_project and s.has(Cue.GOAL, Cue.STATUS):
-        return tags.GOAL if s.has(Cue.GOAL) else tags.STATUS
-    if _reverses_a_decision(s):
-        return tags.DECISION
-    comes_first = all(s.precedes(Cue.DECIDED, cue) for cue in (Cue.OBLIGED, Cue.LESSON))
-    if comes_first and not s.precedes(Cue.ASKS, Cue.DECIDED):
-        return tags.DECISION
-    return tags.DECISION if s.item.role is Role.DECISION and not _is_misfiled(s) else None
+def _decision(item: Examined) -> Verdict | None:
+    """Find a decision, or the goal or status of a project that the item names."""
+    if item.names_project and item.has(Cue.GOAL, Cue.STATUS):
+        return Verdict.GOAL if item.has(Cue.GOAL) else Verdict.STATUS
+    if item.names_project and has_wording("second_thoughts", item.tagged.text):
+        return Verdict.DECISION
+    comes_first = all(item.precedes(Cue.DECIDED, cue) for cue in (Cue.OBLIGED, Cue.LESSON))
+    if comes_first and not item.precedes(Cue.ASKS, Cue.DECIDED):
+        return Verdict.DECISION
+    # Even under "Decisions", a wish on how to serve the user is a preference.
+    is_on_style = item.has(Cue.STYLE, Cue.ADDRESS) and item.has(*_WISHES)
+    is_taste = item.has(Cue.PREFERS) and item.has(Cue.STANDING, Cue.HABIT)
+    is_wish = is_on_style or (is_taste and not item.names_project)
+    return Verdict.DECISION if item.role is Role.DECISION and not is_wish else None
 
 
-def _reverses_a_decision(s: Examined) -> bool:
-    if not s.names_project or s.has(Cue.PREFERS, Cue.STYLE, Cue.OBLIGED):
-        return False
-    return bool(speaker_pattern("second_thoughts").search(lowered(s.tagged.text)))
-
-
-def _is_misfiled(s: Examined) -> bool:
-    """Tell whether a line under "Decisions" is about serving the user, and not the work."""
-    if s.has(Cue.STYLE, Cue.ADDRESS):
-        return s.has(Cue.PREFERS, Cue.WANTS, Cue.STANDING)
-    return s.has(Cue.PREFERS) and s.has(Cue.STANDING, Cue.HABIT) and not s.names_project
-
-
-def _dated_task(s: Examined) -> Verdict | None:
-    if Sign.MOVED in signs(s.said.text) and not s.has(Cue.HABIT, Cue.STANDING, Cue.POINTING):
-        return tags.TASK
-    is_binding = s.has(Cue.OBLIGED, Cue.DEADLINE)
-    is_rule = s.has(Cue.STANDING) and (s.has(Cue.HABIT) or not s.has(Cue.DEADLINE))
-    if is_rule or (s.has(Cue.ANNIVERSARY) and not is_binding):
+def _dated_task(item: Examined) -> Verdict | None:
+    """Find something that the user has to do, or that will happen, on a certain day."""
+    if Sign.MOVED in signs(item.said.text) and not item.has(Cue.HABIT, Cue.STANDING, Cue.POINTING):
+        return Verdict.TASK
+    is_binding = item.has(Cue.OBLIGED, Cue.DEADLINE)
+    is_rule = item.has(Cue.STANDING) and (item.has(Cue.HABIT) or not item.has(Cue.DEADLINE))
+    if is_rule or (item.has(Cue.ANNIVERSARY) and not is_binding):
         return None
-    if not is_binding and (s.has(Cue.ASKS) or s.is_order):
+    if not is_binding and (item.has(Cue.ASKS) or item.is_order):
         return None
-    if s.precedes(Cue.FINISHED, Cue.OBLIGED) and not s.has(Cue.CHANGE, Cue.WANTS, Cue.DEADLINE):
+    is_own_plan = item.said.personal and not (item.is_past or item.has(Cue.HABIT))
+    is_ahead = is_own_plan or item.has(Cue.EVENT, Cue.PLANS, Cue.WANTS)
+    if not (is_binding or is_ahead) or item.has(Cue.POINTING):
         return None
-    is_ahead = s.has(Cue.EVENT, Cue.PLANS, Cue.WANTS) or (
-        s.said.personal and not (s.is_past or s.has(Cue.HABIT))
-    )
-    if not (is_binding or is_ahead) or s.has(Cue.POINTING):
-        return None
-    due = s.due
-    return tags.TASK if due and (is_binding or due > s.day) else None
+    due = item.due
+    return Verdict.TASK if due and (is_binding or due > item.day) else None
 
 
-def _lesson(s: Examined) -> Verdict | None:
-    if s.item.role is Role.LESSON and not s.has(Cue.PREFERS, Cue.ADDRESS, Cue.STYLE):
-        return None if s.said.personal and s.has(Cue.FACT, Cue.IDENTITY) else tags.LESSON
-    if s.has(Cue.PREFERS, Cue.ADDRESS, Cue.POINTING):
+def _lesson(item: Examined) -> Verdict | None:
+    """Find what the user has learnt, or a cause that they have confirmed."""
+    if item.has(Cue.PREFERS, Cue.ADDRESS):
         return None
-    if all(s.precedes(Cue.LESSON, cue) for cue in (Cue.STYLE, Cue.ASKS)):
-        return None if s.has(Cue.IDENTITY) else tags.LESSON
-    explains = s.has(Cue.CONFIRMED) and s.has(Cue.CAUSE) and not s.said.personal
-    return tags.LESSON if explains and not s.has(Cue.FACT, Cue.ASKS, Cue.STYLE) else None
+    if item.role is Role.LESSON and not item.has(Cue.STYLE):
+        is_personal = item.said.personal and item.has(Cue.FACT, Cue.IDENTITY)
+        return None if is_personal else Verdict.LESSON
+    if item.has(Cue.POINTING):
+        return None
+    if all(item.precedes(Cue.LESSON, cue) for cue in (Cue.STYLE, Cue.ASKS)):
+        return Verdict.LESSON
+    explains = item.has(Cue.CONFIRMED) and item.has(Cue.CAUSE) and not item.said.personal
+    return Verdict.LESSON if explains and not item.has(Cue.FACT, Cue.ASKS, Cue.STYLE) else None
 
 
-def _preference(s: Examined) -> Verdict | None:
-    if s.cues.get(Cue.POINTING) == 0 and not s.has(Cue.ADDRESS, Cue.STYLE):
+def _preference(item: Examined) -> Verdict | None:
+    """Find a taste, or a lasting wish on how the agent is to work."""
+    if item.has(Cue.NOW, Cue.POINTING) and not item.has(Cue.STANDING):
         return None
-    if s.has(Cue.NOW, Cue.POINTING) and not s.has(Cue.STANDING):
-        return None
-    if s.has(Cue.ADDRESS):
-        return tags.PREFERENCE
-    if s.has(Cue.TOOL, Cue.USES) and s.cues.get(Cue.PREFERS, -1) == s.cues.get(Cue.HABIT):
-        return tags.PREFERENCE if s.has(Cue.STYLE) else None  # one word for "is used to"
-    is_listed = s.item.role is Role.PREFERENCE and not s.has(Cue.FINISHED, Cue.JOB, Cue.FACT)
-    if s.has(Cue.PREFERS) or is_listed:
-        may_be_once = not s.intent and s.has(Cue.WANTS, Cue.WORK)
-        if s.is_about_another or (may_be_once and _is_about_one_thing(s)):
+    if item.has(Cue.ADDRESS):
+        return Verdict.PREFERENCE
+    if item.has(Cue.TOOL, Cue.USES) and item.cues.get(Cue.PREFERS, -1) == item.cues.get(Cue.HABIT):
+        return Verdict.PREFERENCE if item.has(Cue.STYLE) else None  # one word for "is used to"
+    is_listed = item.role is Role.PREFERENCE and not item.has(Cue.FINISHED, Cue.JOB, Cue.FACT)
+    if item.has(Cue.PREFERS) or is_listed:
+        may_be_once = not item.intent and item.has(Cue.WANTS, Cue.WORK)
+        if item.is_about_another or (may_be_once and _is_about_one_thing(item)):
             return None
-        return tags.PREFERENCE if _is_about_work(s) else tags.TASTE
-    return tags.PREFERENCE if not s.intent and _is_standing_wish(s) else None
+        return Verdict.PREFERENCE if _is_about_work(item) else Verdict.TASTE
+    return Verdict.PREFERENCE if not item.intent and _is_standing_wish(item) else None
 
 
-def _is_about_work(s: Examined) -> bool:
+def _is_about_work(item: Examined) -> bool:
     """Tell a preference that an agent must heed from a taste, which no repository needs to see."""
-    if s.has(Cue.STYLE, Cue.CRAFT) or Sign.CONDUCT in signs(s.said.text):
+    if item.has(Cue.STYLE, Cue.CRAFT) or Sign.CONDUCT in signs(item.said.text):
         return True
     # In the agent's report, "me" is the agent.
-    is_reported = s.said.voice is not Voice.QUOTED
-    return is_reported and (s.has(Cue.STANDING) or Sign.AGENT in signs(s.said.claim))
+    is_reported = item.said.voice is not Voice.QUOTED
+    return is_reported and (item.has(Cue.STANDING) or Sign.AGENT in signs(item.said.claim))
 
 
-def _is_standing_wish(s: Examined) -> bool:
-    directs = s.has(Cue.WANTS, Cue.ASKS, Cue.SHOULD) or s.is_order
-    if s.has(Cue.STANDING):
-        return directs or s.has(Cue.STYLE) or not (_is_routine(s) or s.is_past)
-    if s.has(Cue.STYLE):
-        is_rule = s.said.voice is Voice.REPORTED and not (s.is_past or s.has(Cue.CHATTER))
-        wished = directs or is_rule or s.has(Cue.HABIT, Cue.FEELING, Cue.OBLIGED)
-        return wished and not _is_about_one_thing(s)
-    return directs and not s.has(Cue.LIFE, Cue.REMINDER, Cue.FINISHED) and _is_general(s)
+def _is_standing_wish(item: Examined) -> bool:
+    """Tell whether a wish without a word such as "prefers" is meant to last."""
+    directs = item.has(Cue.WANTS, Cue.ASKS, Cue.SHOULD) or item.is_order
+    if item.has(Cue.STANDING):
+        return directs or item.has(Cue.STYLE) or not (_is_routine(item) or item.is_past)
+    if item.has(Cue.STYLE):
+        is_rule = item.said.voice is Voice.REPORTED and not (item.is_past or item.has(Cue.CHATTER))
+        is_wished = directs or is_rule or item.has(Cue.HABIT, Cue.FEELING, Cue.OBLIGED)
+        return is_wished and not _is_about_one_thing(item)
+    return directs and not item.has(Cue.LIFE, Cue.REMINDER, Cue.FINISHED) and _is_general(item)
 
 
-def _is_general(s: Examined) -> bool:
+def _is_general(item: Examined) -> bool:
     """Tell whether a wish with no word for "always" holds beyond the task in hand."""
-    is_noted = s.item.role in _NOTED or s.tagged.trust is not None
-    if s.has(Cue.HABIT):
-        return s.has(Cue.WANTS, Cue.SHOULD) or (s.has(Cue.ASKS) and not s.has(Cue.JOB))
-    if s.has(Cue.JOB, Cue.QUESTION, Cue.PERSON) or s.item.role is Role.NEXT_STEP:
+    if item.has(Cue.HABIT):
+        return item.has(Cue.WANTS, Cue.SHOULD) or (item.has(Cue.ASKS) and not item.has(Cue.JOB))
+    is_wish = item.has(Cue.WANTS, Cue.ASKS) or item.is_order
+    if not is_wish or item.has(Cue.JOB, Cue.QUESTION, Cue.PERSON) or item.role is Role.NEXT_STEP:
         return False
-    if not (s.has(Cue.WANTS, Cue.ASKS) or s.is_order):
-        return False
-    if is_noted:
-        return s.has(Cue.RULE) or not (s.has(Cue.SPECIFIC) or (s.is_order and s.has(Cue.WORK)))
-    is_own_wish = s.has(Cue.WANTS) and (s.said.personal or s.cues[Cue.WANTS] == 0)
-    if s.item.role in (Role.REQUEST, Role.RESULT):
-        return is_own_wish and s.has(Cue.RULE) and not s.has(Cue.SPECIFIC, Cue.WORK)
-    if s.has(Cue.RULE) and not s.has(Cue.WORK):
-        return True
-    return is_own_wish and not s.has(Cue.SPECIFIC, Cue.ASKS)
+    if item.role in _NOTED or item.tagged.trust:
+        is_job = item.has(Cue.SPECIFIC) or (item.is_order and item.has(Cue.WORK))
+        return item.has(Cue.RULE) or not is_job
+    is_rule = item.has(Cue.RULE) and not item.has(Cue.WORK)
+    is_own = item.has(Cue.WANTS) and (item.said.personal or item.cues[Cue.WANTS] == 0)
+    is_own_wish = is_own and not item.has(Cue.SPECIFIC)
+    if item.role in (Role.REQUEST, Role.RESULT):
+        return is_rule and is_own_wish
+    return is_rule or (is_own_wish and not item.has(Cue.ASKS))
 
 
-def _is_routine(s: Examined) -> bool:
+def _is_routine(item: Examined) -> bool:
     """Tell whether a line such as "never eats meat" says how the user lives, and is no order."""
-    if s.has(Cue.FACT, Cue.TOOL, Cue.IDENTITY):
+    if item.has(Cue.FACT, Cue.TOOL, Cue.IDENTITY):
         return True
-    return s.has(Cue.HABIT) if s.said.personal else s.cues.get(Cue.SETTLED) == 0
+    return item.has(Cue.HABIT) if item.said.personal else item.cues.get(Cue.SETTLED) == 0
 
 
-def _is_about_one_thing(s: Examined) -> bool:
-    is_one = s.precedes(Cue.SPECIFIC, Cue.STYLE) and s.item.role not in _NOTED
-    return is_one and not s.has(Cue.HABIT, Cue.STANDING, Cue.RULE)
+def _is_about_one_thing(item: Examined) -> bool:
+    is_one = item.precedes(Cue.SPECIFIC, Cue.STYLE) and item.role not in _NOTED
+    return is_one and not item.has(Cue.HABIT, Cue.STANDING, Cue.RULE)
 
 
-def _plan(s: Examined) -> Verdict | None:
+def _plan(item: Examined) -> Verdict | None:
     """Take a plan for life, or giving one up, for a fact. A plan for the work is a task."""
-    is_given_up = s.has(Cue.CHANGE) and s.has(Cue.PLANS, Cue.WANTS) and not s.has(Cue.WORK)
-    if not (s.said.personal and (s.has(Cue.LIFE) or is_given_up)):
+    is_given_up = item.has(Cue.CHANGE) and item.has(Cue.PLANS, Cue.WANTS) and not item.has(Cue.WORK)
+    if not (item.said.personal and (item.has(Cue.LIFE) or is_given_up)):
         return None
-    if (
-        s.has(Cue.ASKS, Cue.OBLIGED, Cue.NOW, Cue.JOB)
-        or (s.has(Cue.WORK) and not s.has(Cue.CHANGE))
-        or (s.has(Cue.SPECIFIC) and s.item.role is Role.REQUEST)
-    ):
+    is_of_work = item.has(Cue.WORK) and not item.has(Cue.CHANGE)
+    is_one_request = item.role is Role.REQUEST and item.has(Cue.SPECIFIC)
+    if is_of_work or is_one_request or item.has(Cue.ASKS, Cue.OBLIGED, Cue.NOW, Cue.JOB):
         return None
-    return tags.IDENTITY if s.has(Cue.IDENTITY) and not s.has(Cue.PLANS) else tags.FACT
+    return Verdict.IDENTITY if item.has(Cue.IDENTITY) and not item.has(Cue.PLANS) else Verdict.FACT
 
 
-def _request(s: Examined) -> Verdict | None:
-    if s.has(Cue.REMEMBER) or not (s.has(Cue.ASKS, Cue.WANTS) or s.is_order):
+def _request(item: Examined) -> Verdict | None:
+    """Find an order. It is a task only as a reminder, or among the next steps."""
+    if item.has(Cue.REMEMBER) or not (item.has(Cue.ASKS, Cue.WANTS) or item.is_order):
         return None
-    is_open = s.item.role is Role.NEXT_STEP or s.has(Cue.REMINDER)
-    return tags.TASK if is_open else _ONE_OFF
+    is_open = item.role is Role.NEXT_STEP or item.has(Cue.REMINDER)
+    return Verdict.TASK if is_open else Verdict.REQUEST
 
 
-def _task(s: Examined) -> Verdict | None:
-    if s.has(Cue.HABIT, Cue.FINISHED, Cue.POINTING):
+def _task(item: Examined) -> Verdict | None:
+    """Find something without a date that the user has to do."""
+    if item.has(Cue.HABIT, Cue.FINISHED, Cue.POINTING):
         return None
-    if s.item.role is Role.NEXT_STEP and not s.has(Cue.FACT, Cue.IDENTITY):
-        return tags.TASK
-    if s.has(Cue.REMINDER, Cue.DEADLINE):
-        return tags.TASK
+    if item.role is Role.NEXT_STEP and not item.has(Cue.FACT, Cue.IDENTITY):
+        return Verdict.TASK
+    if item.has(Cue.REMINDER, Cue.DEADLINE):
+        return Verdict.TASK
     # Listed as a result, "need to" is about the work in hand.
-    if not s.said.personal or s.has(Cue.FACT, Cue.CHATTER) or s.item.role is Role.RESULT:
+    if not item.said.personal or item.has(Cue.FACT, Cue.CHATTER) or item.role is Role.RESULT:
         return None
-    return tags.TASK if s.has(Cue.OBLIGED, Cue.PLANS) else None
+    return Verdict.TASK if item.has(Cue.OBLIGED, Cue.PLANS) else None
 
 
-def _fact(s: Examined) -> Verdict:
-    """Tell whether a statement will still be true in a month, and of which kind it is."""
-    if s.has(Cue.POINTING) and not s.has(Cue.TOOL):
-        return tags.FRAGMENT
-    if s.has(Cue.NOW) and not s.has(Cue.CHANGE, Cue.ANNIVERSARY):
-        return _PASSING
-    if s.has(Cue.PERSON) and speaker_pattern("story").search(lowered(s.said.claim)):
-        return _NEWS
-    if s.is_about_another:
-        return tags.FACT if _is_introduction(s) else _NEWS
-    if s.has(Cue.SENSITIVE) and not _is_own_matter(s):
-        return _NEWS
-    if not _is_assertion(s):
-        return _PASSING
-    kind = _personal_kind(s) or _named_kind(s) or (tags.FACT if _is_lasting(s) else _PASSING)
-    return tags.TASK if kind is tags.FACT and _is_appointment(s) else kind
+def _fact(item: Examined) -> Verdict:
+    """Find a fact that will still be true in a month, or say why the item is none."""
+    if item.has(Cue.POINTING) and not item.has(Cue.TOOL):
+        return Verdict.FRAGMENT
+    if item.has(Cue.NOW) and not item.has(Cue.CHANGE, Cue.ANNIVERSARY):
+        return Verdict.PASSING
+    if item.has(Cue.PERSON) and speaker_pattern("story").search(lowered(item.said.claim)):
+        return Verdict.NEWS
+    if item.is_about_another:
+        return Verdict.FACT if _is_introduction(item) else Verdict.NEWS
+    if item.has(Cue.SENSITIVE) and not _is_own_matter(item):
+        return Verdict.NEWS
+    may_be_a_noun = item.said.voice is Voice.REPORTED and item.said.doubtful
+    if may_be_a_noun and not item.has(*_VERBS, Cue.HABIT, Cue.SENSITIVE, Cue.IDENTITY):
+        return Verdict.PASSING  # "The user mentioned the port" asserts nothing
+    kind = _personal_kind(item) or _named_kind(item)
+    if kind is None:
+        kind = Verdict.FACT if _is_lasting(item) else Verdict.PASSING
+    return Verdict.TASK if kind is Verdict.FACT and _is_appointment(item) else kind
 
 
-def _is_appointment(s: Examined) -> bool:
+def _is_appointment(item: Examined) -> bool:
     """Tell whether it happens once and soon, as "Exam on 3 November" does."""
-    if s.has(Cue.ANNIVERSARY, Cue.HABIT, Cue.LASTING, Cue.CHANGE) or s.is_past:
+    if item.has(Cue.ANNIVERSARY, Cue.HABIT, Cue.LASTING, Cue.CHANGE) or item.is_past:
         return False
-    due = s.due
-    return due is not None and 0 < (due - s.day).days <= _NEAR_DAYS
+    due = item.due
+    return due is not None and 0 < (due - item.day).days <= _NEAR_DAYS
 
 
-def _is_introduction(s: Examined) -> bool:
+def _is_introduction(item: Examined) -> bool:
     """Tell whether it only introduces a person. No word list covers all that is private."""
-    if s.has(Cue.ANNIVERSARY, Cue.INTRODUCTION):
+    if item.has(Cue.ANNIVERSARY, Cue.INTRODUCTION):
         return True
-    named = s.said.claim.rstrip(". ").rpartition(" ")[2].istitle()
-    return named and s.has(Cue.STATE) and word_count(s.said.claim) <= _MAX_INTRODUCTION_WORDS
+    named = item.said.claim.rstrip(". ").rpartition(" ")[2].istitle()
+    return named and item.has(Cue.STATE) and word_count(item.said.claim) <= _MAX_INTRODUCTION_WORDS
 
 
-def _is_own_matter(s: Examined) -> bool:
+def _is_own_matter(item: Examined) -> bool:
     """Tell whether a private matter shows itself to be the user's, and nobody else's."""
-    if s.said.personal or s.said.voice is Voice.OWNER or s.has(Cue.REMEMBER, Cue.TOOL):
+    if item.said.personal or item.said.voice is Voice.OWNER or item.has(Cue.REMEMBER, Cue.TOOL):
         return True
-    return any(s.cues.get(cue) in _OPENING for cue in (Cue.OWN, Cue.FACT, Cue.SENSITIVE))
+    return any(item.cues.get(cue) in _OPENING for cue in (Cue.OWN, Cue.FACT, Cue.SENSITIVE))
 
 
-def _is_assertion(s: Examined) -> bool:
-    """Tell whether it asserts anything, unlike a mere noun."""
-    if s.said.voice is Voice.REPORTED and s.said.doubtful:
-        return s.has(*_VERBS, Cue.HABIT, Cue.SENSITIVE, Cue.IDENTITY)
-    return True
+def _is_own(item: Examined) -> bool:
+    is_tagged = item.tagged.trust is not None or item.role is Role.USER
+    return item.said.personal or item.said.voice is Voice.OWNER or item.has(Cue.OWN) or is_tagged
 
 
-def _is_own(s: Examined) -> bool:
-    is_tagged = s.tagged.trust is not None or s.item.role is Role.USER
-    return s.said.personal or s.said.voice is Voice.OWNER or s.has(Cue.OWN) or is_tagged
-
-
-def _personal_kind(s: Examined) -> Verdict | None:
-    if s.has(Cue.ANNIVERSARY):
-        return tags.IDENTITY if _is_own(s) and not s.has(Cue.PERSON) else tags.FACT
-    lacks_subject = Cue.IDENTITY in s.cues and s.cues[Cue.IDENTITY] <= FIRST_WORD
-    if not (_is_own(s) or (lacks_subject and not s.has(Cue.SENSITIVE, Cue.PERSON))):
+def _personal_kind(item: Examined) -> Verdict | None:
+    """Find a fact about who the user is, or their time zone."""
+    if item.has(Cue.ANNIVERSARY):
+        return Verdict.IDENTITY if _is_own(item) and not item.has(Cue.PERSON) else Verdict.FACT
+    lacks_subject = Cue.IDENTITY in item.cues and item.cues[Cue.IDENTITY] <= FIRST_WORD
+    if not (_is_own(item) or (lacks_subject and not item.has(Cue.SENSITIVE, Cue.PERSON))):
         return None
-    if s.has(Cue.IDENTITY) and not s.precedes(Cue.TOOL, Cue.IDENTITY):
-        is_setup = s.has(Cue.TOOL) and s.has(Cue.USES, Cue.CHANGE)
-        return None if is_setup else tags.IDENTITY
-    if _names_a_calling(s):
-        return tags.IDENTITY
-    return tags.TIME_ZONE if s.has(Cue.TIME_ZONE) and not s.has(Cue.TOOL, Cue.HABIT) else None
+    is_identity = item.has(Cue.IDENTITY) and not item.precedes(Cue.TOOL, Cue.IDENTITY)
+    if is_identity or _names_a_calling(item):
+        return Verdict.IDENTITY
+    is_zone = item.has(Cue.TIME_ZONE) and not item.has(Cue.TOOL, Cue.HABIT)
+    return Verdict.TIME_ZONE if is_zone else None
 
 
-def _names_a_calling(s: Examined) -> bool:
-    is_other = s.has(Cue.FACT, Cue.TOOL, Cue.CHATTER, Cue.WORK, Cue.INSULT, Cue.PERSON)
-    calling = speaker_pattern("calling")
-    return s.said.personal and not (is_other or s.is_past) and bool(calling.match(s.said.claim))
+def _names_a_calling(item: Examined) -> bool:
+    """Tell whether the item names the user's occupation, as "is a beekeeper" does."""
+    if item.has(Cue.FACT, Cue.TOOL, Cue.CHATTER, Cue.WORK, Cue.INSULT, Cue.PERSON) or item.is_past:
+        return False
+    return item.said.personal and bool(speaker_pattern("calling").match(item.said.claim))
 
 
-def _named_kind(s: Examined) -> Verdict | None:
-    """Return the section that the words of a fact point to."""
-    is_over = s.is_episode and not s.has(Cue.CHANGE, Cue.LASTING)
-    if is_over or (s.has(Cue.CHATTER) and not s.said.personal):
+def _named_kind(item: Examined) -> Verdict | None:
+    """Find a fact whose words show that it is about the user's life or their tools."""
+    is_over = item.is_episode and not item.has(Cue.CHANGE, Cue.LASTING)
+    if is_over or (item.has(Cue.CHATTER) and not (item.said.personal and item.has(Cue.FACT))):
         return None
-    if s.has(Cue.FACT):
-        return tags.FACT
-    if s.has(Cue.CHATTER):
-        return None
-    names_tool = s.has(Cue.TOOL) or (_is_own(s) and speaker_pattern("product").search(s.said.claim))
-    if names_tool and (s.has(*_VERBS) or not (s.has(Cue.WORK) or s.item.role is Role.REQUEST)):
-        return tags.TOOL
-    return tags.TOOL if s.said.personal and s.has(Cue.USES) and not s.has(Cue.WORK) else None
+    if item.has(Cue.FACT):
+        return Verdict.FACT
+    names_product = _is_own(item) and speaker_pattern("product").search(item.said.claim)
+    is_setup = item.has(*_VERBS) or not (item.has(Cue.WORK) or item.role is Role.REQUEST)
+    if is_setup and (item.has(Cue.TOOL) or names_product):
+        return Verdict.TOOL
+    is_in_use = item.said.personal and item.has(Cue.USES) and not item.has(Cue.WORK)
+    return Verdict.TOOL if is_in_use else None
 
 
-def _is_lasting(s: Examined) -> bool:
+def _is_lasting(item: Examined) -> bool:
     """Tell whether a fact shows that it lasts. Any other wording may hide a passing mood."""
-    said = s.said
-    if s.has(Cue.CHATTER, Cue.FINISHED, Cue.INSULT) or _may_concern_another(s):
+    said = item.said
+    if item.has(Cue.CHATTER, Cue.FINISHED, Cue.INSULT) or _may_concern_another(item):
         return False
-    if said.personal and s.has(Cue.OBLIGED, Cue.SHOULD) and not s.has(Cue.HABIT):
+    if said.personal and item.has(Cue.OBLIGED, Cue.SHOULD) and not item.has(Cue.HABIT):
         return False
-    if said.personal and said.doubtful and min(s.cues.values(), default=0) > FIRST_WORD:
+    if said.personal and said.doubtful and min(item.cues.values(), default=0) > FIRST_WORD:
         return False  # in "user points reset monthly", no known word follows the supposed subject
-    if s.has(Cue.WORK) and (said.voice is not Voice.REPORTED or s.has(Cue.JUDGEMENT)):
+    if item.has(Cue.WORK) and (said.voice is not Voice.REPORTED or item.has(Cue.JUDGEMENT)):
         return False
-    if said.personal and s.has(Cue.CHANGE, Cue.HABIT, Cue.LASTING):
-        return s.has(Cue.HABIT, Cue.LASTING) or not s.predicate_is("ongoing")
-    return s.has(Cue.IDENTITY, Cue.LASTING) or (_is_settled(s) and not s.is_episode)
+    if said.personal and item.has(Cue.CHANGE, Cue.HABIT, Cue.LASTING):
+        return item.has(Cue.HABIT, Cue.LASTING) or not item.predicate_is("ongoing")
+    return item.has(Cue.IDENTITY, Cue.LASTING) or (_is_settled(item) and not item.is_episode)
 
 
-def _may_concern_another(s: Examined) -> bool:
-    is_named = s.opens_with_name and not s.has(Cue.IDENTITY)
-    return not s.said.personal and (is_named or s.has(Cue.PERSON))
+def _may_concern_another(item: Examined) -> bool:
+    is_named = item.opens_with_name and not item.has(Cue.IDENTITY)
+    return not item.said.personal and (is_named or item.has(Cue.PERSON))
 
 
-def _is_settled(s: Examined) -> bool:
+def _is_settled(item: Examined) -> bool:
     """Tell whether its words, or the grammar of an agent's note, show a settled state."""
-    said = s.said
-    if s.has(Cue.HABIT, Cue.SETTLED):
+    said = item.said
+    if item.has(Cue.HABIT, Cue.SETTLED):
         return True
-    if said.voice is Voice.QUOTED or s.item.role in (Role.REQUEST, Role.RESULT):
+    if said.voice is Voice.QUOTED or item.role in (Role.REQUEST, Role.RESULT):
         return False
     if said.personal:
-        return s.predicate_is("habitual")
+        return item.predicate_is("habitual")
     claim = lowered(said.claim)
     if speaker_pattern("value").search(claim):
         return True

@@ -19,8 +19,7 @@ from hippod.base.model import (
     is_hippod_id,
     is_manual_id,
 )
-from hippod.extract.requests import Forget, Progress
-from hippod.extract.route import Route, confirmed_route
+from hippod.extract.route import Forget, Progress, Route, confirmed_route
 from hippod.extract.tags import Effect
 from hippod.lang.text import short_hash
 from hippod.markdown.blocks import Barred

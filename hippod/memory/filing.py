@@ -14,8 +14,7 @@ from hippod.base.errors import HippodError, RefusedError, internal_error
 from hippod.base.model import Place, Problem, Section, Target, Trust
 from hippod.cache import database
 from hippod.cache.files import CachedFile
-from hippod.extract.requests import Progress, read_progress
-from hippod.extract.route import Route, may_be_durable
+from hippod.extract.route import Progress, Route, may_be_durable, read_progress
 from hippod.extract.tags import Effect
 from hippod.markdown.entries import Entry
 from hippod.memory import revision

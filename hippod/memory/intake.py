@@ -341,7 +341,7 @@ def _is_hidden(gone: set[str], kept: set[str], data: bytes) -> bool:
 
 
 def _day_and_topic(path: str, document: Document) -> tuple[date | None, str]:
-    from hippod.extract.title import log_day, log_topic  # most calls find no new log
+    from hippod.extract.log import log_day, log_topic  # most calls find no new log
 
     name = path.rpartition("/")[2]
     return log_day(name, document), log_topic(name, document)

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from hippod.base.model import Place, Section, is_hippod_id
 from hippod.cache.files import CachedFile, path_key
-from hippod.extract.tags import DETAIL
+from hippod.extract.tags import Verdict
 from hippod.lang.text import short_hash
 from hippod.markdown.entries import Entry
 from hippod.match.relation import Relation, shared_content
@@ -113,9 +113,9 @@ def grown_items(log: ReadLog, new_items: list[str]) -> list[str]:
     """Return the earlier items that have gained a detail, as a cause does when its fix is added."""
     new, grown, head = set(new_items), [], None
     for item_id, item in log.items.items():
-        if item.note and item.note.text:
+        if item.full_text:
             head = None if item_id in new else item_id
-        elif head and item_id in new and item.note and item.note.verdict is DETAIL:
+        elif head and item_id in new and item.suggested is Verdict.DETAIL:
             grown.append(head)
     return list(dict.fromkeys(grown))
 

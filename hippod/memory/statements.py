@@ -9,9 +9,10 @@ from msgspec.structs import replace
 
 from hippod.base.model import MAX_ENTRY_CHARS, EntryId, Place, Section, Target, Trust, hippod_id
 from hippod.cache.files import CachedFile
-from hippod.extract.items import Item, names_in, naming_the_user
+from hippod.extract.items import Item
 from hippod.extract.log import read_log
 from hippod.extract.route import Route, route
+from hippod.extract.speakers import names_in, naming_the_user
 from hippod.extract.tags import Tagged, read_tags
 from hippod.guard.finding import MASK
 from hippod.lang.text import regex, short_hash, shorten

@@ -4,9 +4,8 @@ from datetime import date
 
 import pytest
 
-from hippod.extract.log import read_log
+from hippod.extract.log import log_day, log_topic, read_log
 from hippod.extract.route import route
-from hippod.extract.title import log_day, log_topic
 from hippod.markdown.blocks import parse
 
 DAY = date(2026, 10, 8)

@@ -6,10 +6,9 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from hippod.base.model import Trust
-from hippod.extract import tags
 from hippod.extract.cues import Role, role_of
 from hippod.extract.log import read_log
-from hippod.extract.tags import Tagged, read_tags
+from hippod.extract.tags import Tagged, Verdict, read_tags
 from hippod.markdown.blocks import Barred, Document, parse
 
 
@@ -166,7 +165,7 @@ def test_what_only_looks_like_a_marker_is_text(line: str) -> None:
 
 def test_tags_are_read_in_any_language() -> None:
     marked = read_tags("[F1] [决策] [Projekt: Atlas] [remember] Use clay")
-    assert marked == Tagged("Use clay", Trust.F1, tags.DECISION, "Atlas", remember=True)
+    assert marked == Tagged("Use clay", Trust.F1, Verdict.DECISION, "Atlas", remember=True)
 
 
 @settings(derandomize=True, max_examples=30, deadline=None)

@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from hippod.extract.title import MAX_TOPIC_CHARS, log_day, log_topic
+from hippod.extract.log import MAX_TOPIC_CHARS, log_day, log_topic
 from hippod.markdown.blocks import parse
 
 DAY = date(2026, 3, 4)

@@ -1,7 +1,7 @@
 import pytest
 
-from hippod.extract.items import names_in, naming_the_user
 from hippod.extract.log import read_log
+from hippod.extract.speakers import names_in, naming_the_user
 from hippod.markdown.blocks import parse
 
 

@@ -258,3 +258,8 @@ def test_any_log_gives_well_formed_routes(log: str) -> None:
         if routed.target:
             assert routed.text
             assert routed.trust is Trust.F1 or routed.target.place not in DURABLE
+
+
+def test_the_agents_tag_outranks_a_line_that_has_the_user_as_its_subject() -> None:
+    routed = one("[agent] [fact] User switched from Evernote to Joplin")
+    assert (section(routed), routed.trust) == (Section.TO_CONFIRM, Trust.F0)
