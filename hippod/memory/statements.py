@@ -245,7 +245,7 @@ def with_own_id(memory: Memory, statement: Statement) -> Statement:
         return statement
     own = hippod_id(short_hash(entry.id, project_key(project)))
     receipt = replace(statement.receipt, entry=own)
-    return Statement(replace(entry, id=own), receipt, statement.project)
+    return replace(statement, entry=replace(entry, id=own), receipt=receipt)
 
 
 def update_timeline(memory: Memory, log: ReadLog) -> Iterator[Operation]:

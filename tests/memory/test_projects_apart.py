@@ -67,3 +67,13 @@ def test_a_projects_choice_leaves_the_users_usual_one_alone(vault):
 
     assert by_project(vault, "yarn") == ["atlas"]
     assert "conflict" not in {item["kind"] for item in vault.review()["items"]}
+
+
+def test_tags_count_in_the_second_project_that_says_the_same_on_one_day(vault):
+    tasks = ["Renew the certificate", "Archive the invoices", "Upgrade Postgres", "Pay the host"]
+    tasks += ["Write the handbook", "Order new cables"]  # one more than an untagged log may add
+    lines = "".join(f"- [agent] [todo] [due: 2026-11-20] {task}\n" for task in tasks)
+    for project in ("atlas", "borealis"):
+        vault.save(project, f"---\nproject: {project}\n---\n# Notes\n\n{lines}")
+
+    assert [by_project(vault, task) for task in tasks] == [["atlas", "borealis"]] * len(tasks)
