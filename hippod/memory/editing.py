@@ -295,12 +295,14 @@ class Notes:
 
         Raises FileError now, so that one unwritable note does not stop the whole write.
         """
+        if self._ws.layout.place_of(path):
+            raise ValueError(f"{path} holds entries, so only an operation may change it")
         self._ws.writer.check(path)
         self.lines(path)
         self._wanted[path] = None if lines is None else list(lines)
 
     def add(self, edit: Edit) -> None:
-        """Take an edit whose author has read the note."""
+        """Take the edit of a `Rewrite`, whose author has read the file."""
         self._read[edit.path], self._wanted[edit.path] = edit.before, edit.after
 
     @contextmanager

@@ -79,3 +79,9 @@ def test_a_file_is_rewritten_only_on_the_users_word(vault, change):
     assert "Helix" in vault.text("long_term")
     change(partial(rewrite, by_user=True))
     assert "Uses Kakoune" in vault.text("long_term")
+
+
+def test_a_memory_file_cannot_be_changed_as_if_it_were_a_note(vault, change):
+    with pytest.raises(ValueError, match="only an operation"):
+        change(lambda draft, _ours, theirs: draft.notes.set(theirs.path, ["# Emptied"]))
+    assert "Helix" in vault.text("long_term")
