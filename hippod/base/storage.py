@@ -13,7 +13,7 @@ from hippod.base import system
 from hippod.base.errors import HippodError, RefusedError
 
 T = TypeVar("T")
-FORMAT_VERSION = 1
+_FORMAT_VERSION = 1
 PRIVATE = 0o600
 _POLL_SECONDS = 0.005
 _PROBE_SECONDS = 0.001  # outlasts another process that is only asking who holds the lock
@@ -63,7 +63,7 @@ def write_private(path: Path, data: bytes) -> None:
 
 def as_json(value: object) -> str:
     """Return a value as one line of JSON, together with the version of the format."""
-    return msgspec.json.encode({"version": FORMAT_VERSION, "data": value}).decode()
+    return msgspec.json.encode({"version": _FORMAT_VERSION, "data": value}).decode()
 
 
 def save(path: Path, value: object) -> None:
@@ -78,7 +78,7 @@ def load(path: Path, kind: type[T]) -> T | None:
     """
     try:
         stored = msgspec.json.decode(system.patiently(path.read_bytes), type=_Stored)
-        if stored.version > FORMAT_VERSION:
+        if stored.version > _FORMAT_VERSION:
             raise newer_format(str(path))
         return msgspec.json.decode(stored.data, type=kind)
     except (FileNotFoundError, msgspec.DecodeError, UnicodeError):

@@ -101,11 +101,6 @@ def label_path(layout: Layout) -> str:
     return f"{layout.own}/vault.json"
 
 
-def label_line(label: VaultLabel) -> str:
-    """Return the one line of a label's file."""
-    return storage.as_json(label)
-
-
 def read_label(layout: Layout) -> VaultLabel | None:
     """Return the vault's label, or None if it has none yet."""
     return _label_at(layout.locate(label_path(layout)))
@@ -205,11 +200,6 @@ def fingerprint_key() -> bytes:
 def marker_path(layout: Layout) -> str:
     """Return the path of the file that names the device which writes."""
     return f"{layout.own}/writer.json"
-
-
-def marker_line(device: Device) -> str:
-    """Return the content of the marker that names this device."""
-    return storage.as_json(device)
 
 
 def named_writer(layout: Layout) -> Device | None:
