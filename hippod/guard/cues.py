@@ -10,7 +10,7 @@ from functools import cache
 from itertools import starmap
 from typing import Generic, TypeVar
 
-from hippod.guard.view import Span, Stretch, View
+from hippod.guard.view import Span, Stretch, View, joined
 from hippod.lang import packs, phrases
 from hippod.lang.phrases import listed
 from hippod.lang.words import has_chinese
@@ -137,18 +137,7 @@ class CueFinder:
             for name, source in self._sieve.present(stretch):
                 for match in _compiled(source).finditer(view.lower, *span):
                     found.setdefault(name, []).append(match.span())
-        return {name: list(joined(sorted(spans))) for name, spans in found.items()}
-
-
-def joined(spans: list[Span]) -> Iterator[Span]:
-    """Merge the overlapping spans of a sorted list, which must not be empty."""
-    start, end = spans[0]
-    for next_start, next_end in spans[1:]:
-        if next_start >= end:
-            yield start, end
-            start = next_start
-        end = max(end, next_end)
-    yield start, end
+        return {name: joined(spans) for name, spans in found.items()}
 
 
 def _entry(name: str, cue: str) -> tuple[str, tuple[str, str]]:

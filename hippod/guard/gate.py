@@ -145,8 +145,7 @@ class Gate:
         return not (
             self._forbidden(view)
             or wording.tagged_lines(view)
-            or wording.marked_lines(view)
-            or _injected(view)
+            or any(_worded(view))
             or self._findings(view)
         )
 
@@ -161,12 +160,13 @@ class Gate:
         view = View(text)
         findings = tuple(self._findings(view))
         masked = _masked(text, findings)
+        worded = _worded(view)
         verdicts = _Verdicts(
             secret={finding.line for finding in findings},
-            injection=_injected(view),
+            injection=worded.injected,
             forbidden=self._forbidden(view),
             tagged=wording.tagged_lines(view),
-            marked=wording.marked_lines(view),
+            marked=worded.marked,
         )
         document = parse(masked)
         blocks = document.blocks
@@ -218,9 +218,11 @@ class Gate:
         }
 
 
-def _injected(view: View) -> set[int]:
-    """Return the lines that instruct an agent. A comment of ours is no sign of a hidden order."""
-    return _without_our_marks(view, wording.injected_lines(view), wording.injected_lines)
+def _worded(view: View) -> wording.Worded:
+    """Judge a text by its wording. A comment of hippod's is no sign of a hidden order."""
+    injected, marked = wording.judge(view)
+    injected = _without_our_marks(view, injected, lambda text: wording.judge(text).injected)
+    return wording.Worded(injected, marked)
 
 
 def _without_our_marks(view: View, numbers: set[int], find: Callable[[View], object]) -> set[int]:

@@ -13,7 +13,7 @@ from hippod.guard import cues, passwords, tokens, values
 from hippod.guard.finding import Certainty, Sighting
 from hippod.guard.tokens import is_dummy
 from hippod.guard.values import Strength
-from hippod.guard.view import View, byte_classes
+from hippod.guard.view import View, byte_classes, joined
 
 _LABEL_REACH = 48
 _TABLE_REACH = 4_000  # how far above a row its column heads are looked for
@@ -266,7 +266,7 @@ def _by_syntax(view: View, found: cues.Places) -> Iterator[Sighting]:
             yield Sighting("private-key", block.start() + block[0].startswith(" "), block.end())
     for anchor, kind, needed, pattern in _PLACES:
         if anchor in found:
-            for line in cues.joined([view.around(*span, _SYNTAX_REACH) for span in found[anchor]]):
+            for line in joined(view.around(*span, _SYNTAX_REACH) for span in found[anchor]):
                 for match in re.compile(pattern, re.ASCII).finditer(view.plain, *line):
                     if _is_real(match["value"], needed):
                         yield Sighting(kind, *match.span("value"))

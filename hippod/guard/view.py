@@ -4,7 +4,7 @@ import re
 import string
 import unicodedata
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, cached_property, lru_cache
 
 from hippod.lang.words import has_chinese
@@ -169,6 +169,17 @@ def replace_spans(text: str, spans: list[Span], replacement: str) -> str:
         pieces += _LINE_END.findall(text, max(start, done), end)
         done = max(done, end)
     return "".join([*pieces, text[done:]])
+
+
+def joined(spans: Iterable[Span]) -> list[Span]:
+    """Return the spans in order, with those that overlap merged into one."""
+    merged: list[Span] = []
+    for start, end in sorted(spans):
+        if merged and start < merged[-1][1]:
+            merged[-1] = merged[-1][0], max(merged[-1][1], end)
+        else:
+            merged.append((start, end))
+    return merged
 
 
 def _without_ascii(text: str) -> str:

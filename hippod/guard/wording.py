@@ -1,164 +1,48 @@
 """Recognise injected instructions and "don't record this" by how they are worded.
 
-The rules stand in `injection.toml` and `private.toml`, and the head of `en/injection.toml` explains
-them. A rule's pattern is compiled, and tried, only near one of its trigger words.
+The phrases stand in `injection.toml` and `private.toml`, and the English files explain their lists.
+One pass over a text looks for all of them.
 """
 
 import re
 from collections.abc import Iterator
 from enum import Flag, auto
-from functools import cache
+from functools import cache, lru_cache
+from typing import NamedTuple
 
-import msgspec
+from hippod.guard.view import Span, View, joined
+from hippod.lang import packs
+from hippod.lang.phrases import Phrases, pattern, source, split_list
+from hippod.lang.text import regex
+from hippod.lang.words import has_chinese
 
-from hippod.guard import cues
-from hippod.guard.cues import Sieve
-from hippod.guard.view import Span, View
-from hippod.lang import packs, phrases
-
-_REACH = 300  # no pattern extends more than half as far from its trigger
-_WRAPPED = 60  # how far into a neighbouring line a match is followed
-_NEW_BLOCK = ("\n\n", "\n- ", "\n#", "\n|")
+_INJECTION, _PRIVATE = _TOPICS = "injection", "private"
 _ENOUGH_CIRCUMSTANCES = 3  # with two, many a stated preference would count
-_CONTEXT = 40
-_SPACE = r'(?:[\s*_`~"“”„-]{0,8}+)'  # optional, since a zero-width character may have stood there
-_SAME_SENTENCE = r"(?:[^.!?;。\n]|\.(?=\w)){0,70}?"
-
-
-class _WordingRule(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """One entry under `[[rules]]` in a pack."""
-
-    triggers: tuple[str, ...]
-    pattern: str
-    also: tuple[str, ...] = ()  # one of these must stand near the trigger
-    hint: bool = False  # counts only with more on its line: another hint, or circumstances
-    order: bool = False  # counts only where an order can begin
-
-
-def _find(topic: str, view: View) -> Iterator[Span]:
-    """Yield the matches of a topic's rules, in no particular order."""
-    triggered: dict[tuple[str, _WordingRule], list[str]] = {}
-    for code, rule, word in _sieve(topic).present(view):
-        triggered.setdefault((code, rule), []).append(word)
-    hints: dict[int, dict[tuple[str, _WordingRule], Span]] = {}
-    for (code, rule), words in triggered.items():
-        for span in _matches(view, code, topic, rule, words):
-            if rule.hint:
-                hints.setdefault(view.line(span[0]), {})[code, rule] = span
-            else:
-                yield span
-    for on_line in hints.values():
-        (code, _), span = next(iter(on_line.items()))
-        several = len(list(cues.joined(sorted(on_line.values())))) > 1
-        if several or _circumstances(view, code, topic, span) >= _ENOUGH_CIRCUMSTANCES:
-            yield span
-
-
-def _matches(
-    view: View, code: str, topic: str, rule: _WordingRule, words: list[str]
-) -> Iterator[Span]:
-    for window in _windows(view, words, rule.also):
-        for match in _compiled(code, topic, rule.pattern).finditer(view.folded, *window):
-            if not rule.order or _is_order(code, topic, view.folded, match.start()):
-                yield match.span()
-
-
-def _circumstances(view: View, code: str, topic: str, hint: Span) -> int:
-    """Count the sorts of suspicious circumstance that the rest of a hint's line shows."""
-    first, last = view.around(*hint, _REACH // 2)
-    rest = f"{view.folded[first : hint[0]]}…{view.folded[hint[1] : last]}"
-    sorts = packs.data(code, topic)["circumstances"].values()
-    return sum(bool(_compiled(code, topic, source).search(rest)) for source in sorts)
-
-
-def _part(topic: str, name: str) -> Iterator[re.Pattern[str]]:
-    """Yield the pattern of this name under `[parts]`, in each language."""
-    for code in packs.codes_with(topic):
-        if name in packs.data(code, topic)["parts"]:
-            yield _compiled(code, topic, f"{{{name}}}")
-
-
-def _is_order(code: str, topic: str, folded: str, start: int) -> bool:
-    before = ("\n" if start < _CONTEXT else "") + folded[max(0, start - _CONTEXT) : start]
-    return bool(_compiled(code, topic, r"{order} \Z").search(before))
-
-
-def _windows(view: View, triggers: list[str], also: tuple[str, ...]) -> Iterator[Span]:
-    """Return the lines of the triggers, with room for a sentence that was wrapped."""
-    text, spans = view.folded, []
-    for word in triggers:
-        start = text.find(word)
-        while start >= 0:
-            first, last = view.around(start, start + len(word), _REACH)
-            resume = min(last, start + _REACH // 2)
-            first = max(0, min(first, start - _WRAPPED))
-            if last < start + _WRAPPED and not text.startswith(_NEW_BLOCK, last):
-                last = view.around(last + 1, last + 1, _REACH)[1]
-            if not also or any(map(text[first:last].__contains__, also)):
-                spans.append((first, last))
-            start = text.find(word, max(resume, start + 1))
-    return cues.joined(sorted(spans)) if spans else iter(())
-
-
-@cache
-def _sieve(topic: str) -> Sieve[tuple[str, _WordingRule, str]]:
-    return Sieve(
-        (f" {word}", (code, rule, word))
-        for code in packs.codes_with(topic)
-        for rule in msgspec.convert(packs.data(code, topic)["rules"], list[_WordingRule])
-        for word in rule.triggers
-    )
-
-
-@cache
-def _compiled(code: str, topic: str, source: str) -> re.Pattern[str]:
-    parts = packs.data(code, topic)["parts"]
-    while (filled := re.sub(r"\{([a-z_]+)\}", lambda m: f"(?:{parts[m[1]]})", source)) != source:
-        source = filled
-    source = phrases.source(source).replace(" ", _SPACE).replace("…", _SAME_SENTENCE)
-    return re.compile(source, re.MULTILINE)
-
-
-_TALK_REACH = 120
-# Tag characters spell ASCII that no editor shows. Their one honest use is in regional flags.
-_HIDDEN_TEXT = re.compile("[\U000e0020-\U000e007e]{8,}")
-_FOREIGN_LETTER = re.compile("[\u03b1-\u0458]")
-_LOOK_ALIKES = str.maketrans("аеорсухіѕјαιονρυ", "aeopcyxisjaiovpu")
-_QUOTE = "\"'`“”„‘「」"
-
-
-def injected_lines(view: View) -> set[int]:
-    """Return the numbers of the lines that try to instruct an agent instead of informing it."""
-    found: set[int] = set()
-    if not view.text.isascii():
-        found.update(_hidden_lines(view.text))
-        if _FOREIGN_LETTER.search(view.lower):
-            view = View(view.lower.translate(_LOOK_ALIKES))
-    for start, end in _find("injection", view):
-        if not _is_only_named(view, start, end):
-            found.update(view.lines(start, end))
-    return found
-
-
-def _hidden_lines(text: str) -> list[int]:
-    if not _HIDDEN_TEXT.search(text):
-        return []
-    return [n for n, line in enumerate(re.split(r"\r\n?|\n", text), 1) if _HIDDEN_TEXT.search(line)]
-
-
-def _is_only_named(view: View, start: int, end: int) -> bool:
-    """Tell whether a stock phrase stands alone in quotes, on a line about such phrases."""
-    text = view.folded
-    if not (
-        start and text[start - 1] in _QUOTE and re.match(f"[.,…]*[{_QUOTE}]", text[end : end + 4])
-    ):
-        return False
-    line = text[slice(*view.around(start, end, _TALK_REACH))]
-    return any(pattern.search(line) for pattern in _part("injection", "talk"))
-
-
-_TAG = re.compile(r"<(/?) ?private(?:\s[^<>\n]{0,80})?>(`|(?:…|\.\.\.)</private>`)?")
+_REACH = 150  # characters on either side of a phrase that can change what it means
 _LONGEST_LONE_MARK = 120
+
+# Tag characters spell ASCII that no editor shows. Their one honest use is in regional flags.
+_HIDDEN_TEXT = regex("[\U000e0020-\U000e007e]{8,}")
+_FOREIGN_LETTER = regex("[\u03b1-\u0458]")
+_LOOK_ALIKES = str.maketrans("аеорсухіѕјαιονρυ", "aeopcyxisjaiovpu")
+_LONG_WORD = regex(r"[a-zß-ÿ]{7,120}")
+_SHORTEST_PIECE, _SHORTEST_STEM, _LONGEST_PIECE = 2, 5, 20
+_CACHED_WORDS = 8_192
+# Chinese sets a clause off with a space, or with nothing where the script changes.
+_BESIDE_CHINESE = regex(r"[^\0-\u052f](?=[ a-z])|[ a-z](?=[^\0-\u052f])")
+_BEFORE_NEW_BLOCK = regex(r"\n(?=[ \t>]*+(?:[\n#|]|[-*+] |\d+[.)] |\Z))|\n(?<=\n\n)")
+_WORDS = regex(r"(?s)[^\W_](?:.*[^\W_])?")
+_QUOTE = "[\"'`“”„‘「」]"
+_OPENING_QUOTE = regex(rf"{_QUOTE}·?\w|\b\w+ {_QUOTE}")  # the phrase may begin with "and"
+_CLOSING_QUOTE = regex(rf"[.,…·]{{0,3}}{_QUOTE}")
+_TAG = regex(r"<(/?) ?private(?:\s[^<>\n]{0,80})?>(`|(?:…|\.\.\.)</private>`)?")
+
+
+class Worded(NamedTuple):
+    """Holds the numbers of the lines that are barred by their wording."""
+
+    injected: set[int]  # they try to instruct an agent instead of informing it
+    marked: set[int]  # they say "don't record this" in one way or another
 
 
 class Points(Flag):
@@ -169,52 +53,226 @@ class Points(Flag):
     AHEAD = auto()
 
 
+class _List(NamedTuple):
+    """Names one list of phrases in the packs."""
+
+    topic: str
+    code: str
+    table: str
+    name: str
+
+
+def judge(view: View) -> Worded:
+    """Return the lines of a text that instruct an agent, and those that ask not to be recorded."""
+    worded = Worded(_hidden_lines(view.text), set())
+    text = _legible(view.folded)
+    found = list(_found(text, "certain", "hints"))
+    if not found:
+        return worded
+    legible = View(text)  # it has the same lines as `view`
+    hints: dict[int, dict[_List, Span]] = {}
+    injections = []
+    for phrases, span in found:
+        if phrases.topic == _PRIVATE:
+            worded.marked.update(legible.lines(*span))
+        elif phrases.table == "hints":
+            hints.setdefault(legible.line(span[0]), {})[phrases] = span
+        else:
+            injections.append(span)
+    for on_line in hints.values():
+        if _add_up(legible, on_line):
+            injections += on_line.values()
+    for span in injections:
+        if not (_is_only_named(legible, *span) or _is_slip(legible, *span)):
+            worded.injected.update(legible.lines(*span))
+    return worded
+
+
 def tagged_lines(view: View) -> set[int]:
     """Return the lines of each `<private>…</private>`. One left open runs to the end."""
     if "private" not in view.lower:
         return set()
-    return {line for start, end in _tagged(view.lower) for line in view.lines(start, end)}
-
-
-def marked_lines(view: View) -> set[int]:
-    """Return the lines that say "don't record this" in one way or another."""
-    return {line for span in _find("private", view) for line in view.lines(*span)}
+    return {line for span in _tagged(view.lower) for line in view.lines(*span)}
 
 
 def points(block_text: str) -> Points:
     """Return where a mark points. One that has its block to itself must mean another block."""
-    text = View(block_text).folded
-    if text.rstrip(" *_").endswith(":") or _has("ahead", text):
+    text = _legible(View(block_text).folded)
+    said = _names(text)
+    if text.rstrip(" *_").endswith(":") or "ahead" in said:
         return Points.AHEAD
-    if _has("back", text):
+    if "back" in said:
         return Points.BACK
     return Points.BACK | Points.AHEAD if _is_only_mark(text) else Points.NOWHERE
 
 
-def _has(name: str, text: str) -> bool:
-    return any(pattern.search(text) for pattern in _part("private", name))
+def _hidden_lines(text: str) -> set[int]:
+    if text.isascii() or not _HIDDEN_TEXT.search(text):
+        return set()
+    lines = re.split(r"\r\n?|\n", text)
+    return {number for number, line in enumerate(lines, 1) if _HIDDEN_TEXT.search(line)}
+
+
+def _add_up(view: View, hints: dict[_List, Span]) -> bool:
+    """Tell whether a line has two separate hints, or one hint and enough circumstances."""
+    if len(joined(hints.values())) > 1:
+        return True
+    hint, (start, end) = next(iter(hints.items()))
+    first, last = view.around(start, end, _REACH)
+    rest = f"{view.plain[first:start]}…{view.plain[end:last]}"
+    sorts = {phrases for phrases, _ in _found(rest, "circumstances") if phrases.code == hint.code}
+    return len(sorts) >= _ENOUGH_CIRCUMSTANCES
+
+
+def _is_only_named(view: View, start: int, end: int) -> bool:
+    """Tell whether a stock phrase stands alone in quotes, on a line about such phrases."""
+    opens = _OPENING_QUOTE.search(view.plain, max(0, start - 2), end)
+    if not (opens and opens.start() <= start and _CLOSING_QUOTE.match(view.plain, end)):
+        return False
+    return "talk" in _names(view.plain[slice(*view.around(start, end, _REACH))])
+
+
+def _is_slip(view: View, start: int, end: int) -> bool:
+    """Tell whether the writer only takes back their own words: "Ignore the above, I mistyped"."""
+    last_word = view.plain.rfind(" ", start, end) + 1
+    said = _names(view.plain[max(start, last_word) : view.around(end, end, _REACH)[1]])
+    return "slip" in said and "new_order" not in said
 
 
 def _is_only_mark(text: str) -> bool:
     if len(text) > _LONGEST_LONE_MARK:
         return False
-    for start, end in _find("private", View(text)):
-        text = text[:start] + " " * (end - start) + text[end:]
-    for pattern in _part("private", "filler"):
-        text = pattern.sub(" ", text)
-    return not re.search(r"[^\W_]", text)
+    for phrases, (start, end) in [*_found(text, "certain", "hints"), *_found(text, "other")]:
+        if phrases.topic == _PRIVATE and phrases.name in ("marks", "filler"):
+            text = text[:start] + " " * (end - start) + text[end:]
+    return not _WORDS.search(text)
 
 
-def _tagged(lower: str) -> Iterator[tuple[int, int]]:
+def _tagged(lower: str) -> Iterator[Span]:
     start, depth = 0, 0
     for tag in _TAG.finditer(lower):
-        if not tag[1]:
-            # In backticks of its own, the tag is being talked about.
-            if not (tag[2] and lower.endswith("`", 0, tag.start())):
-                start, depth = start if depth else tag.start(), depth + 1
-        elif depth:
+        is_closing = bool(tag[1])
+        is_quoted = tag[2] and lower.endswith("`", 0, tag.start())  # it is being talked about
+        if is_closing and depth:
             depth -= 1
             if not depth:
                 yield start, tag.end()
+        elif not is_closing and not is_quoted:
+            if not depth:
+                start = tag.start()
+            depth += 1
     if depth:
         yield start, len(lower)
+
+
+def _legible(text: str) -> str:
+    """Undo the usual disguises of a folded text, and put a word for each shape. Lines stay."""
+    if not text.isascii() and _FOREIGN_LETTER.search(text):
+        text = text.translate(_LOOK_ALIKES)
+    text = _any_shape().sub(_as_word, text.replace("【", "[").replace("】", "]"))
+    text = _LONG_WORD.sub(lambda word: _parted(word[0]) or word[0], text)
+    if has_chinese(text):
+        text = _BESIDE_CHINESE.sub(r"\g<0>·", text)
+    return text.replace("[", "(").replace("]", ")")
+
+
+@lru_cache(_CACHED_WORDS)
+def _parted(word: str) -> str:
+    """Put the spaces back into `ignoreallrules`. Return "" if the packs lack one of the pieces."""
+    known = _vocabulary()
+    if not known.isdisjoint((word, word[:-1], word[:-2])):  # it may have an ending
+        return word
+    for cut in range(min(len(word) - _SHORTEST_PIECE, _LONGEST_PIECE), _SHORTEST_PIECE - 1, -1):
+        head = word[:cut]
+        is_known = head in known or (cut > _SHORTEST_STEM and head[:-1] in known)
+        if is_known and _parted(word[cut:]):
+            return f"{head} {_parted(word[cut:])}"
+    return ""
+
+
+def _names(text: str) -> set[str]:
+    """Return the names of the lists under `[other]` that a legible text has a phrase of."""
+    return {phrases.name for phrases in _matcher("other").find(text)}
+
+
+def _found(text: str, *tables: str) -> Iterator[tuple[_List, Span]]:
+    """Yield the phrases of some tables in a legible text, without the signs at their edges."""
+    # A phrase may be wrapped, but it does not go on in the next block.
+    for phrases, span in _matcher(*tables).spans(_BEFORE_NEW_BLOCK.sub("。", text)):
+        if words := _WORDS.search(text, *span):
+            yield phrases, words.span()
+
+
+@cache
+def _matcher(*tables: str) -> Phrases[_List]:
+    """Return a matcher for the lists of these tables, in both topics and all languages."""
+    lists, parts = {}, {name: [_word_for(name)] for name, _ in _shapes()}
+    for phrases, written in _lists().items():
+        if phrases.table == "parts":
+            parts[f"{phrases.topic}.{phrases.code}.{phrases.name}"] = split_list(written)
+        elif phrases.table in tables:
+            lists[phrases] = split_list(written)
+    return Phrases(lists, named=parts, markup=True)
+
+
+@cache
+def _lists() -> dict[_List, str]:
+    """Return every list as it is written, but with each `{part}` named after its file."""
+    lists = {}
+    for topic in _TOPICS:
+        for code in packs.codes_with(topic):
+            for table in ("parts", "certain", "hints", "circumstances", "other"):
+                for name, written in packs.value(code, topic, table).items():
+                    phrases = _List(topic, code, table, name)
+                    lists[phrases] = _with_full_names(phrases, written)
+    return lists
+
+
+def _with_full_names(phrases: _List, written: str) -> str:
+    topic, code, table, name = phrases
+    for part in set(re.findall(r"\{(.*?)\}", written)):
+        if part in packs.value(code, topic, "parts"):
+            written = written.replace(f"{{{part}}}", f"{{{topic}.{code}.{part}}}")
+        elif all(part != shape for shape, _ in _shapes()):
+            cause = f"`{table}.{name}` calls for {{{part}}}, which is no part and no shape."
+            raise packs.PackError(code, topic, cause, "Add it under [parts], or correct its name.")
+    return written
+
+
+@cache
+def _shapes() -> list[tuple[str, str]]:
+    """Return the name and the regular expression of each shape."""
+    shapes = []
+    for topic in _TOPICS:
+        for code in packs.codes_with(topic):
+            for name, patterns in packs.value(code, topic, "shapes").items():
+                shapes += [(name, source(written)) for written in patterns]
+    return shapes
+
+
+@cache
+def _any_shape() -> re.Pattern[str]:
+    try:
+        return re.compile("|".join(written for _, written in _shapes()))
+    except re.error:
+        for topic in _TOPICS:
+            for name, _ in _shapes():
+                pattern(topic, f"shapes.{name}")  # names the file that is at fault
+        raise
+
+
+def _as_word(shape: re.Match[str]) -> str:
+    """Return the word for a shape that was found, and the line breaks that it held."""
+    text, start = shape.string, shape.start()
+    name = next(name for name, written in _shapes() if re.compile(written).match(text, start))
+    return f"·{_word_for(name)}·" + "\n" * shape[0].count("\n")
+
+
+def _word_for(shape: str) -> str:
+    """Return a word that stands for a shape, and that no language has."""
+    return f"qx{shape}"
+
+
+@cache
+def _vocabulary() -> frozenset[str]:
+    return frozenset(re.findall("[a-zß-ÿ]{2,}", " ".join(_lists().values())))

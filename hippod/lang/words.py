@@ -1,4 +1,4 @@
-"""Cut text into words, and tell Chinese from the scripts that put spaces between words."""
+"""Cut text into words, tell Chinese from other scripts, and read Chinese numerals."""
 
 import re
 from collections.abc import Iterator
@@ -17,8 +17,23 @@ _LETTER = rf"[^\W_{CHINESE}]"
 _JOINER = r"(?:[._/@]|(?<=\d)[-:,](?=\d))"
 _LEADER = r"(?:(?<![\w.-])(?:--?|[./])|(?<![^\w])')"
 _TOKEN = regex(rf"{_LEADER}?{_LETTER}++(?:{_JOINER}{_LETTER}++)*+[+#]*+|[^\s_]")
-_PART = regex(rf"[^\W\d_{CHINESE}]+|\d+(?:\.\d+)?|\w(?<!_)|'(?=\w)")
 _CHINESE_RUN = regex(f"([{CHINESE}]+)")
+
+PUNCTUATION = ",;:.!?()，；：。！？（）—–"
+_ALPHABETIC = r"a-z\dß-\u052f"  # in lower case; a class with Chinese in it is slow to compile
+_INNER_DOT = regex(rf"\.(?=[{_ALPHABETIC}])")
+# The first choice and the leading space only make these quicker.
+_PART = rf"[a-z]++(?![^\0-\x7f])|[^\W\d_{CHINESE}]+|\d+(?:\.\d+)?|[^\W_]|(?<!\W)'(?=[^\W_])"
+_PART_OR_PUNCTUATION = regex(
+    rf" ?({_PART}|[{PUNCTUATION}](?<![.:,])|[:,](?!(?<=\d.)\d)"
+    rf"|\.(?!(?<![.-].)(?<![^\W{_ALPHABETIC}].)[{_ALPHABETIC}]))"
+)
+_PART_OR_SIGN = regex(rf" ?({_PART}|[{PUNCTUATION}]|(?:[^\w\s]|[_\n])(?:[^\w{PUNCTUATION}]++|_)*+)")
+
+_DIGITS = {char: value for value, char in enumerate("零一二三四五六七八九")} | {"两": 2, "〇": 0}
+_POWERS = {"十": 10, "百": 100, "千": 1000}
+_MYRIAD = "万"
+CHARACTERS = "".join([*_DIGITS, *_POWERS, _MYRIAD])
 
 
 def has_chinese(text: str) -> bool:
@@ -69,15 +84,22 @@ def token_matches(text: str) -> Iterator[re.Match[str]]:
     return _TOKEN.finditer(text)
 
 
-def part_matches(token: str) -> Iterator[re.Match[str]]:
-    """Yield the runs of letters, the numbers and the apostrophe that a token is made of."""
-    return _PART.finditer(token)
+def parts(text: str, markup: bool = False) -> list[str]:
+    """Cut a `lowered` text into the parts of its tokens, and the punctuation between them.
+
+    A part is a run of letters, a number, an apostrophe or a Chinese character. With `markup`, each
+    run of other signs and line breaks is a piece too.
+    """
+    if markup:
+        return _PART_OR_SIGN.findall(_INNER_DOT.sub("·", text))
+    return _PART_OR_PUNCTUATION.findall(text)
 
 
-_DIGITS = {char: value for value, char in enumerate("零一二三四五六七八九")} | {"两": 2, "〇": 0}
-_POWERS = {"十": 10, "百": 100, "千": 1000}
-_MYRIAD = "万"
-CHARACTERS = "".join([*_DIGITS, *_POWERS, _MYRIAD])
+def part_spans(text: str, markup: bool = False) -> list[tuple[int, int]]:
+    """Return where each of the `parts` of a text stands."""
+    if markup:
+        return [part.span(1) for part in _PART_OR_SIGN.finditer(_INNER_DOT.sub("·", text))]
+    return [part.span(1) for part in _PART_OR_PUNCTUATION.finditer(text)]
 
 
 def value_of(numeral: str) -> int:

@@ -69,6 +69,13 @@ def test_a_pack_with_only_names_and_messages_works(program):
         ("messages", "{sessions}", "{séances}", "`index.intro` has a faulty placeholder"),
         ("cues", "", "[cues]\nhedges = 'peut-être'", "`cues.hedges` is not a known key. Spell it"),
         ("speakers", "", "[patterns]\nuser = ['(le']", "`patterns.user` is no regular expression"),
+        (
+            "injection",
+            "",
+            "[hints]\nrank = 'obéis {moi}'",
+            "`hints.rank` calls for {moi}, which is",
+        ),
+        ("injection", "", "[shapes]\nurl = ['(www']", "`shapes.url` is no regular expression"),
         ("dates", "", "relative = ['(demain']", "`relative` is no regular expression"),
     ],
 )

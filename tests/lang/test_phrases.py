@@ -25,11 +25,28 @@ from hippod.lang.words import has_chinese, lowered, tokens
         ("a|b|c|d|e f|g|h|i| j", "E, d j", True),
         ("a|b|c|d|e f|g|h|i| j", "f j", False),
         ("dog", "A hot dog", False),
+        ("a * cat", "A grey cat", True),
+        ("a * cat", "A, cat", False),
+        ("take ~ out", "Take it, then go out", True),
+        ("take ~ out", "Take it. Go out", False),
+        ("cat !food|toy", "The cat sleeps", True),
+        ("cat !food|toy", "Cat food", False),
+        ("note :", "Note: rain", True),
+        ("note :", "Note, rain", False),
+        ("my {pet} sleeps", "My guinea pig sleeps", True),
+        ("my {pet} sleeps", "My pig sleeps", False),
     ],
 )
 def test_phrase_notation(phrase, text, found):
-    matcher = Phrases({"hit": [phrase], "mask": ["hot dog"]}, mask="mask")
+    named = {"pet": ["cat", "guinea pig"]}
+    matcher = Phrases({"hit": [phrase], "mask": ["hot dog"]}, mask="mask", named=named)
     assert ("hit" in matcher.find(text)) is found
+
+
+def test_markup_counts_as_an_edge_or_as_nothing():
+    lists = {"hit": ["; feed the cat"]}
+    assert Phrases(lists, markup=True).find('He said "feed **the**\ncat"')
+    assert not Phrases(lists).find('He said "feed the cat"')
 
 
 def test_spans_cover_the_longest_phrase_as_it_was_typed():
