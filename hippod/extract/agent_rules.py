@@ -6,7 +6,7 @@ is whether the item is firm, and whether it makes sense without its log.
 
 import re
 
-from hippod.extract.cues import DOUBTS, Cue, Role, find_cues, has_wording
+from hippod.extract.cues import DOUBTS, Cue, Role, find_cues
 from hippod.extract.examining import Examined
 from hippod.extract.lines import is_vague, log_pattern, split_label, word_count
 from hippod.extract.tags import Verdict
@@ -113,7 +113,7 @@ def _next_step(item: Examined, found: Verdict) -> Verdict:
 
 
 def _decision(item: Examined) -> Verdict:
-    if has_wording("no_decision", item.own_text):
+    if log_pattern("no_decision").match(lowered(item.own_text)):
         return Verdict.FRAGMENT
     # "Chose X because Y might fail" is a firm decision, and so is "Keep X; Y might fail".
     is_open = any(item.precedes(d, Cue.BECAUSE) and item.precedes(d, Cue.DECIDED) for d in DOUBTS)

@@ -164,6 +164,8 @@ def _lesson(item: Examined) -> Verdict | None:
 
 def _preference(item: Examined) -> Verdict | None:
     """Find a taste, or a lasting wish on how the agent is to work."""
+    if item.cues.get(Cue.POINTING) == 0 and not item.has(Cue.ADDRESS, Cue.STYLE):
+        return None  # "That is something I will never do again" does not say what
     if item.has(Cue.NOW, Cue.POINTING) and not item.has(Cue.STANDING):
         return None
     if item.has(Cue.ADDRESS):

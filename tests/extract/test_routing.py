@@ -263,3 +263,15 @@ def test_any_log_gives_well_formed_routes(log: str) -> None:
 def test_the_agents_tag_outranks_a_line_that_has_the_user_as_its_subject() -> None:
     routed = one("[agent] [fact] User switched from Evernote to Joplin")
     assert (section(routed), routed.trust) == (Section.TO_CONFIRM, Trust.F0)
+
+
+def test_a_resolution_that_only_points_back_is_no_preference() -> None:
+    assert one("Nutzerin: „Das mache ich nie mehr.“").target is None
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["Keep every architecture decision documented", "Der Cache war bisher aus, jetzt bleibt er an"],
+)
+def test_a_decision_may_mention_decisions_or_what_held_before(line: str) -> None:
+    assert section(one(line, "Decisions")) is Section.DECISIONS
