@@ -75,8 +75,8 @@ class Route(Struct, frozen=True):
     forgets: Forget | None = None
 
 
-class Progress(Struct, frozen=True):
-    """This is a plain statement that may end a task, such as "We dropped the upgrade"."""
+class Assertion(Struct, frozen=True):
+    """An assertion is what an item states for sure. It may close a task or move its deadline."""
 
     text: str
     by_user: bool
@@ -136,7 +136,7 @@ def confirmed_route(
     return replace(routed, text=_entry_text(routed.text, trimmed=tagged.text != text))
 
 
-def read_progress(item: Item) -> Progress | None:
+def read_assertion(item: Item) -> Assertion | None:
     """Return what an item states for sure, or None for a question, a wish or a guess."""
     tagged = read_tags(item.text)
     if item.role in _NOBODYS_WORD or tagged.effect or tagged.due or tagged.trust is Trust.F0:
@@ -145,7 +145,7 @@ def read_progress(item: Item) -> Progress | None:
     if not _NO_REPORT.isdisjoint(find_cues(f"{said.preface} {said.claim}")):
         return None
     by_user = tagged.trust is Trust.F1 or (said.voice is not Voice.AGENT and not tagged.by_agent)
-    return Progress(said.text, by_user, tagged.by_agent)
+    return Assertion(said.text, by_user, tagged.by_agent)
 
 
 def _forget_request(item: Examined) -> Forget | None:

@@ -21,9 +21,9 @@ from hippod.extract.cues import Cue, Role, role_of
 from hippod.extract.examining import meant_cues
 from hippod.extract.items import Item
 from hippod.extract.lines import fitted
+from hippod.extract.log import names_a_topic
 from hippod.extract.route import Route, route
 from hippod.extract.tags import KINDS, Tagged, tagged_line
-from hippod.extract.title import names_a_topic
 from hippod.extract.typed import Sign, signs
 from hippod.importing import agent_files
 from hippod.importing.finding import (

@@ -19,7 +19,7 @@ from hippod.base.model import (
     is_hippod_id,
     is_manual_id,
 )
-from hippod.extract.route import Forget, Progress, Route, confirmed_route
+from hippod.extract.route import Assertion, Forget, Route, confirmed_route
 from hippod.extract.tags import Effect
 from hippod.lang.text import short_hash
 from hippod.markdown.blocks import Barred
@@ -125,7 +125,7 @@ def close_finished(
 
 
 def moved_deadline(
-    memory: Memory, told: Progress | None, log: ReadLog, routed: Route
+    memory: Memory, told: Assertion | None, log: ReadLog, routed: Route
 ) -> Route | None:
     """Turn "The report moved to the 18th" into the one to-do that it fits, with its new day."""
     if told is None or not read(told.text).marks & CHANGES:

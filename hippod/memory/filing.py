@@ -14,7 +14,7 @@ from hippod.base.errors import HippodError, RefusedError, internal_error
 from hippod.base.model import Place, Problem, Section, Target, Trust
 from hippod.cache import database
 from hippod.cache.files import CachedFile
-from hippod.extract.route import Progress, Route, may_be_durable, read_progress
+from hippod.extract.route import Assertion, Route, may_be_durable, read_assertion
 from hippod.extract.tags import Effect
 from hippod.markdown.entries import Entry
 from hippod.memory import revision
@@ -124,14 +124,14 @@ class _LogFiling:
         draft, log = self._draft, self._log
         new, recorded = log.new_items(), len(draft.new_receipts)
         routes = {item: log.route(item) for item in new if self._is_worth_routing(item)}
-        progress = {item: read_progress(log.items[item]) for item in routes}
-        self._close_finished(routes, progress)
+        assertions = {item: read_assertion(log.items[item]) for item in routes}
+        self._close_finished(routes, assertions)
         reworded = self._follow_edits(new)
         if log.is_session:
             draft.attempt(update_timeline(draft, log), log.file.path)
         for item in sorted(routes, key=lambda item: _rank(routes[item])):
             if item not in reworded and not self._end_named_entry(item, routes[item]):
-                moved = moved_deadline(draft, progress[item], log, routes[item])
+                moved = moved_deadline(draft, assertions[item], log, routes[item])
                 self._file(item, moved or routes[item])
         self._follow_details(new)
         if log.came_by_tool(new):
@@ -189,7 +189,7 @@ class _LogFiling:
         return may_be_durable(log.items[item])
 
     def _close_finished(
-        self, routes: dict[str, Route], progress: dict[str, Progress | None]
+        self, routes: dict[str, Route], assertions: dict[str, Assertion | None]
     ) -> None:
         """Close what the items finish: in the log's project, or else in the one each names.
 
@@ -197,7 +197,7 @@ class _LogFiling:
         """
         by_project: dict[str | None, list[str]] = {}
         for item, routed in routes.items():
-            said = progress[item]
+            said = assertions[item]
             is_users_news = said and said.by_user and not (routed.due or routed.forgets)
             if routed.reports_done or is_users_news:
                 report = said.text if said and said.by_user else routed.text

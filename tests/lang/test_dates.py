@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from hippod.base.model import Place, Section, Target
-from hippod.extract.title import log_day
+from hippod.extract.log import log_day
 from hippod.lang.dates import find_deadline, first_date, with_iso_dates
 from hippod.lang.periods import find_periods
 from hippod.lang.words import value_of
