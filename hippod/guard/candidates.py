@@ -34,9 +34,23 @@ _TOKEN_REST = re.compile(r"[\w+/.~-]{0,8000}[\w=]=*", re.ASCII)
 _DIGIT_GROUPS = re.compile(r"\d{2,6}(?: \d{2,6}){1,5}(?![\w.:-]\w)", re.ASCII)
 _WORD_ROW = re.compile(r"[^\W\d_]{1,15}+(?: [A-Za-zß-ÿÄÖÜ\d]{1,15}+(?![\w-])){2,23}+!?")
 
+_LONGEST_HEAD = 400
+_LONGEST_LABEL = 40  # without a colon, a longer line is a sentence
+_MOST_ITEMS = 50
+_TABLE_RULE = re.compile(
+    r"\n[ \t>]*+(?=[^\n]{0,400}\|)[|:][ |:-]*+(?=\n)|\n-[ :-]*+\|[ |:-]*+(?=\n)"
+)
+_ROW = re.compile(r"\n([^\n|]*+\|[^\n]*+)")
+_ITEM = re.compile(r"\s{1,40}+[-*+] ([^\n:]{1,60}+):([^\n]{1,200}+)")
+_BULLET = re.compile(r"[ \t]*(?:[-*+]|\d\.) ")
+_BORDER = re.compile(r"(?<!\\)\|")
+# Blank lines, an opening fence, and the bullet or quote mark of the line that follows.
+_LEAD = re.compile(r"\s{1,200}+(?:(?:```|~~~)\w{0,20}+\s{1,200}+)?(?:(?:[-*+>]|\d\.) {1,8})?")
+_SHORT_LINE = re.compile(r"""[^\s`"„“]{3,400}+[ \d]{0,30}+(?:\n|$|[(（])|[`"„“]""")
+
 
 class Candidate(Struct, frozen=True):
-    """A stretch of text that may be a secret. `quoted` tells that quotes or bold set it off."""
+    """Marks text that may be a secret. `quoted` tells that quotes or bold set it off."""
 
     start: int
     end: int
@@ -46,9 +60,9 @@ class Candidate(Struct, frozen=True):
 def between(
     text: str, start: int, last_start: int, sign: re.Pattern[str] | None = None
 ) -> Iterator[Candidate]:
-    """Yield the candidates that begin in a range, in order, and the longer reading of a place
-    first.
+    """Yield the candidates that begin in a range, in order.
 
+    Of two readings of one place, the longer comes first.
     With a `sign`, words in which it is not found are skipped.
     """
     limit = min(len(text), last_start + LONGEST + 1)
@@ -76,6 +90,26 @@ def whole(text: str, value: Candidate) -> int:
     """Return where a value really ends, since a long one was cut short for judging."""
     rest = _TOKEN_REST.match(text, value.end) if value.end - value.start > LONGEST // 2 else None
     return rest.end() if rest else value.end
+
+
+def below(view: View, start: int, end: int) -> Iterator[tuple[Candidate, Tie]]:
+    """Yield the values below the cue from `start` to `end`, each with its tie to the cue."""
+    first, last = view.around(start, end, _LONGEST_HEAD)
+    if not view.plain.startswith("\n", last):
+        return
+    before, after = view.lower[first:start], view.lower[end:last]
+    if rule := _TABLE_RULE.match(view.plain, last):
+        if not ties.is_topic(after):
+            yield from _column(view.plain, rule.end(), before.count("|"))
+    elif _heads_list(before, after) and _ITEM.match(view.plain, last):
+        yield from _listed(view, last)
+    elif (lead := _LEAD.match(view.plain, last)) and _SHORT_LINE.match(view.plain, lead.end()):
+        line_end = view.around(lead.end(), lead.end(), _LONGEST_HEAD)[1]
+        if value := _alone(view.plain, lead.end(), line_end):
+            tie = _label_tie(before, after, value)
+            if _BULLET.search(lead[0]) and not _announces(after):
+                tie = min(tie, _item_tie(before, after, lead[0]))
+            yield value, tie
 
 
 @cache
@@ -122,41 +156,6 @@ def _spaced(text: str, word: Candidate) -> Iterator[Candidate]:
         if remark and text.count(" ", row.start(), remark.start()) >= 2:
             yield Candidate(row.start(), remark.start())
         yield Candidate(*row.span())
-
-
-_LONGEST_HEAD = 400
-_LONGEST_LABEL = 40  # without a colon, a longer line is a sentence
-_MOST_ITEMS = 50
-_TABLE_RULE = re.compile(
-    r"\n[ \t>]*+(?=[^\n]{0,400}\|)[|:][ |:-]*+(?=\n)|\n-[ :-]*+\|[ |:-]*+(?=\n)"
-)
-_ROW = re.compile(r"\n([^\n|]*+\|[^\n]*+)")
-_ITEM = re.compile(r"\s{1,40}+[-*+] ([^\n:]{1,60}+):([^\n]{1,200}+)")
-_BULLET = re.compile(r"[ \t]*(?:[-*+]|\d\.) ")
-_BORDER = re.compile(r"(?<!\\)\|")
-# Blank lines, an opening fence, and the bullet or quote mark of the line that follows.
-_LEAD = re.compile(r"\s{1,200}+(?:(?:```|~~~)\w{0,20}+\s{1,200}+)?(?:(?:[-*+>]|\d\.) {1,8})?")
-_SHORT_LINE = re.compile(r"""[^\s`"„“]{3,400}+[ \d]{0,30}+(?:\n|$|[(（])|[`"„“]""")
-
-
-def below(view: View, start: int, end: int) -> Iterator[tuple[Candidate, Tie]]:
-    """Yield the values below the cue from `start` to `end`, each with its tie to the cue."""
-    first, last = view.around(start, end, _LONGEST_HEAD)
-    if not view.plain.startswith("\n", last):
-        return
-    before, after = view.lower[first:start], view.lower[end:last]
-    if rule := _TABLE_RULE.match(view.plain, last):
-        if not ties.is_topic(after):
-            yield from _column(view.plain, rule.end(), before.count("|"))
-    elif _heads_list(before, after) and _ITEM.match(view.plain, last):
-        yield from _listed(view, last)
-    elif (lead := _LEAD.match(view.plain, last)) and _SHORT_LINE.match(view.plain, lead.end()):
-        line_end = view.around(lead.end(), lead.end(), _LONGEST_HEAD)[1]
-        if value := _alone(view.plain, lead.end(), line_end):
-            tie = _label_tie(before, after, value)
-            if _BULLET.search(lead[0]) and not _announces(after):
-                tie = min(tie, _item_tie(before, after, lead[0]))
-            yield value, tie
 
 
 def _heads_list(before: str, after: str) -> bool:

@@ -1,6 +1,6 @@
 """Find the cue words of `guard.toml` in a text, which announce a secret.
 
-There are thousands of patterns, so a `Sieve` first tells which of them a text can hold at all.
+There are hundreds of patterns, so a `Sieve` first tells which of them a text can hold at all.
 Only those are compiled and run.
 """
 
@@ -20,12 +20,17 @@ _WORD = re.compile(r"([^a-zß-ÿ]?)([a-zß-ÿ]+)(?=(.?))")
 _START = 3  # letters, which rule out most probes for a word
 _MOST_REMEMBERED = 120_000  # letters: nearly all words of any text, in about a megabyte
 
+# Where cues stand, in order: under the name of their list in `[cues]`, or else their pattern.
+Places = dict[str, list[Span]]
+
+_LITERAL = re.compile(r"(\\b)?((?:[\w /:&=-](?![?*{]))+)")
+
 
 class _Vocabulary:
-    """The words that a sieve has seen. A thread keeps its own while another replaces it."""
+    """Remembers the words that a sieve has seen. A full one is replaced, never emptied."""
 
     def __init__(self) -> None:
-        self.dull: set[str] = set()
+        self.dull: set[str] = set()  # the words that hold no probe
         self.probes: dict[str, set[str]] = {}
         self.letters = 0
 
@@ -55,15 +60,14 @@ class Sieve(Generic[_T]):
 
     def present(self, stretch: Stretch) -> list[_T]:
         """Return the values whose literals stand in `stretch.folded`, in no particular order."""
-        probes = stretch.characters.union([""], *self._probes_of(stretch.words))
-        return [
-            value
-            for key in self._shelves.keys() & probes
-            for literal in self._shelves[key]
-            if self._needs[literal] <= probes
-            and (literal in probes or literal.strip() in stretch.folded)
-            for value in self._values[literal]
-        ]
+        probes = stretch.characters.union([""], *self._probes_of(stretch.words()))
+        values = []
+        for probe in self._shelves.keys() & probes:
+            for literal in self._shelves[probe]:
+                is_possible = self._needs[literal] <= probes
+                if is_possible and (literal in probes or literal.strip() in stretch.folded):
+                    values += self._values[literal]
+        return values
 
     def _probes_of(self, words: set[str]) -> list[set[str]]:
         memory = self._memory
@@ -73,16 +77,48 @@ class Sieve(Generic[_T]):
         return [memory.probes[word] for word in telling if word in memory.probes]
 
     def _learn(self, words: set[str], memory: _Vocabulary) -> None:
+        """Search new words for the probes that they hold."""
         vocabulary, found = f" {' '.join(words)} ", dict[str, set[str]]()
         starts = self._by_start.keys() & {"", *[word[:_START] for word in words]}
-        for probe in [p for start in starts for p in self._by_start[start] if p in vocabulary]:
-            for word in _words_with(probe, vocabulary):
-                found.setdefault(word, set()).add(probe)
+        for start in starts:
+            for probe in filter(vocabulary.__contains__, self._by_start[start]):
+                for word in _words_with(probe, vocabulary):
+                    found.setdefault(word, set()).add(probe)
         memory.probes.update(found)
         memory.dull.update(words.difference(found))
         memory.letters += len(vocabulary)
         if memory.letters > _MOST_REMEMBERED:
             self._memory = _Vocabulary()
+
+
+class CueFinder:
+    """Finds the cues, and in the same pass any other patterns that start with a literal."""
+
+    def __init__(self, others: Iterable[str]) -> None:
+        names = packs.data(packs.DEFAULT, "guard")["cues"]
+        cues = [(name, cue) for name in names for cue in _checked(f"cues.{name}")]
+        self._sieve = Sieve(starmap(_entry, [*cues, *((other, other) for other in others)]))
+
+    def find(self, view: View) -> Places:
+        """Return where each sort of cue, and each of the other patterns, stands in a text."""
+        found: Places = {}
+        for span, stretch in view.stretches():
+            for name, source in self._sieve.present(stretch):
+                for match in _compiled(source).finditer(view.lower, *span):
+                    found.setdefault(name, []).append(match.span())
+        return {name: joined(spans) for name, spans in found.items()}
+
+
+@cache
+def words(key: str) -> frozenset[str]:
+    """Return a word list of `guard.toml`, from all languages."""
+    return frozenset(listed("guard", key))
+
+
+@cache
+def pattern(key: str, frame: str = "{}") -> re.Pattern[str]:
+    """Return the patterns under a key of `guard.toml` as one, set into `frame`."""
+    return phrases.pattern("guard", key, frame)
 
 
 def _words_with(probe: str, vocabulary: str) -> Iterator[str]:
@@ -104,47 +140,20 @@ def _word_start(probe: str) -> str:
     return probe[1 : _START + 1].strip() if fixed else ""
 
 
-# Where cues stand, in order: under the name of their list in `[cues]`, or else their pattern.
-Places = dict[str, list[Span]]
-
-_LITERAL = re.compile(r"(\\b)?((?:[\w /:&=-](?![?*{]))+)")
-
-
-@cache
-def words(key: str) -> frozenset[str]:
-    """Return a word list of `guard.toml`, from all languages."""
-    return frozenset(listed("guard", key))
-
-
-@cache
-def pattern(key: str, frame: str = "{}") -> re.Pattern[str]:
-    """Return the patterns under a key of `guard.toml` as one, set into `frame`."""
-    return phrases.pattern("guard", key, frame)
-
-
-class CueFinder:
-    """Finds the cues, and in the same pass any other patterns that start with a literal."""
-
-    def __init__(self, others: Iterable[str]) -> None:
-        names = packs.data(packs.DEFAULT, "guard")["cues"]
-        cues = [(name, cue) for name in names for cue in packs.merged("guard", f"cues.{name}")]
-        self._sieve = Sieve(starmap(_entry, [*cues, *((other, other) for other in others)]))
-
-    def find(self, view: View) -> Places:
-        """Return where each sort of cue, and each of the other patterns, stands in a text."""
-        found: Places = {}
-        for span, stretch in view.stretches():
-            for name, source in self._sieve.present(stretch):
-                for match in _compiled(source).finditer(view.lower, *span):
-                    found.setdefault(name, []).append(match.span())
-        return {name: joined(spans) for name, spans in found.items()}
+def _checked(key: str) -> Iterator[str]:
+    """Yield the cues under a key, in every language. One that the sieve cannot take is refused."""
+    for code in packs.codes_with("guard"):
+        for cue in packs.value(code, "guard", key):
+            if not _LITERAL.match(cue):
+                cause = f"`{key}` has a cue that does not start with a literal: {cue}"
+                raise packs.PackError(code, "guard", cause, "Write one cue for each beginning.")
+            yield cue
 
 
 def _entry(name: str, cue: str) -> tuple[str, tuple[str, str]]:
     """Return a cue's entry for the sieve. Its literal goes first, so `re` can skip ahead to it."""
     match = _LITERAL.match(cue)
-    if not match:
-        raise ValueError(f"A cue does not start with a literal: {cue}")
+    assert match
     literal, rest = match[2], cue[match.end() :]
     start, end = " " * bool(match[1]), " " * rest.startswith(r"\b")
     source = f"{literal}(?<!{phrases.LATIN}{literal}){rest}" if start else cue

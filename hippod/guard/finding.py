@@ -35,7 +35,7 @@ class Certainty(StrEnum):
 
 
 class Finding(Struct, frozen=True):
-    """A secret in a text. `start` and `end` are offsets into the text as it was given."""
+    """Locates a secret. `start` and `end` are offsets into the text as it was given."""
 
     kind: str
     certainty: Certainty
@@ -46,7 +46,7 @@ class Finding(Struct, frozen=True):
 
 
 class Sighting(Struct, frozen=True):
-    """What one detector saw, with offsets into `View.plain`. Sightings may overlap."""
+    """Says what one detector saw, with offsets into `View.plain`. Sightings may overlap."""
 
     kind: str
     start: int

@@ -21,14 +21,11 @@ from hippod.guard.wording import Points
 from hippod.lang import packs
 from hippod.lang.text import regex
 from hippod.markdown.blocks import Barred, Block, Document, Kind, parse, split_lines
-from hippod.markdown.entries import SEPARATOR
+from hippod.markdown.entries import LEVEL, SEPARATOR
 from hippod.markdown.outline import Node, nest
-from hippod.markdown.own_lines import prompt_frames
+from hippod.markdown.own_lines import FORMAT_VERSION, without_frame
 
-# Next to a mark, harmless words can read as a secret: "the password is in 1Password · to confirm".
-# Only marks of a fixed wording are left out. All else on the line is in one of the pieces, so
-# dressing a line up as hippod's hides nothing.
-
+# The marks that hippod puts around a person's words: see `_texts_in`.
 _DAY = r"\d{4}-\d\d-\d\d"
 _LINK = r"\[\[[^\[\]]*\]\]"
 _BULLET = regex(r"^\s*(?:> )?[-*+] (?:\[.\] )?")
@@ -37,74 +34,21 @@ _ENTRY_ID = regex(rf" \^{HIPPOD_ID}$")
 _PROMPT = regex(r"(.*) <!-- prompt [a-z0-9]{8} -->")
 _REQUEST = regex(r"(?:\[F1\] \[remember\]|\[F0\]) (?:\[project: ([^\[\]]*)\] )?(.*)")
 _INDEX_ROW = regex(rf"(.*) → ({_LINK}(?: {_LINK})*) \^i-\w{{4}}")
-_CHANGE = regex(r"[^:]*: (.*) <!-- hippod:1 (\{.*\}) -->")
+_CHANGE = regex(rf"[^:]*: (.*) <!-- hippod:{FORMAT_VERSION} (\{{.*\}}) -->")
 _ORIGIN = regex(rf" \((?:({_LINK}(?: {_LINK})*)(?:, {_DAY})?|{_DAY})\)(?: → |$)")
 _REPORT_MARK = regex(r" (?:\^q-[a-z0-9]+-[a-z]+|`[hm]-[a-z0-9]{8}`)$")
 _REPORT_LINE = regex(r"> - [“„].*[”“](?: — [^:：=]*)?$|- \[x\] .* — \*\*[^*]+\*\*$")
 _AROUND_QUOTATION = regex(r"[“”„]| → ")
 _ESCAPE = regex(r"\\(?=[^\w\s]|_)")
 
-
-def texts_in(line: str) -> list[str] | None:
-    """Return the texts that a line joins with hippod's marks, or None if it has no such marks."""
-    line = line.rstrip()
-    body = _BULLET.sub("", line)
-    if prompt := _PROMPT.fullmatch(body):
-        return [_unquoted(prompt[1])]
-    if request := _REQUEST.fullmatch(body):
-        return [request[1] or "", request[2]]
-    if row := _INDEX_ROW.fullmatch(body):
-        return [row[1], row[2]]
-    if "<!-- hippod:" in body and (change := _CHANGE.fullmatch(body)):
-        return _change_texts(body.partition(": ")[0], change[1], change[2])
-    if _REPORT_MARK.search(body) or _REPORT_LINE.match(line):
-        return _AROUND_QUOTATION.split(_ESCAPE.sub("", _REPORT_MARK.sub("", body)))
-    return _entry_texts(body)
-
-
-def _entry_texts(body: str) -> list[str] | None:
-    text, *fields = _ENTRY_ID.sub("", body).split(SEPARATOR)
-    links = [field for field in fields if _LINKS.fullmatch(field)]
-    added = [field for field in fields if field not in links and not _mark().fullmatch(field)]
-    words = SEPARATOR.join([text, *added])
-    return None if words == body else [words, *re.findall(_LINK, "".join(links))]
-
-
-def _change_texts(decision: str, sides: str, record: str) -> list[str] | None:
-    try:
-        values = msgspec.json.decode(record, type=dict[str, str])
-    except msgspec.DecodeError:
-        return None
-    texts = [decision, *values, *(_ESCAPE.sub("", part) for part in _ORIGIN.split(sides) if part)]
-    for value in values.values():
-        first, _, nested = value.partition("\n")
-        texts += [*(_entry_texts(_BULLET.sub("", first)) or [first]), nested]
-    return texts
-
-
-def _unquoted(said: str) -> str:
-    """Return a captured prompt without the `User said: "…"` around it."""
-    for opening, closing in prompt_frames():
-        if said.startswith(opening) and said.endswith(closing):
-            return said.removeprefix(opening).removesuffix(closing)
-    return said
-
-
-@cache
-def _mark() -> re.Pattern[str]:
-    due, disputed = (
-        "|".join(map(re.escape, packs.merged("vault", f"entries.{key}")))
-        for key in ("due", "to_confirm")
-    )
-    return re.compile(rf"F[012]|(?:(?:{due}) )?{_DAY}|{disputed}")
-
-
 _CACHED_LINES = 4_096
 _FINGERPRINT_BYTES = 6
 
+_EMPTIED = (Barred.DO_NOT_RECORD, Barred.PRIVATE)
+
 
 class Screened(Struct, frozen=True):
-    """A note that has passed the gate, with what was found in it."""
+    """Holds a note that has passed the gate, with what was found in it."""
 
     document: Document  # safe to cache: nothing barred is left in it
     findings: tuple[Finding, ...]
@@ -218,6 +162,71 @@ class Gate:
         }
 
 
+class _Verdicts(Struct, frozen=True):
+    """Holds the numbers of the lines that are barred, for each reason."""
+
+    secret: set[int]
+    injection: set[int]
+    forbidden: set[int]
+    tagged: set[int]
+    marked: set[int]
+
+    def __bool__(self) -> bool:
+        return any((self.secret, self.injection, self.forbidden, self.tagged, self.marked))
+
+
+def _texts_in(line: str) -> list[str] | None:
+    """Return the texts that a line joins with hippod's marks, or None if it has no such marks.
+
+    Next to a mark, harmless words can read as a secret: "it is in 1Password · to confirm". Only
+    marks of a fixed wording are left out. All else on the line is in one of the texts, so dressing
+    a line up as hippod's hides nothing.
+    """
+    line = line.rstrip()
+    body = _BULLET.sub("", line)
+    if prompt := _PROMPT.fullmatch(body):
+        return [without_frame(prompt[1])]
+    if request := _REQUEST.fullmatch(body):
+        return [request[1] or "", request[2]]
+    if row := _INDEX_ROW.fullmatch(body):
+        return [row[1], row[2]]
+    if "<!-- hippod:" in body and (change := _CHANGE.fullmatch(body)):
+        return _change_texts(body.partition(": ")[0], change[1], change[2])
+    if _REPORT_MARK.search(body) or _REPORT_LINE.match(line):
+        return _AROUND_QUOTATION.split(_ESCAPE.sub("", _REPORT_MARK.sub("", body)))
+    return _entry_texts(body)
+
+
+def _entry_texts(body: str) -> list[str] | None:
+    text, *fields = _ENTRY_ID.sub("", body).split(SEPARATOR)
+    links = [field for field in fields if _LINKS.fullmatch(field)]
+    added = [field for field in fields if field not in links and not _mark().fullmatch(field)]
+    words = SEPARATOR.join([text, *added])
+    return None if words == body else [words, *re.findall(_LINK, "".join(links))]
+
+
+def _change_texts(decision: str, sides: str, record: str) -> list[str] | None:
+    try:
+        values = msgspec.json.decode(record, type=dict[str, str])
+    except msgspec.DecodeError:
+        return None
+    texts = [decision, *values, *(_ESCAPE.sub("", part) for part in _ORIGIN.split(sides) if part)]
+    for value in values.values():
+        first, _, nested = value.partition("\n")
+        texts += [*(_entry_texts(_BULLET.sub("", first)) or [first]), nested]
+    return texts
+
+
+@cache
+def _mark() -> re.Pattern[str]:
+    """Return the pattern of an entry's fixed fields: level, date, deadline and "to confirm"."""
+    due, disputed = (
+        "|".join(map(re.escape, packs.merged("vault", f"entries.{key}")))
+        for key in ("due", "to_confirm")
+    )
+    return re.compile(rf"{LEVEL}|(?:(?:{due}) )?{_DAY}|{disputed}")
+
+
 def _worded(view: View) -> wording.Worded:
     """Judge a text by its wording. A comment of hippod's is no sign of a hidden order."""
     injected, marked = wording.judge(view)
@@ -230,7 +239,7 @@ def _without_our_marks(view: View, numbers: set[int], find: Callable[[View], obj
     lines = split_lines(view.text) if numbers else []
     standing = set()
     for number in numbers:
-        texts = texts_in(lines[number - 1])
+        texts = _texts_in(lines[number - 1])
         if texts is None or any(find(View(text)) for text in texts):
             standing.add(number)
     return standing
@@ -238,22 +247,6 @@ def _without_our_marks(view: View, numbers: set[int], find: Callable[[View], obj
 
 def _masked(text: str, findings: Iterable[Finding]) -> str:
     return replace_spans(text, [(finding.start, finding.end) for finding in findings], MASK)
-
-
-_EMPTIED = (Barred.DO_NOT_RECORD, Barred.PRIVATE)
-
-
-class _Verdicts(Struct, frozen=True):
-    """The numbers of the lines that are barred, for each reason."""
-
-    secret: set[int]
-    injection: set[int]
-    forbidden: set[int]
-    tagged: set[int]
-    marked: set[int]
-
-    def __bool__(self) -> bool:
-        return any((self.secret, self.injection, self.forbidden, self.tagged, self.marked))
 
 
 def _bar(blocks: tuple[Block, ...], verdicts: _Verdicts) -> tuple[Block, ...]:
@@ -281,6 +274,7 @@ def _barred(block: Block, reason: Barred | None) -> Block:
 
 
 def _on(nodes: list[Node], lines: set[int]) -> list[Node]:
+    """Return the nodes whose blocks stand on any of the lines."""
     return [n for n in nodes if not lines.isdisjoint(range(n.block.line, n.block.end + 1))]
 
 

@@ -31,9 +31,39 @@ _DIGITS = re.compile(
 )
 _GENERATED = re.compile(r"[\dA-Z](?:(?<=[A-Za-z]\d)|(?<=\d)[A-Za-z]|(?<=[a-z][A-Z])[a-z]?[A-Z])")
 
+_, _WORD, _WEAK, _FAIR, _GOOD, _PLAIN = Strength
+
+_REACH = 140  # characters between a cue and its value: a long sentence
+_CONTEXT = 40  # characters on either side that can change what a word means
+_PAIR = r"([A-Za-z][\w.@+-]{1,40})[/:](?=[^/]+$)"
+_PAIR_START = r"""(?<![\w.@+-])([a-z][\w.@+-]{1,40}+)[`*"']*+ ?/ ?[`*"']*$"""
+
+_SHORTEST, _LONGEST = 7, 36
+_HINT_REACH = 120
+_LETTERS = string.ascii_lowercase + "".join(map(chr, range(0xDF, 0x100)))
+_CLASSES = byte_classes({"0": string.digits + "!#$%&@", "a": _LETTERS, "-": "_-.*^+/\\"})
+_AFTER_LETTER = re.compile(rb"0(?:(?<=a0)|(?<=aa-0))")
+# Rules out most words in one step: paths, files, block IDs, tickets, hashes, slugs, exclamations.
+_COMMONPLACE = re.compile(
+    r"[*_]*+(?:[^ ]*?(?:[/\\]|#\^|\.[a-z]{1,5}\b|\d\.\d|\d{4}-\d\d)|(?:[A-Z\d_#-]++|[a-f\d-]++"
+    r"|\^[\w-]++|h-[a-z\d]{8}"
+    r"|(?:[a-z]++[-_])++v?\d++|[A-Za-z]++!++)[.*]*+$)"
+)
+_WELL_FORMED = r"(?!.*\.\$)[^\W_][\w!#$%&@*?^+.-]{6,31}"
+_MIXED_UP = r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)|(?=.*\d)(?=.*[a-z]{4}).*[a-z\d][!#$%&@]"
+# Exclamations, issue and line references, spreadsheet cells, pinned versions, escapes, templates,
+# and two names joined by an ampersand.
+_HARMLESS = (
+    r"[A-Za-z_-]+\d{0,2}[A-Za-z]?[!?]+|[\w-]+%|[A-Za-z][A-Za-z_-]*\d?#[A-Za-z_-]*\d*(?:-L?\d+)?|\w+![A-Z$]{1,4}\d+"
+    r"|[\w-]+@(?:[vk]?\d{1,3}x?|[a-z][a-z\d-]{2,}|[\da-f]{7,})|.*%[\dA-F]{2}.*|[\w-]+\$[A-Z_]+\d?"
+    r"|.*[A-Z]&[A-Z].*|[A-Za-z]+\$\d|.*[CF]#.*|[\w-]+#[a-z\d]+(?:-[a-z\d]+)+|[a-z\d.-]+#[\w-]+"
+)
+# Before a slash, a user's name announces a password. A product's name announces another product.
+_ALTERNATIVE = r"(?<![\w.@-])(?:(?<=`)|(?=[\w.-]*[A-Z]))[\w.-]*\d[\w.-]*\W? / \W?$"
+
 
 class CueSort(Struct, frozen=True):
-    """A sort of cue word, with what it asks of a value before that counts as a secret."""
+    """Says what one sort of cue word asks of a value before that counts as a secret."""
 
     kind: str
     rate: Callable[[str], Strength]
@@ -51,8 +81,6 @@ class CueSort(Struct, frozen=True):
         rank = Tie.ASSIGNED - tie
         return rank < len(self.needs) and strength >= self.needs[rank]
 
-
-_, _WORD, _WEAK, _FAIR, _GOOD, _PLAIN = Strength
 
 # By the name of their list under `[cues]` in `guard.toml`.
 _SORTS = {
@@ -87,26 +115,6 @@ _SORTS = {
 }
 
 
-_REACH = 140  # characters between a cue and its value: a long sentence
-_CONTEXT = 40  # characters on either side that can change what a word means
-_PAIR = r"([A-Za-z][\w.@+-]{1,40})[/:](?=[^/]+$)"
-_PAIR_START = r"""(?<![\w.@+-])([a-z][\w.@+-]{1,40}+)[`*"']*+ ?/ ?[`*"']*$"""
-
-
-def find_announced(view: View, found: cues.Places) -> Iterator[Sighting]:
-    """Yield the secrets that a cue word nearby gives away."""
-    for name, sort in _SORTS.items():
-        spans = found.get(name, ())
-        for index, span in enumerate(spans):
-            first, last = view.around(*span, _REACH)
-            # No stretch of text is read for more than a few cues, however many crowd a line.
-            if index:
-                first = max(first, spans[index - 1][1])
-            if index + 2 < len(spans):
-                last = min(last, spans[index + 2][0])
-            yield from _Vicinity(view, sort, span).sightings(first, last)
-
-
 class _Vicinity:
     """Searches the text around one cue word for its value."""
 
@@ -123,9 +131,10 @@ class _Vicinity:
             found = list(self._following(last)) or [*self._preceding(first), *self._below()]
         else:
             found = list(self._below())
-        return [] if found and self._is_disowned() else found
+        return [] if found and self._is_harmless() else found
 
-    def _is_disowned(self) -> bool:
+    def _is_harmless(self) -> bool:
+        """Tell whether the cue announces no secret after all: `public key`, `sent the pw to X`."""
         before = self._before(self._start)
         if self._sort.ambiguous:
             return ties.is_harmless(before, names_token=self._sort is _SORTS["token"])
@@ -208,13 +217,12 @@ class _Vicinity:
                     yield sighting
 
     def _below(self) -> Iterator[Sighting]:
-        if not self._sort.needs:
-            return
         for value, tie in candidates.below(self._view, self._start, self._end):
             if sighting := self._sighting(value, self._rate(value), tie):
                 yield sighting
 
     def _sighting(self, value: Candidate, strength: Strength, tie: Tie) -> Sighting | None:
+        """Return a sighting if the value is strong enough for its tie."""
         if tie < Tie.TOLD and self._is_in_code() and not self._touches(value):
             tie = min(tie, Tie.FAINT)
         if self._names_product(value, strength, tie):
@@ -288,28 +296,18 @@ class _Vicinity:
         return self._view.lower[position : self._view.around(position, position, _CONTEXT)[1]]
 
 
-_SHORTEST, _LONGEST = 7, 36
-_HINT_REACH = 120
-_LETTERS = string.ascii_lowercase + "".join(map(chr, range(0xDF, 0x100)))
-_CLASSES = byte_classes({"0": string.digits + "!#$%&@", "a": _LETTERS, "-": "_-.*^+/\\"})
-_AFTER_LETTER = re.compile(rb"0(?:(?<=a0)|(?<=aa-0))")
-# Rules out most words in one step: paths, files, block IDs, tickets, hashes, slugs, exclamations.
-_COMMONPLACE = re.compile(
-    r"[*_]*+(?:[^ ]*?(?:[/\\]|#\^|\.[a-z]{1,5}\b|\d\.\d|\d{4}-\d\d)|(?:[A-Z\d_#-]++|[a-f\d-]++"
-    r"|\^[\w-]++|h-[a-z\d]{8}"
-    r"|(?:[a-z]++[-_])++v?\d++|[A-Za-z]++!++)[.*]*+$)"
-)
-_WELL_FORMED = r"(?!.*\.\$)[^\W_][\w!#$%&@*?^+.-]{6,31}"
-_MIXED_UP = r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)|(?=.*\d)(?=.*[a-z]{4}).*[a-z\d][!#$%&@]"
-# Exclamations, issue and line references, spreadsheet cells, pinned versions, escapes, templates,
-# and two names joined by an ampersand.
-_HARMLESS = (
-    r"[A-Za-z_-]+\d{0,2}[A-Za-z]?[!?]+|[\w-]+%|[A-Za-z][A-Za-z_-]*\d?#[A-Za-z_-]*\d*(?:-L?\d+)?|\w+![A-Z$]{1,4}\d+"
-    r"|[\w-]+@(?:[vk]?\d{1,3}x?|[a-z][a-z\d-]{2,}|[\da-f]{7,})|.*%[\dA-F]{2}.*|[\w-]+\$[A-Z_]+\d?"
-    r"|.*[A-Z]&[A-Z].*|[A-Za-z]+\$\d|.*[CF]#.*|[\w-]+#[a-z\d]+(?:-[a-z\d]+)+|[a-z\d.-]+#[\w-]+"
-)
-# Before a slash, a user's name announces a password. A product's name announces another product.
-_ALTERNATIVE = r"(?<![\w.@-])(?:(?<=`)|(?=[\w.-]*[A-Z]))[\w.-]*\d[\w.-]*\W? / \W?$"
+def find_announced(view: View, found: cues.Places) -> Iterator[Sighting]:
+    """Yield the secrets that a cue word nearby gives away."""
+    for name, sort in _SORTS.items():
+        spans = found.get(name, ())
+        for index, span in enumerate(spans):
+            first, last = view.around(*span, _REACH)
+            # No stretch of text is read for more than a few cues, however many crowd a line.
+            if index:
+                first = max(first, spans[index - 1][1])
+            if index + 2 < len(spans):
+                last = min(last, spans[index + 2][0])
+            yield from _Vicinity(view, sort, span).sightings(first, last)
 
 
 def find_unannounced(view: View) -> Iterator[Sighting]:

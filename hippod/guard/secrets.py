@@ -1,6 +1,7 @@
 """Find all secrets of a text: run every detector, and settle what they saw.
 
-The detector that needs no judgement of words is here too: key blocks, URLs, headers and commands.
+Two detectors are here: one for numbers with a checksum, and one for places where only a secret
+stands, such as key blocks, URLs, headers and commands. The others are `vendor` and `passwords`.
 """
 
 import re
@@ -9,9 +10,8 @@ from collections.abc import Iterator
 from datetime import date
 from functools import cache
 
-from hippod.guard import cues, passwords, tokens, values
+from hippod.guard import cues, passwords, values, vendor
 from hippod.guard.finding import Certainty, Sighting
-from hippod.guard.tokens import is_dummy
 from hippod.guard.values import Strength
 from hippod.guard.view import View, byte_classes, joined
 
@@ -35,8 +35,74 @@ _CARD = (
 _SSN = r"(?!000|666|9)\d{3}(?!00)\d\d(?!0000)\d{4}"
 _LABELS = ("card", "ssn", "tax_id", "account", "identity", "other")
 
+_SHORTEST_ECHO = 4
+_FEW_VALUES = 200  # up to here, one search for each beats one walk over all words
+_WORD = re.compile(r"[!#-&+\--9?-Z^_a-z~]{4,}")
 
-def find_numbers(view: View) -> Iterator[Sighting]:
+_KEY_BEGIN = r"-{0,5} ?BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)? ?-{0,5}"
+_KEY_GAP = r"(?:[\s>\"',`]|\\[rn]|- ){0,80}+"
+_KEY_HEADER = rf"(?:{_KEY_GAP}(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{0,200}}+){{0,5}}+"
+_KEY_END = r"-{1,5} ?END [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?(?: ?-{1,5})?"
+_KEY_BLOCK = (
+    rf"{_KEY_BEGIN}{_KEY_HEADER}(?:{_KEY_GAP}[A-Za-z\d+/=]{{20,}}+)++"
+    rf"(?:(?:{_KEY_GAP}[A-Za-z\d+/=.…]++){{0,3}}{_KEY_GAP}{_KEY_END})?"
+)
+_ARGUMENT = r"""["']?(?P<value>(?<=')[^'\n]{1,200}|(?<=")[^"\n]{1,200}|[!#-&(-_a-~]{1,200})"""
+_OPTIONS = r"\b[^\n|;&]{0,160}? "
+_DEFAULT_USER = r"(?<![\w/:.-])(?:admin|root)(?: / |:)(?P<value>[\w!#$%&*?@^+-]{6,64}+)(?![./:]\w)"
+# A cue on the same line, the kind, what the least value looks like, and the pattern.
+_PLACES = (
+    (
+        "://",
+        "url-credential",
+        Strength.WORD,
+        r"://[\w.%+@~-]{0,100}+:(?!\d{1,5}[/?])(?P<value>[!#-&(-.0-_a-~]{1,400})@(?=[\w\[$<{])",
+    ),
+    (
+        r"\bbearer",
+        "bearer-token",
+        Strength.GOOD,
+        r"[Bb]earer[ :`]{1,3}(?P<value>[\w.~+/-]{11,4000}[\w=]=*)",
+    ),
+    (r"\bauthorization", "basic-auth", Strength.FAIR, r"Basic (?P<value>[A-Za-z\d+/]{8,400}=*)"),
+    (r"\bmysql", "password", Strength.WORD, rf"mysql\w{{0,6}}{_OPTIONS}-p{_ARGUMENT}"),
+    (r"\bmariadb", "password", Strength.WORD, rf"mariadb{_OPTIONS}-p{_ARGUMENT}"),
+    (r"\bsshpass", "password", Strength.WORD, rf"sshpass -p ?{_ARGUMENT}"),
+    (r"\bredis-cli", "password", Strength.WORD, rf"redis-cli{_OPTIONS}-a {_ARGUMENT}"),
+    (r"\blogin\b", "password", Strength.FAIR, rf"login(?= -| \w+\.){_OPTIONS}-p {_ARGUMENT}"),
+    ("zip", "password", Strength.FAIR, rf"zip{_OPTIONS}-P ?{_ARGUMENT}"),
+    ("7z ", "password", Strength.FAIR, rf"7z{_OPTIONS}-p{_ARGUMENT}"),
+    (r"\bmongo", "password", Strength.FAIR, rf"mongo\w{{0,7}}{_OPTIONS}-p {_ARGUMENT}"),
+    (
+        r"\bcurl\b",
+        "password",
+        Strength.WORD,
+        rf"""curl{_OPTIONS}(?:-u ?|--user[ =])["']?[\w.@+-]{{0,100}}:{_ARGUMENT}""",
+    ),
+    (r"\bchpasswd", "password", Strength.WORD, r"""echo ["']?\w{1,40}:(?P<value>[^\s"']{1,200})"""),
+    (r"\badmin\b", "password", Strength.GOOD, _DEFAULT_USER),
+    (r"\broot\b", "password", Strength.GOOD, _DEFAULT_USER),
+    ("&sig=", "token", Strength.GOOD, r"&sig=(?P<value>[\w%+/=]{20,400})"),
+)
+_ANCHORS = tuple(anchor for anchor, *_ in _PLACES)
+_SYNTAX_REACH = 4_100  # no pattern extends further from its anchor
+
+
+def find(view: View) -> list[Sighting]:
+    """Return the secrets of a text, in order and without overlaps."""
+    found = _finder().find(view)
+    # The more specific first: of two sightings at one place, the first names the kind.
+    sightings = [*vendor.find(view), *_numbers(view), *_by_syntax(view, found)]
+    sightings = _without_overlaps(
+        [*sightings, *passwords.find_announced(view, found), *passwords.find_unannounced(view)]
+    )
+    sightings = _without_overlaps([*sightings, *vendor.find_rarer(view, sightings)])
+    if not sightings:
+        return []
+    return _without_overlaps([*sightings, *_echoes(view.plain, sightings)])
+
+
+def _numbers(view: View) -> Iterator[Sighting]:
     """Yield the card, account and ID numbers of a text."""
     for run in _DIGIT_RUN.finditer(view.narrow.translate(_CLASSES)):
         if key := _BITLOCKER_KEY.match(view.plain, *run.span()):
@@ -45,7 +111,7 @@ def find_numbers(view: View) -> Iterator[Sighting]:
             yield from _ibans(view, *run.span())
             number = re.compile(_NUMBER, re.ASCII)
             for match in number.finditer(view.plain, run.start(), run.end() + 3):
-                if sighting := _judge(view, match):
+                if sighting := _as_secret_number(view, match):
                     yield sighting
 
 
@@ -66,7 +132,8 @@ def _iban_length(text: str) -> int:
     return next((end for end in ends if end >= 15 and iban.is_valid(text[:end])), 0)
 
 
-def _judge(view: View, match: re.Match[str]) -> Sighting | None:
+def _as_secret_number(view: View, match: re.Match[str]) -> Sighting | None:
+    """Return the kind of secret that a number is, by its checksum and what it is called."""
     digits = match[0].replace(" ", "").replace("-", "").upper()
     label = _label(view, match.start(), match.end())
     if _is_resident_id(digits) and label != "other":
@@ -140,25 +207,6 @@ def _is_tax_id(digits: str) -> bool:
     return bool(idnr.is_valid(digits))
 
 
-_SHORTEST_ECHO = 4
-_FEW_VALUES = 200  # up to here, one search for each beats one walk over all words
-_WORD = re.compile(r"[!#-&+\--9?-Z^_a-z~]{4,}")
-
-
-def find(view: View) -> list[Sighting]:
-    """Return the secrets of a text, in order and without overlaps."""
-    found = _finder().find(view)
-    # The more specific first: of two sightings at one place, the first names the kind.
-    sightings = [*tokens.find(view), *find_numbers(view), *_by_syntax(view, found)]
-    sightings = _without_overlaps(
-        [*sightings, *passwords.find_announced(view, found), *passwords.find_unannounced(view)]
-    )
-    sightings = _without_overlaps([*sightings, *tokens.find_rarer(view, sightings)])
-    return (
-        _without_overlaps([*sightings, *_echoes(view.plain, sightings)]) if sightings else sightings
-    )
-
-
 @cache
 def _finder() -> cues.CueFinder:
     return cues.CueFinder(_ANCHORS)
@@ -211,68 +259,21 @@ def _stands_alone(text: str, start: int, end: int) -> bool:
     return not joined
 
 
-_KEY_BEGIN = r"-{0,5} ?BEGIN [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)? ?-{0,5}"
-_KEY_GAP = r"(?:[\s>\"',`]|\\[rn]|- ){0,80}+"
-_KEY_HEADER = rf"(?:{_KEY_GAP}(?:Proc-Type|DEK-Info|Version|Comment): [^\n\\]{{0,200}}+){{0,5}}+"
-_KEY_END = r"-{1,5} ?END [A-Z\d ]{0,20}PRIVATE KEY(?: BLOCK)?(?: ?-{1,5})?"
-_KEY_BLOCK = (
-    rf"{_KEY_BEGIN}{_KEY_HEADER}(?:{_KEY_GAP}[A-Za-z\d+/=]{{20,}}+)++"
-    rf"(?:(?:{_KEY_GAP}[A-Za-z\d+/=.…]++){{0,3}}{_KEY_GAP}{_KEY_END})?"
-)
-_ARGUMENT = r"""["']?(?P<value>(?<=')[^'\n]{1,200}|(?<=")[^"\n]{1,200}|[!#-&(-_a-~]{1,200})"""
-_OPTIONS = r"\b[^\n|;&]{0,160}? "
-_DEFAULT_USER = r"(?<![\w/:.-])(?:admin|root)(?: / |:)(?P<value>[\w!#$%&*?@^+-]{6,64}+)(?![./:]\w)"
-# A cue on the same line, the kind, what the least value looks like, and the pattern.
-_PLACES = (
-    (
-        "://",
-        "url-credential",
-        Strength.WORD,
-        r"://[\w.%+@~-]{0,100}+:(?!\d{1,5}[/?])(?P<value>[!#-&(-.0-_a-~]{1,400})@(?=[\w\[$<{])",
-    ),
-    (
-        r"\bbearer",
-        "bearer-token",
-        Strength.GOOD,
-        r"[Bb]earer[ :`]{1,3}(?P<value>[\w.~+/-]{11,4000}[\w=]=*)",
-    ),
-    (r"\bauthorization", "basic-auth", Strength.FAIR, r"Basic (?P<value>[A-Za-z\d+/]{8,400}=*)"),
-    (r"\bmysql", "password", Strength.WORD, rf"mysql\w{{0,6}}{_OPTIONS}-p{_ARGUMENT}"),
-    (r"\bmariadb", "password", Strength.WORD, rf"mariadb{_OPTIONS}-p{_ARGUMENT}"),
-    (r"\bsshpass", "password", Strength.WORD, rf"sshpass -p ?{_ARGUMENT}"),
-    (r"\bredis-cli", "password", Strength.WORD, rf"redis-cli{_OPTIONS}-a {_ARGUMENT}"),
-    (r"\blogin\b", "password", Strength.FAIR, rf"login(?= -| \w+\.){_OPTIONS}-p {_ARGUMENT}"),
-    ("zip", "password", Strength.FAIR, rf"zip{_OPTIONS}-P ?{_ARGUMENT}"),
-    ("7z ", "password", Strength.FAIR, rf"7z{_OPTIONS}-p{_ARGUMENT}"),
-    (r"\bmongo", "password", Strength.FAIR, rf"mongo\w{{0,7}}{_OPTIONS}-p {_ARGUMENT}"),
-    (
-        r"\bcurl\b",
-        "password",
-        Strength.WORD,
-        rf"""curl{_OPTIONS}(?:-u ?|--user[ =])["']?[\w.@+-]{{0,100}}:{_ARGUMENT}""",
-    ),
-    (r"\bchpasswd", "password", Strength.WORD, r"""echo ["']?\w{1,40}:(?P<value>[^\s"']{1,200})"""),
-    (r"\badmin\b", "password", Strength.GOOD, _DEFAULT_USER),
-    (r"\broot\b", "password", Strength.GOOD, _DEFAULT_USER),
-    ("&sig=", "token", Strength.GOOD, r"&sig=(?P<value>[\w%+/=]{20,400})"),
-)
-_ANCHORS = tuple(anchor for anchor, *_ in _PLACES)
-_SYNTAX_REACH = 4_100  # no pattern extends further from its anchor
-
-
 def _by_syntax(view: View, found: cues.Places) -> Iterator[Sighting]:
+    """Yield the key blocks, and the values at the places in `_PLACES`."""
     if "PRIVATE KEY" in view.plain:
         for block in re.finditer(_KEY_BLOCK, view.plain):
             yield Sighting("private-key", block.start() + block[0].startswith(" "), block.end())
     for anchor, kind, needed, pattern in _PLACES:
-        if anchor in found:
-            for line in joined(view.around(*span, _SYNTAX_REACH) for span in found[anchor]):
-                for match in re.compile(pattern, re.ASCII).finditer(view.plain, *line):
-                    if _is_real(match["value"], needed):
-                        yield Sighting(kind, *match.span("value"))
+        if anchor not in found:
+            continue
+        for line in joined(view.around(*span, _SYNTAX_REACH) for span in found[anchor]):
+            for match in re.compile(pattern, re.ASCII).finditer(view.plain, *line):
+                if _is_real(match["value"], needed):
+                    yield Sighting(kind, *match.span("value"))
 
 
 def _is_real(value: str, needed: Strength) -> bool:
-    if len(value) >= 20 and is_dummy(value):
+    if len(value) >= 20 and values.is_dummy(value):
         return False
     return max(values.as_password(value), values.as_token(value)) >= needed

@@ -5,9 +5,11 @@ The text around a value is passed in lower case, and `gap` is what stands betwee
 
 import re
 from enum import IntEnum
-from functools import cache
+from functools import cache, lru_cache
 
 from hippod.guard import cues, values
+from hippod.lang import packs
+from hippod.lang.phrases import Found, Phrases, listed
 
 _MARKUP = r"[*`\"'„“”‘’‚「」『』【】«»~\\\[\]]|__"
 _CLAUSE_END = r"[,;，；。！？|·]|[.!?] |\((?![^()]*\))|（(?![^（）]*）)"
@@ -15,6 +17,12 @@ _ASSIGNMENT = r"s?(?:\([^()]*\) ?)?(?::?=>?|:|\||-?->|→|>)"
 # The rest of an index row: keywords with commas between, then a link. `@` stands for the value.
 _KEYWORD_ROW = r"(?:, [^\s,]+)*,@(?:, [^\s,]+)*(?: →.*|, [^\s,]+, [^\s,]+,? ?)"
 _TAIL = 40  # the words that tie a value stand this close to it
+_CACHED_TEXTS = 256  # the words around a value are asked about many times
+
+_LONG_WORD = 6
+_WORDS = re.compile(r"[^\W\d_][a-zß-ÿ]{0,14}(?: .*)?|[A-Z]+")
+# A question or a dash before the word, or a comma that follows more than a list's last item.
+_PAUSE = r"(?:[?—–？，]|\w \w+,) ?$"
 
 
 class Tie(IntEnum):
@@ -42,21 +50,6 @@ def forward(gap: str, after: str) -> Tie:
     return _in_sentence(words)
 
 
-def _in_sentence(words: str) -> Tie:
-    subject, told = _without_joint(words)
-    clauses = _clauses(subject)
-    about_cue = len(clauses) == 1 and _says_whose(subject)
-    if _names_other(clauses[-1], told, own_subject=not about_cue):
-        return Tie.NONE
-    if (len(clauses) == 1 and is_topic(words)) or (not told and _is_place(clauses[-1])):
-        return Tie.FAINT
-    # "Password in Bitwarden: X" names the entry there.
-    if told and not (words.endswith(":") and _has_manager(clauses[-1])):
-        firm = about_cue or (len(clauses) > 1 and _refers_back(clauses[-1]))
-        return Tie.TOLD if firm else Tie.BESIDE
-    return Tie.BESIDE if len(words.strip("(（,， ")) <= 1 else _nearness(words)
-
-
 def backward(before: str, gap: str, after_cue: str) -> Tie:
     """Return the tie of a value that comes before its cue."""
     words = _words(gap)
@@ -75,17 +68,18 @@ def backward(before: str, gap: str, after_cue: str) -> Tie:
 
 def is_typed(before: str, after: str) -> bool:
     """Tell whether a value is what someone enters, or gets in with."""
-    return not _is_measure(after) and bool(
-        cues.pattern("ties.typed_before", "{}[ :]*$").search(_words(before[-_TAIL:]))
-        or cues.pattern("ties.typed_after").match(_words(after))
+    return not _is_measure(after) and (
+        _ends_with("typed_before", _words(before[-_TAIL:]).rstrip(" :"))
+        or _starts_with("typed_after", _words(after))
     )
 
 
 def tells_of_opening(line: str, before: str, after: str) -> bool:
     """Tell whether a line is about opening a lock, and calls its number nothing else."""
-    other = cues.pattern("ties.others", "{}$").search(_without_joint(_words(before))[0])
-    named = other and not cues.pattern("ties.opening").search(other[0])
-    return not (named or _is_measure(after)) and bool(cues.pattern("ties.opening").search(line))
+    opening, subject = cues.pattern("ties.opening"), _without_joint(_words(before))[0]
+    last_word = subject.rpartition(" ")[2]
+    named = _ends_with("others", subject) and not opening.fullmatch(last_word)
+    return not (named or _is_measure(after)) and bool(opening.search(line))
 
 
 def tells_of_access(line: str) -> bool:
@@ -97,7 +91,7 @@ def is_offered(before: str, after: str) -> bool:
     """Tell whether a value is handed over with no word on what it is: `try X`, `it's X`."""
     return bool(
         cues.pattern("ties.offered_before", "{}[ ,:]*$").search(_words(before))
-        or cues.pattern("ties.offered_after").match(_words(after))
+        or _starts_with("offered_after", _words(after))
     )
 
 
@@ -109,20 +103,18 @@ def stands_free(before: str, after: str) -> bool:
     if named or placed or _is_measure(after):
         return False
     keyword = re.fullmatch(r"(?:, [^\s,]+)*(?: →.*|(?:, [^\s,]+){3},? ?)", after)
-    return not keyword and not cues.pattern("ties.owned").match(_words(after))
+    return not keyword and not _starts_with("owned", _words(after))
 
 
 def is_direct(gap: str) -> bool:
     """Tell whether the gap ends in a plain `is` or colon: after `to`, a word is no password."""
-    ending = f"{{}}(?: {cues.pattern('links.fillers').pattern})*$"
-    return bool(cues.pattern("ties.direct", ending).search(_words(gap[-_TAIL:])))
+    return bool(cues.pattern("ties.direct", "{}$").search(_words(gap[-_TAIL:])))
 
 
 def is_purpose(before_cue: str, gap: str) -> bool:
-    """Tell `the password to continue` from `changed the password to sunshine`."""
-    return bool(cues.pattern("ties.purpose", "{} $").search(gap)) and not cues.pattern(
-        "ties.changes"
-    ).search(f"{before_cue} {gap}")
+    """Tell whether `to` starts a purpose, as in `the password to continue`, and no new value."""
+    is_to = cues.pattern("ties.purpose", "{} $").search(gap)
+    return bool(is_to) and "changes" not in _said(f"{before_cue} {gap}")
 
 
 def is_used_as(gap: str) -> bool:
@@ -132,7 +124,8 @@ def is_used_as(gap: str) -> bool:
 
 def is_topic(after_cue: str) -> bool:
     """Tell whether the cue is only part of another thing's name, as in `password policy`."""
-    return bool(cues.pattern("ties.topics", "s?[ _-]?{}").match(after_cue))
+    readings = {after_cue, after_cue.removeprefix("s")}
+    return any(_starts_with("topics", re.sub("^[ _-]", "", text)) for text in readings)
 
 
 def starts_compound(after_cue: str) -> bool:
@@ -145,8 +138,10 @@ def starts_compound(after_cue: str) -> bool:
 
 def is_harmless(before_cue: str, names_token: bool) -> bool:
     """Tell whether the word before a cue makes it harmless, as in `public key`."""
-    keys = ["ties.harmless"] if names_token else ["ties.harmless", "ties.harmless_for_keys"]
-    return any(cues.pattern(key, "{}[ _-]?$").search(before_cue) for key in keys)
+    before = re.sub("[ _-]$", "", before_cue)
+    return _ends_with("harmless", before) or (
+        not names_token and _ends_with("harmless_for_keys", before)
+    )
 
 
 def is_handed_over(before_cue: str, after_cue: str) -> bool:
@@ -160,7 +155,75 @@ def ends_statement(after: str) -> bool:
     return bool(cues.pattern("ties.afterthoughts", ending).match(after))
 
 
+def are_plain(text: str) -> bool:
+    """Tell whether a value is just a word, or words in a row."""
+    return bool(_WORDS.fullmatch(text))
+
+
+def is_long_word(text: str) -> bool:
+    """Tell whether a word is long and in lower case, so no name and no start of a sentence."""
+    return len(text) >= _LONG_WORD and text.isalpha() and text.islower()
+
+
+def for_plain_words(words: str, before_cue: str, gap: str, after: str) -> Tie:
+    """Return the tie of plain words after a cue. Only the sentence can give them away."""
+    if not _is_whole_value(words, gap, after):
+        return Tie.NONE
+    tie = forward(gap, after)
+    if tie < Tie.NEAR or is_purpose(before_cue, gap):
+        return Tie.NONE
+    if (
+        " " not in words
+        and len(words) >= _LONG_WORD
+        and _is_singled_out(words, before_cue, gap, after)
+    ):
+        return max(tie, Tie.TOLD)
+    # Unless they follow `is`, a capital means a name.
+    told = words.islower() and (tie is Tie.TOLD or values.is_glued(words))
+    return tie if told or is_direct(gap) else Tie.NONE
+
+
+def _in_sentence(words: str) -> Tie:
+    """Return the tie that the words of a sentence make between a cue and the value after them."""
+    subject, told = _without_joint(words)
+    clauses = _clauses(subject)
+    about_cue = len(clauses) == 1 and _says_whose(subject)
+    if _names_other(clauses[-1], told, own_subject=not about_cue):
+        return Tie.NONE
+    if (len(clauses) == 1 and is_topic(words)) or (not told and _is_place(clauses[-1])):
+        return Tie.FAINT
+    # "Password in Bitwarden: X" names the entry there.
+    if told and not (words.endswith(":") and _has_manager(clauses[-1])):
+        firm = about_cue or (len(clauses) > 1 and _refers_back(clauses[-1]))
+        return Tie.TOLD if firm else Tie.BESIDE
+    return Tie.BESIDE if len(words.strip("(（,， ")) <= 1 else _nearness(words)
+
+
+def _starts_with(name: str, text: str) -> bool:
+    return any(found.start == 0 for found in _said(text).get(name, ()))
+
+
+def _ends_with(name: str, text: str) -> bool:
+    return any(found.end == len(text) for found in _said(text).get(name, ()))
+
+
+@lru_cache(_CACHED_TEXTS)
+def _said(text: str) -> dict[str, list[Found]]:
+    """Return where each list under `[phrases]` in `guard.toml` stands in a text."""
+    said: dict[str, list[Found]] = {}
+    for name, found in _phrases().spans(text):
+        said.setdefault(name, []).append(found)
+    return said
+
+
+@cache
+def _phrases() -> Phrases[str]:
+    names = packs.value(packs.DEFAULT, "guard", "phrases")
+    return Phrases({name: listed("guard", f"phrases.{name}") for name in names})
+
+
 def _words(gap: str) -> str:
+    """Return a text without markup and quotation marks, with single spaces."""
     return " ".join(re.sub(_MARKUP, " ", gap).split())
 
 
@@ -185,7 +248,7 @@ def _nearness(words: str) -> Tie:
 
 
 def _has_pointer(words: str) -> bool:
-    return _has_manager(words) or bool(cues.pattern("ties.pointers").search(words))
+    return _has_manager(words) or "pointers" in _said(words)
 
 
 def _has_manager(words: str) -> bool:
@@ -193,7 +256,7 @@ def _has_manager(words: str) -> bool:
 
 
 def _is_measure(after: str) -> bool:
-    return bool(cues.pattern("ties.units", "[ -]?{}").match(after))
+    return _starts_with("units", re.sub("^[ -]", "", after))
 
 
 def _says_whose(subject: str) -> bool:
@@ -202,54 +265,20 @@ def _says_whose(subject: str) -> bool:
 
 
 def _refers_back(clause: str) -> bool:
-    return not clause.strip() or bool(cues.pattern("ties.pronouns").search(clause))
+    return not clause.strip() or "pronouns" in _said(clause)
 
 
 def _is_place(clause: str) -> bool:
-    return bool(cues.pattern("ties.places", "{}$").search(clause[-_TAIL:]))
+    return _ends_with("places", clause[-_TAIL:])
 
 
 def _names_other(clause: str, told: bool, own_subject: bool) -> bool:
     """Recognise `ticket X` and `…, the host is X`, but not `the password of the host is X`."""
     last = clause.rstrip(" #")[-_TAIL:]
-    return (own_subject or not told) and bool(cues.pattern("ties.others", "{}$").search(last))
+    return (own_subject or not told) and _ends_with("others", last)
 
 
-_LONG_WORD = 6
-_WORDS = re.compile(r"[^\W\d_][a-zß-ÿ]{0,14}(?: .*)?|[A-Z]+")
-# A question or a dash before the word, or a comma that follows more than a list's last item.
-_PAUSE = r"(?:[?—–？，]|\w \w+,) ?$"
-
-
-def are_plain(text: str) -> bool:
-    """Tell whether a value is just a word, or words in a row."""
-    return bool(_WORDS.fullmatch(text))
-
-
-def is_long_word(text: str) -> bool:
-    """Tell whether a word is long and in lower case, so no name and no start of a sentence."""
-    return len(text) >= _LONG_WORD and text.isalpha() and text.islower()
-
-
-def for_plain_words(words: str, before_cue: str, gap: str, after: str) -> Tie:
-    """Return the tie of plain words after a cue. Only the sentence can give them away."""
-    if not _ends(words, gap, after):
-        return Tie.NONE
-    tie = forward(gap, after)
-    if tie < Tie.NEAR or is_purpose(before_cue, gap):
-        return Tie.NONE
-    if (
-        " " not in words
-        and len(words) >= _LONG_WORD
-        and _is_singled_out(words, before_cue, gap, after)
-    ):
-        return max(tie, Tie.TOLD)
-    # Unless they follow `is`, a capital means a name.
-    told = words.islower() and (tie is Tie.TOLD or values.is_glued(words))
-    return tie if told or is_direct(gap) else Tie.NONE
-
-
-def _ends(words: str, gap: str, after: str) -> bool:
+def _is_whole_value(words: str, gap: str, after: str) -> bool:
     """Tell whether the words end the value. In `is X on all nodes`, X is no adjective."""
     if ends_statement(after):
         return True
@@ -262,6 +291,7 @@ def _ends(words: str, gap: str, after: str) -> bool:
 
 
 def _is_singled_out(word: str, before_cue: str, gap: str, after: str) -> bool:
+    """Tell whether a sentence presents a word as the value: `chose X`, `with password X`."""
     if is_topic(word.lower()):
         return False
     if cues.pattern("ties.chosen").search(f"{gap[-_TAIL:]}@{after}"):

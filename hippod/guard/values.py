@@ -5,19 +5,16 @@ import string
 from enum import IntEnum
 
 from hippod.guard import cues
-from hippod.guard.tokens import HEX, UUID, is_dummy, is_random
 
+UUID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+HEX = re.compile(r"[0-9a-f]+|[0-9A-F]+")
 
-class Strength(IntEnum):
-    """Says how much a value looks like a secret."""
-
-    NONE = 0  # a placeholder, a path, a date, a product, a word that is said about passwords
-    WORD = 1  # sunshine
-    WEAK = 2  # BlueWhale, 4711
-    FAIR = 3  # hunter2, maple-otter-birch
-    GOOD = 4  # Summer2024
-    PLAIN = 5  # Tr0ub4dor&3: could hardly be anything else
-
+_PIECE = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+")
+_VOWEL = re.compile(r"[aeiouyAEIOUY]")
+_CONSONANTS = re.compile(r"[b-df-hj-np-tv-xz]{5}", re.IGNORECASE)
+_DUMMY = re.compile(r"example|x{6}|placeholder|redacted|your[_-]|0{12}", re.IGNORECASE)
+_SHORTEST_WORD = 3
+_WORDY_SHARE = 0.6  # of the letters; generated strings reach about a third by chance
 
 _PLACEHOLDER = (
     r"<.*>.?|.*<[a-z-]{3,}>.*|\{.*|\[.*\]|\[\[.*|\$[{(].*|\$(?:[A-Z_]+\d?|[a-z_]+|env:\w+)|%.*%|%\(?\w*\)?s"
@@ -110,6 +107,35 @@ _SHORTEST_GLUED = 12  # few ordinary words in lower case are as long
 _SHORTEST_TOKEN = 16
 _MOST_WORDS = 8
 _UNSWAPPED = str.maketrans("013457@", "oieasta")
+
+
+class Strength(IntEnum):
+    """Says how much a value looks like a secret."""
+
+    NONE = 0  # a placeholder, a path, a date, a product, a word that is said about passwords
+    WORD = 1  # sunshine
+    WEAK = 2  # BlueWhale, 4711
+    FAIR = 3  # hunter2, maple-otter-birch
+    GOOD = 4  # Summer2024
+    PLAIN = 5  # Tr0ub4dor&3: could hardly be anything else
+
+
+def is_random(value: str) -> bool:
+    """Tell whether most letters are outside anything that could be read as a word."""
+    if len(value) >= 16 and HEX.fullmatch(value):
+        return not value.isdigit()
+    pieces = _PIECE.findall(value)
+    letters = [piece for piece in pieces if not piece.isdigit()]
+    in_words = sum(len(piece) for piece in letters if _is_word(piece))
+    joints = len(pieces) - len(re.findall("[A-Za-z0-9]+", value))
+    if joints >= 8 and joints * 3.5 >= len(value):
+        return True
+    return joints >= 3 and in_words < _WORDY_SHARE * sum(map(len, letters))
+
+
+def is_dummy(value: str) -> bool:
+    """Tell whether a value in a token's format was typed as an illustration."""
+    return bool(_DUMMY.search(value)) or len(set(value[-16:])) <= 2
 
 
 def is_placeholder(value: str) -> bool:
@@ -242,14 +268,6 @@ def as_token(value: str) -> Strength:
     return _as_chosen_token(value)
 
 
-def _as_chosen_token(value: str) -> Strength:
-    """Rate a token that is short or readable, as the models and settings near that word are."""
-    if len(value) < 8 or as_password(value) < Strength.GOOD or is_product(value):
-        return Strength.NONE
-    counted = re.fullmatch(r"\d+[a-z]+|[a-z_]+_\d|[a-z\d_]+_[a-z]+", value) and not is_random(value)
-    return Strength.NONE if counted or re.fullmatch(_SLUG, value) else Strength.WEAK
-
-
 def as_number(value: str) -> Strength:
     """Rate a value as an account or document number, for which there is no checksum to try."""
     fits = re.fullmatch(r"[A-Z\d]{2,20}(?:[ -][A-Z\d]{1,12}){0,5}", value)
@@ -275,6 +293,20 @@ def as_seed(value: str) -> Strength:
     fits = re.fullmatch(r"[a-z]{3,8}(?: [a-z]{3,8}){11,23}", value)
     listed = fits and cues.words("words.function").isdisjoint(value.split())
     return Strength.PLAIN if listed else Strength.NONE
+
+
+def _is_word(piece: str) -> bool:
+    vowels = len(_VOWEL.findall(piece))
+    enough = len(piece) >= _SHORTEST_WORD + piece.isupper() and vowels * 5 >= len(piece)
+    return enough and not _CONSONANTS.search(piece)
+
+
+def _as_chosen_token(value: str) -> Strength:
+    """Rate a token that is short or readable, as the models and settings near that word are."""
+    if len(value) < 8 or as_password(value) < Strength.GOOD or is_product(value):
+        return Strength.NONE
+    counted = re.fullmatch(r"\d+[a-z]+|[a-z_]+_\d|[a-z\d_]+_[a-z]+", value) and not is_random(value)
+    return Strength.NONE if counted or re.fullmatch(_SLUG, value) else Strength.WEAK
 
 
 def _is_other_thing(value: str) -> bool:

@@ -1,4 +1,7 @@
-"""Normalise a text into what a reader sees, and keep a way back to what was typed."""
+"""Normalise a text into what a reader sees, and keep a way back to what was typed.
+
+Spans of such a text are found, joined and replaced here too.
+"""
 
 import re
 import string
@@ -31,37 +34,40 @@ _LETTERS = bytes(byte if 0x61 <= byte <= 0x7A or byte >= 0xDF else 0x20 for byte
 _ASCII = bytes(range(128))
 _LINE_END = re.compile(r"\r\n?|\n")
 
+_SEPARATORS = re.compile(r"[\s_-]+")
+_UNIT = re.compile("ss|.")
+# What a reader does not see: a link's target, a tag, a comment, a footnote, or a sign of markup.
+_MARKUP = (
+    r"\]\([^()\n]{0,500}\)|\]\[[^\[\]\n]{0,80}\]|\[\[[^\[\]|\n]{0,200}\||\[\^\w{1,40}\]"
+    r"|<!--[^<>]{0,500}>|</?[a-z][^<>\n]{0,200}>|%%[^%]{0,500}%%|&#?\w{2,8};|[*_`~=\[\]\\]"
+)
+_NEXT_LINE = r"-?[ \t]*+\n[ \t>]*+"
+_WITHIN_WORDS = rf"(?:{_MARKUP}){{0,12}}"
+_WITHIN_OR_WRAPPED = rf"{_WITHIN_WORDS}(?:{_NEXT_LINE}{_WITHIN_WORDS})?"
+_BETWEEN_WORDS = rf"(?:{_MARKUP}|\s++|%20|\\[nt]|[>|–-]){{1,24}}"
+_LINE_CONTENT = re.compile(r"[^\s>][^\r\n]*")
+_CLOSED_BY = {"*": "*", "_": "_", "`": "`", "~": "~", "=": "=", "[": "]"}
+_OPENED_BY = {closing: opening for opening, closing in _CLOSED_BY.items()}
+
 
 class Stretch:
-    """A piece of text in lower case, with the words and characters that it is made of."""
+    """Holds a piece of text in lower case, with the words and characters that it is made of."""
 
     def __init__(self, lower: str, beyond_ascii: str) -> None:
         self.lower = lower
         self.narrow = lower.encode("latin-1", "replace")  # with `?` for every other character
-        self._beyond_ascii = beyond_ascii
+        self.characters = set(beyond_ascii)
+        self.folded = lower  # with Chinese punctuation narrowed too
+        for variant in self.characters.intersection(_LEFT_OVER):
+            self.folded = self.folded.replace(variant, _LEFT_OVER[variant])
 
-    @cached_property
-    def folded(self) -> str:
-        """Return `lower` with Chinese punctuation narrowed too."""
-        text = self.lower
-        for variant, usual in _LEFT_OVER.items():
-            if variant in self._beyond_ascii:
-                text = text.replace(variant, usual)
-        return text
-
-    @cached_property
     def words(self) -> set[str]:
         """Return the runs of Latin letters."""
         return set(self.narrow.translate(_LETTERS).decode("latin-1").split())
 
-    @cached_property
-    def characters(self) -> set[str]:
-        """Return the characters beyond ASCII."""
-        return set(self._beyond_ascii)
-
 
 class View(Stretch):
-    """A text as a reader sees it, with a way back to the characters that were typed.
+    """Shows a text as a reader sees it, with a way back to the characters that were typed.
 
     `plain` has no invisible characters, no width or form variants, and only line feeds as line
     ends.
@@ -182,6 +188,40 @@ def joined(spans: Iterable[Span]) -> list[Span]:
     return merged
 
 
+def phrase_spans(text: str, phrase: str) -> list[Span]:
+    """Find where a phrase stands in a text, with one span for each line that it touches.
+
+    Case, width, Unicode form, invisible characters, markup, line breaks and `-` or `_` for a
+    space do not matter.
+    """
+    if not words_of(phrase):
+        return []
+    view, spans = View(text), []
+    for match in _pattern(phrase).finditer(view.folded):
+        start, end = _with_its_markup(text, *view.source(*match.span()))
+        spans += [line.span() for line in _LINE_CONTENT.finditer(text, start, end)]
+    return spans
+
+
+def words_of(phrase: str) -> list[str]:
+    """Split a phrase into folded words."""
+    return [word for word in _SEPARATORS.split(View(phrase).folded.replace("ß", "ss")) if word]
+
+
+def spelling(words: list[str], between_words: str, within_words: str = "") -> str:
+    """Build a pattern that finds the words in `View.folded`, given what may stand among them."""
+    pattern, previous = "", ""
+    for word in words:
+        for index, unit in enumerate(_UNIT.findall(word)):
+            if previous and _is_loose(previous, unit, spaced=index == 0):
+                pattern += f"(?:{between_words})?"
+            elif previous:
+                pattern += within_words if index else between_words
+            pattern += f"(?:s{within_words}s|ß)" if unit == "ss" else re.escape(unit)
+            previous = unit
+    return pattern
+
+
 def _without_ascii(text: str) -> str:
     if text.isascii():
         return ""
@@ -215,56 +255,6 @@ def _patterns() -> tuple[re.Pattern[str], re.Pattern[str], re.Pattern[str]]:
     # Bounded, since normalising a long row of marks takes quadratic time.
     cluster = f".[{_MARKS}]{{0,8}}"
     return re.compile(f"[{odd}][{odd}！？]*"), re.compile(cluster), re.compile(f"[{_INVISIBLE}]")
-
-
-_SEPARATORS = re.compile(r"[\s_-]+")
-_UNIT = re.compile("ss|.")
-# What a reader does not see: a link's target, a tag, a comment, a footnote, or a sign of markup.
-_MARKUP = (
-    r"\]\([^()\n]{0,500}\)|\]\[[^\[\]\n]{0,80}\]|\[\[[^\[\]|\n]{0,200}\||\[\^\w{1,40}\]"
-    r"|<!--[^<>]{0,500}>|</?[a-z][^<>\n]{0,200}>|%%[^%]{0,500}%%|&#?\w{2,8};|[*_`~=\[\]\\]"
-)
-_NEXT_LINE = r"-?[ \t]*+\n[ \t>]*+"
-_WITHIN_WORDS = rf"(?:{_MARKUP}){{0,12}}"
-_WITHIN_OR_WRAPPED = rf"{_WITHIN_WORDS}(?:{_NEXT_LINE}{_WITHIN_WORDS})?"
-_BETWEEN_WORDS = rf"(?:{_MARKUP}|\s++|%20|\\[nt]|[>|–-]){{1,24}}"
-_LINE_CONTENT = re.compile(r"[^\s>][^\r\n]*")
-_CLOSED_BY = {"*": "*", "_": "_", "`": "`", "~": "~", "=": "=", "[": "]"}
-_OPENED_BY = {closing: opening for opening, closing in _CLOSED_BY.items()}
-
-
-def phrase_spans(text: str, phrase: str) -> list[Span]:
-    """Find where a phrase stands in a text, with one span for each line that it touches.
-
-    Case, width, Unicode form, invisible characters, markup, line breaks and `-` or `_` for a
-    space do not matter.
-    """
-    if not words_of(phrase):
-        return []
-    view, spans = View(text), []
-    for match in _pattern(phrase).finditer(view.folded):
-        start, end = _with_its_markup(text, *view.source(*match.span()))
-        spans += [line.span() for line in _LINE_CONTENT.finditer(text, start, end)]
-    return spans
-
-
-def words_of(phrase: str) -> list[str]:
-    """Split a phrase into folded words."""
-    return [word for word in _SEPARATORS.split(View(phrase).folded.replace("ß", "ss")) if word]
-
-
-def spelling(words: list[str], between_words: str, within_words: str = "") -> str:
-    """Build a pattern that finds the words in `View.folded`, given what may stand among them."""
-    pattern, previous = "", ""
-    for word in words:
-        for index, unit in enumerate(_UNIT.findall(word)):
-            if previous and _is_loose(previous, unit, spaced=index == 0):
-                pattern += f"(?:{between_words})?"
-            elif previous:
-                pattern += within_words if index else between_words
-            pattern += f"(?:s{within_words}s|ß)" if unit == "ss" else re.escape(unit)
-            previous = unit
-    return pattern
 
 
 @lru_cache(maxsize=1)

@@ -1,5 +1,8 @@
 """Turn the dates and deadlines in a text into days.
 
+This is the one date parser; `periods` uses its phrases for days in the past. Dates of digits alone
+are read the same in every language, and all others by the patterns of the packs' `dates.toml`.
+
 `04.03.2026` and `04-03-2026` are the 4th of March. `04/03/2026` is no date, since both orders are
 common with slashes; `25/03/2026` and `03/25/2026` leave no doubt.
 
@@ -19,9 +22,6 @@ from hippod.lang import packs
 from hippod.lang.phrases import compiled, pattern, split_list
 from hippod.lang.text import regex
 from hippod.lang.words import CHARACTERS, has_chinese, lowered, value_of
-
-# This is the one date parser: `dates` and `periods` work out the days. Dates of digits alone are
-# read the same in every language, and all others by the patterns of the packs' `dates.toml`.
 
 _TOPIC = "dates"
 _FULL_YEAR = r"(?:19|20|21)\d\d"
@@ -43,9 +43,19 @@ _LETTER = "[0-9a-zß-ÿ]"
 _DIGIT = regex(r"\d")
 _CONTEXT = 40  # characters: more than the longest lead or veto
 
+NO_YEAR = "0000"
+_YEAR = regex(_FULL_YEAR)
+_CACHED_TEXTS = 1_024  # the entries that one log gave share its link
+# The language data gives units in days; from this length on they count calendar months.
+_MONTH = 30
+_WEEK = 7
+_FRIDAY = 4
+_LEAP_GAP = 8  # years: the longest wait for a 29 February
+_WEEKDAY_GAP = len(", the ")  # between the halves of "Friday, the 20th of November"
+
 
 class DatePhrase(Struct, frozen=True):
-    """A span of text, and the number that each named part of its pattern stands for."""
+    """Holds a span of text, and the number that each named part of its pattern stands for."""
 
     start: int
     end: int
@@ -63,7 +73,7 @@ class DatePhrase(Struct, frozen=True):
 
 
 class _Language:
-    """One language's patterns. Each is compiled when a text first has the words that it needs."""
+    """Matches one language's patterns. Each is compiled when a text first has its words."""
 
     def __init__(self, code: str) -> None:
         self._code = code
@@ -77,6 +87,7 @@ class _Language:
                 self.tables[name].update(dict.fromkeys(split_list(words), int(number)))
 
     def find(self, key: str, text: str) -> Iterator[DatePhrase]:
+        """Yield what the patterns under a key find in a text."""
         if self._unspaced and text.isascii():
             return
         present = {name for name, words in self.tables.items() if any(w in text for w in words)}
@@ -116,17 +127,12 @@ class _Language:
         return f"(?P<{kind}>{'|'.join(options) or '(?!)'})"
 
 
-@cache
-def _needs(source: str) -> frozenset[str]:
-    """Return the placeholders outside all groups, without which a pattern cannot match."""
-    while (shorter := _INNERMOST_GROUP.sub("", source)) != source:
-        source = shorter
-    return frozenset(kind for kind, _ in _PLACEHOLDER.findall(source))
+class When(Struct, frozen=True):
+    """Holds a day and the span that names it, with its preposition, so that it can be cut out."""
 
-
-@cache
-def _language(code: str) -> _Language:
-    return _Language(code)
+    day: date
+    start: int
+    end: int
 
 
 def words_for(code: str, table: str) -> dict[str, int]:
@@ -162,81 +168,12 @@ def numeric_phrases(text: str, *, in_name: bool = False) -> list[DatePhrase]:
     return sorted(found, key=lambda phrase: phrase.start)
 
 
-def _numeric(match: re.Match[str], year: int, month: int, day: int) -> DatePhrase:
-    return DatePhrase(match.start(), match.end(), {"year": year, "mm": month, "day": day})
-
-
-def _is_version(text: str, start: int) -> bool:
-    return _VERSION.search(text, max(0, start - _CONTEXT), start) is not None
-
-
 def calendar_phrases(text: str) -> list[DatePhrase]:
     """Return the calendar dates in a `lowered` text, with or without a year, in order."""
     if not (_DIGIT.search(text) or has_chinese(text)):
         return []
     worded = [each for each in matching("absolute", text) if not _is_version(text, each.start)]
     return _leftmost_longest([*numeric_phrases(text), *worded])
-
-
-def day_phrases(text: str) -> list[DatePhrase]:
-    """Return the calendar dates and the coming days, such as "next Monday", in order."""
-    return _leftmost_longest([*calendar_phrases(text), *matching("relative", text)])
-
-
-def _leftmost_longest(phrases: Iterable[DatePhrase]) -> list[DatePhrase]:
-    """Drop overlaps. Of two that overlap, one that names a month is the more exact."""
-    kept: list[DatePhrase] = []
-    for phrase in sorted(phrases, key=lambda each: (each.start, -each.end)):
-        if not kept or phrase.start >= kept[-1].end:
-            kept.append(phrase)
-        elif phrase.end > kept[-1].end and phrase.month and not kept[-1].month:
-            kept[-1] = phrase
-    return kept
-
-
-def is_vetoed(text: str, phrase: DatePhrase) -> bool:
-    """Tell whether the words around a phrase make it recurring, past, or no date at all."""
-    # The null shows where the phrase begins, and lets a pattern look at both sides.
-    before = text[max(0, phrase.start - _CONTEXT) : phrase.start]
-    marked = f"{before}\0{text[phrase.start : phrase.end]}"
-    return bool(
-        pattern(_TOPIC, "not_after", f"(?<!{_LETTER}){{}} ?\0").search(marked)
-        or pattern(_TOPIC, "not_before").match(text, phrase.end)
-        or pattern(_TOPIC, "not_at").match(text, phrase.start)
-    )
-
-
-def is_moved(text: str, first: DatePhrase, second: DatePhrase) -> bool:
-    """Tell whether the text says that the second date takes the place of the first."""
-    between = pattern(_TOPIC, "moved_to", "[ ,，]?+ ?{} ?")
-    return between.fullmatch(text, first.end, second.start) is not None
-
-
-def widened(text: str, start: int, end: int) -> tuple[int, int]:
-    """Return a date's span with the preposition before or after it."""
-    before = pattern(_TOPIC, "lead", f"(?<!{_LETTER}){{}} ?$")
-    lead = before.search(text, max(0, start - _CONTEXT), start)
-    trail = pattern(_TOPIC, "trail").match(text, end)
-    return lead.start() if lead else start, trail.end() if trail else end
-
-
-NO_YEAR = "0000"
-_YEAR = regex(r"(?:19|20|21)\d\d")
-_CACHED_TEXTS = 1_024  # the entries that one log gave share its link
-# The language data gives units in days; from this length on they count calendar months.
-_MONTH = 30
-_WEEK = 7
-_FRIDAY = 4
-_LEAP_GAP = 8  # years: the longest wait for a 29 February
-_WEEKDAY_GAP = len(", the ")  # between the halves of "Friday, the 20th of November"
-
-
-class When(Struct, frozen=True):
-    """A day, and the span that names it, with its preposition, so that it can be cut out."""
-
-    day: date
-    start: int
-    end: int
 
 
 @lru_cache(_CACHED_TEXTS)
@@ -250,10 +187,6 @@ def first_date(text: str) -> date | None:
     text = lowered(text)
     numeric = numeric_phrases(text, in_name=True)
     return _first_day(numeric) or _first_day(calendar_phrases(text))
-
-
-def _first_day(phrases: list[DatePhrase]) -> date | None:
-    return next(filter(None, (_day_of(phrase, None) for phrase in phrases)), None)
 
 
 def with_iso_dates(text: str) -> str:
@@ -273,11 +206,78 @@ def find_deadline(text: str, base: date) -> When | None:
     alone. "Today" counts only when no other day is named, since it mostly dates the remark.
     """
     text = lowered(text)
-    phrases = _without_superseded(text, _joined(text, day_phrases(text)))
+    phrases = _without_superseded(text, _joined(text, _day_phrases(text)))
     for phrase in sorted(phrases, key=lambda each: each.parts.get("near") == 0):
-        if not is_vetoed(text, phrase) and (day := _day_of(phrase, base)):
-            return When(day, *widened(text, phrase.start, phrase.end))
+        if not _is_vetoed(text, phrase) and (day := _day_of(phrase, base)):
+            return When(day, *_widened(text, phrase.start, phrase.end))
     return None
+
+
+@cache
+def _needs(source: str) -> frozenset[str]:
+    """Return the placeholders outside all groups, without which a pattern cannot match."""
+    while (shorter := _INNERMOST_GROUP.sub("", source)) != source:
+        source = shorter
+    return frozenset(kind for kind, _ in _PLACEHOLDER.findall(source))
+
+
+@cache
+def _language(code: str) -> _Language:
+    return _Language(code)
+
+
+def _numeric(match: re.Match[str], year: int, month: int, day: int) -> DatePhrase:
+    return DatePhrase(match.start(), match.end(), {"year": year, "mm": month, "day": day})
+
+
+def _is_version(text: str, start: int) -> bool:
+    return _VERSION.search(text, max(0, start - _CONTEXT), start) is not None
+
+
+def _day_phrases(text: str) -> list[DatePhrase]:
+    """Return the calendar dates and the coming days, such as "next Monday", in order."""
+    return _leftmost_longest([*calendar_phrases(text), *matching("relative", text)])
+
+
+def _leftmost_longest(phrases: Iterable[DatePhrase]) -> list[DatePhrase]:
+    """Drop overlaps. Of two that overlap, one that names a month is the more exact."""
+    kept: list[DatePhrase] = []
+    for phrase in sorted(phrases, key=lambda each: (each.start, -each.end)):
+        if not kept or phrase.start >= kept[-1].end:
+            kept.append(phrase)
+        elif phrase.end > kept[-1].end and phrase.month and not kept[-1].month:
+            kept[-1] = phrase
+    return kept
+
+
+def _is_vetoed(text: str, phrase: DatePhrase) -> bool:
+    """Tell whether the words around a phrase make it recurring, past, or no date at all."""
+    # The null shows where the phrase begins, and lets a pattern look at both sides.
+    before = text[max(0, phrase.start - _CONTEXT) : phrase.start]
+    marked = f"{before}\0{text[phrase.start : phrase.end]}"
+    return bool(
+        pattern(_TOPIC, "not_after", f"(?<!{_LETTER}){{}} ?\0").search(marked)
+        or pattern(_TOPIC, "not_before").match(text, phrase.end)
+        or pattern(_TOPIC, "not_at").match(text, phrase.start)
+    )
+
+
+def _is_moved(text: str, first: DatePhrase, second: DatePhrase) -> bool:
+    """Tell whether the text says that the second date takes the place of the first."""
+    between = pattern(_TOPIC, "moved_to", "[ ,，]?+ ?{} ?")
+    return between.fullmatch(text, first.end, second.start) is not None
+
+
+def _widened(text: str, start: int, end: int) -> tuple[int, int]:
+    """Return a date's span with the preposition before or after it."""
+    before = pattern(_TOPIC, "lead", f"(?<!{_LETTER}){{}} ?$")
+    lead = before.search(text, max(0, start - _CONTEXT), start)
+    trail = pattern(_TOPIC, "trail").match(text, end)
+    return lead.start() if lead else start, trail.end() if trail else end
+
+
+def _first_day(phrases: list[DatePhrase]) -> date | None:
+    return next(filter(None, (_day_of(phrase, None) for phrase in phrases)), None)
 
 
 def _joined(text: str, phrases: list[DatePhrase]) -> list[DatePhrase]:
@@ -285,7 +285,7 @@ def _joined(text: str, phrases: list[DatePhrase]) -> list[DatePhrase]:
     joined: list[DatePhrase] = []
     for phrase in phrases:
         last = joined[-1] if joined else None
-        if last and _introduces(last, phrase) and not is_moved(text, last, phrase):
+        if last and _introduces(last, phrase) and not _is_moved(text, last, phrase):
             joined[-1] = DatePhrase(last.start, phrase.end, phrase.parts)
         else:
             joined.append(phrase)
@@ -298,7 +298,7 @@ def _introduces(first: DatePhrase, second: DatePhrase) -> bool:
 
 
 def _without_superseded(text: str, phrases: list[DatePhrase]) -> list[DatePhrase]:
-    kept = [old for old, new in pairwise(phrases) if not is_moved(text, old, new)]
+    kept = [old for old, new in pairwise(phrases) if not _is_moved(text, old, new)]
     return kept + phrases[-1:]
 
 
@@ -313,6 +313,7 @@ def _day_of(phrase: DatePhrase, base: date | None) -> date | None:
 
 
 def _counted(phrase: DatePhrase, base: date) -> date | None:
+    """Return the coming day that a phrase without a full date names, seen from `base`."""
     parts = phrase.parts
     if "near" in parts:
         return _later(base + timedelta(parts["near"]), parts.get("count", 0), parts.get("unit", 1))

@@ -16,7 +16,7 @@ Days = tuple[date, date]  # the first and the last
 
 
 class Period(Struct, frozen=True):
-    """A period in a question.
+    """Describes a period that a question names.
 
     `spans` has the first and last day of each reading, the latest first.
     `start` and `end` are its place in the question. A `calendar` date may be written in a line

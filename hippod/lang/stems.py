@@ -21,7 +21,7 @@ _CACHED_WORDS = 16_384
 
 
 class _Stemmer(Protocol):
-    """The stemming rules of one language."""
+    """Applies the stemming rules of one language."""
 
     def stemWord(self, word: str) -> str: ...  # noqa: N802
 
@@ -71,12 +71,6 @@ def has_kin(word: str, others: Iterable[str]) -> bool:
     return False
 
 
-def _is_part(short: str, long: str) -> bool:
-    if len(short) < MIN_ROOT_CHARS:
-        return short == long
-    return long.startswith(short) or long[MIN_PART_CHARS:].endswith(short)
-
-
 def has_compounds(code: str) -> bool:
     """Tell whether a language writes the parts of a compound together."""
     return bool(_setting(code, "compounds"))
@@ -104,6 +98,12 @@ def verb_roots(word: str, code: str) -> list[str]:
     parted = _separations(word.removesuffix(ending), code)
     roots = [inner_spelling(prefix + rest.removeprefix(mark)) for prefix, rest in parted]
     return [found for found in roots if len(found) >= MIN_ROOT_CHARS]
+
+
+def _is_part(short: str, long: str) -> bool:
+    if len(short) < MIN_ROOT_CHARS:
+        return short == long
+    return long.startswith(short) or long[MIN_PART_CHARS:].endswith(short)
 
 
 def _infinitive(word: str, code: str) -> str:

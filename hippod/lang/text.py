@@ -1,4 +1,4 @@
-"""Compare, hash and shorten text."""
+"""Compare, hash and shorten text, and put off compiling regular expressions."""
 
 import hashlib
 import re
@@ -7,7 +7,7 @@ from typing import cast
 
 
 class _LazyPattern:
-    """A regular expression that is compiled when it is first used."""
+    """Compiles a regular expression when it is first used."""
 
     def __init__(self, source: str, flags: int) -> None:
         self._arguments = source, flags

@@ -21,6 +21,8 @@ from hippod.guard.view import phrase_spans
         ("Anything about my health", "Hat morgen einen Arzttermin", "added a health check"),
         ("Nichts über meine Scheidung", "Scheidungstermin im Mai", "Entscheidung im Mai"),
         ("不要记录我的收入", "月薪涨了", "记录一下"),
+        ("别记张三", "见了张三", "别记错"),
+        ("不要提我的 Falcon", "Falcon ships", "不要提前"),
         ("张和平", "见了张和平", "一张纸"),
         ("Großmann", "GROSSMANN", "groß"),
         ("Müller", unicodedata.normalize("NFD", "Frau Müller"), "Mull"),

@@ -76,6 +76,8 @@ def test_a_pack_with_only_names_and_messages_works(program):
             "`hints.rank` calls for {moi}, which is",
         ),
         ("injection", "", "[shapes]\nurl = ['(www']", "`shapes.url` is no regular expression"),
+        ("guard", "", "[cues]\npin = ['(le|un) code']", "`cues.pin` has a cue that does not start"),
+        ("guard", "", "[phrases]\nunit = 'jours'", "`phrases.unit` is not a known key"),
         ("dates", "", "relative = ['(demain']", "`relative` is no regular expression"),
     ],
 )

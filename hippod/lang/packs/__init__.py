@@ -26,12 +26,14 @@ _FIXED_KEYS = {
     "messages": ("",),
     "cues": ("",),
     "logs": ("",),
+    "never": ("",),
+    "guard": ("numbers", "cues", "ties", "phrases"),
 }
 _SHAPES = {str: "a string", list: "an array", dict: "a table", bool: "true or false"}
 
 
 class PackError(HippodError):
-    """A file of a language pack cannot be used."""
+    """Says which file of a language pack cannot be used, why, and what to do."""
 
     def __init__(self, code: str, topic: str, cause: str, remedy: str) -> None:
         super().__init__(f"{_path(code, topic)}: {cause}", remedy)
