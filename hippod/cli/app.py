@@ -233,9 +233,12 @@ def with_remedy(error: HippodError | OSError) -> HippodError:
 def _fail(call: Call, error: HippodError) -> int:
     from hippod.guard.gate import Gate  # a message may repeat an argument, and that a secret
     from hippod.guard.never import NeverList
+    from hippod.lang.packs import PackError
 
-    gate = Gate(NeverList(), os.urandom(16))
-    cause, remedy = (safe(gate.mask(text)) for text in (error.cause, error.remedy))
+    texts = [error.cause, error.remedy]
+    if not isinstance(error, PackError):  # it repeats no argument, and the guard may need that pack
+        texts = list(map(Gate(NeverList(), os.urandom(16)).mask, texts))
+    cause, remedy = map(safe, texts)
     print(f"hippod: {cause} {remedy}", file=sys.stderr)
     if call.as_json:
         print_json({"error": cause, "remedy": remedy})
