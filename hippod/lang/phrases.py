@@ -236,11 +236,13 @@ class Phrases(Generic[Meaning]):
         elif not slots:
             node.meanings[meaning] = None
         elif slots[0].startswith("!") and slots[0][1:2] not in ("", "|"):
-            vetoed = frozenset(_path(choice)[0] for choice in slots[0][1:].split("|"))
+            vetoed = frozenset(
+                key for choice in slots[0][1:].split("|") for key in _path(choice)[:1]
+            )
             node.vetoes.setdefault(vetoed, _Node()).rests.append((meaning, (), slots[1:]))
         else:
             for choice in slots[0].split("|"):
-                if choice.startswith("{"):
+                if choice.startswith("{") and choice[1:-1] in self._named:
                     for phrase in self._named[choice[1:-1]]:
                         self._branch(node, meaning, (), _slots(phrase) + slots[1:])
                 else:
