@@ -23,7 +23,7 @@ from hippod.daemon.service.task_scheduler import TaskScheduler
 from hippod.lang.text import shorten
 from hippod.memory.filing import Decision
 from hippod.memory.workspace import Workspace
-from hippod.review.check import ReviewItem
+from hippod.review.checks import ReviewItem
 from hippod.review.report import told_once
 from hippod.vault.devices import UNSEEN
 

@@ -21,8 +21,8 @@ from hippod.memory.operations import MergeProject, Promote, RenameProject, Retir
 from hippod.memory.project_names import ProjectNames, name_key
 from hippod.memory.view import Memory, last_seen
 from hippod.memory.workspace import Workspace, action
-from hippod.review.check import Survey
-from hippod.review.checks.pairs import DUPLICATE, dispute_marks
+from hippod.review.checks import Survey, follow_ups
+from hippod.review.checks.pairs import DUPLICATE
 from hippod.vault.receipts import Reason
 
 _PROJECT_NAME = regex(r"\w[\w .+#/-]{0,49}")  # anything else could end a tag, a link or a heading
@@ -74,7 +74,7 @@ def retire(ws: Workspace, typed_id: str) -> Entry:
         entry = find_entry(draft, typed_id)
         draft.apply([Retire(entry.id, Reason.ASKED)], by_user=True)
         if any(other.disputed for other in draft.entries()):
-            draft.apply_each(dispute_marks(Survey(draft)))
+            draft.apply_each(follow_ups(Survey(draft)))
         _save(draft, f"retire {entry.id}")
     return entry
 
@@ -145,7 +145,7 @@ def merge_projects(ws: Workspace, source: str, into: str) -> Renamed:
         draft.apply([MergeProject(source, into)], by_user=True)
         survey = Survey(draft)
         draft.apply_each(DUPLICATE.tidy(survey))
-        draft.apply_each(dispute_marks(survey))
+        draft.apply_each(follow_ups(survey))
         return _save_project(draft, f"merge of {source} into {into}", source, into)
 
 

@@ -27,7 +27,7 @@ from hippod.markdown.outline import heading_text
 from hippod.meaning.models import missing_library
 from hippod.memory.workspace import Workspace, action
 from hippod.memory.writing import NotTheWriterError, other_writer
-from hippod.review.links import DeadLink, Resolver
+from hippod.review.checks.links import DeadLink, Resolver
 from hippod.vault import listing, rules
 
 _KEPT, _FORBIDDEN = "quillwort", "zephyranth"  # words that no real memory holds

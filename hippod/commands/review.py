@@ -17,11 +17,16 @@ from hippod.memory.operations import Reviewed
 from hippod.memory.reach import Reach, Within, everything
 from hippod.memory.workspace import Workspace, action
 from hippod.review import briefs
-from hippod.review.check import Question, ReviewItem, Survey
-from hippod.review.checks import CHECKS
-from hippod.review.checks.pairs import dispute_marks
+from hippod.review.checks import (
+    Question,
+    ReviewItem,
+    Survey,
+    noticed_items,
+    open_questions,
+    tidying,
+)
 from hippod.review.report import done_items, memory_size, proposed_items, report_lines
-from hippod.review.ticks import Ticks, open_questions
+from hippod.review.ticks import Ticks
 from hippod.vault.devices import changing_state
 from hippod.vault.receipts import Happened
 
@@ -100,9 +105,7 @@ def answer(ws: Workspace, question_id: str, choice: str, within: Within = everyt
 def _review(draft: Draft) -> tuple[list[ReviewItem], list[str]]:
     """Run every check on the draft, and return all items and the lines of the report."""
     survey = Survey(draft)
-    for check in CHECKS:
-        draft.apply_each(check.tidy(survey))
-    draft.apply_each(dispute_marks(survey))
+    draft.apply_each(tidying(survey))
     draft.renumber()
     questions = open_questions(survey)
     proposed = [item for question in questions for item in proposed_items(draft, question)]
@@ -114,10 +117,7 @@ def _review(draft: Draft) -> tuple[list[ReviewItem], list[str]]:
 
 
 def _notices(draft: Draft, survey: Survey) -> list[ReviewItem]:
-    items = []
-    for check in CHECKS:
-        if not check.choices:
-            items += [item for item in check.find(survey) if isinstance(item, ReviewItem)]
+    items = noticed_items(survey)
     told = {item.path for item in items if item.kind == "problem"}
     refused = [problem for problem in draft.problems if problem.path not in told]
     return items + [ReviewItem("problem", "noted", p.message, p.path) for p in refused]

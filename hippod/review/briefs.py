@@ -34,8 +34,11 @@ def is_ours(ws: Workspace, path: str) -> bool:
 
 def notes_on(ws: Workspace, topic: str) -> list[str]:
     """List the notes on a topic, oldest first. One dated after today counts as the oldest."""
-    names = (f.path.removeprefix(ws.layout.briefs + "/") for f in ws.files.of_kind(FileKind.BRIEF))
-    matches = [m for name in names if (m := _NAME.fullmatch(name)) and m[2] == topic]
+    matches = []
+    for file in ws.files.of_kind(FileKind.BRIEF):
+        match = _NAME.fullmatch(file.path.removeprefix(ws.layout.briefs + "/"))
+        if match and match[2] == topic:
+            matches.append(match)
     today = str(ws.today())
     matches.sort(key=lambda match: (match[1] <= today, match[1], int(match[3] or 1)))
     return [f"{ws.layout.briefs}/{match[0]}" for match in matches]

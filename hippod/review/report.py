@@ -10,8 +10,7 @@ from hippod.markdown.inline import code_span, inert, inert_but_commands
 from hippod.markdown.own_lines import box_line
 from hippod.memory.forgetting import gauges
 from hippod.memory.view import Memory
-from hippod.review.check import Question, ReviewItem
-from hippod.review.checks.trust import is_monthly
+from hippod.review.checks import Question, ReviewItem, is_monthly
 from hippod.vault.receipts import Cause, Event, Happened, Reason
 
 _LISTED = 30  # in a folded list; `hippod review --json` has everything
@@ -54,7 +53,8 @@ def done_items(memory: Memory, events: Iterable[Event]) -> list[ReviewItem]:
         entry = find(event.entry) if what in _KINDS else None
         if entry is None:
             continue
-        text, successor = entry.text, find(event.successor) if event.successor else None
+        text = entry.text
+        successor = find(event.successor) if event.successor else None
         if successor and successor.text != text:
             text += f" → {successor.text}"
         place = (entry.path, entry.line or None)
@@ -164,7 +164,7 @@ def _place(item: ReviewItem) -> str:
 
 
 def _folded(memory: Memory, name: str, items: Sequence[ReviewItem]) -> list[str]:
-    """List the items under their reasons. What lasts comes first, since only so many fit."""
+    """List items by reason in a folded callout. Lasting ones come first, since only some fit."""
     ws = memory.ws
     short_term = ws.layout.places[Place.SHORT_TERM]
     by_reason: dict[str | None, list[str]] = {}
@@ -182,6 +182,7 @@ def _folded(memory: Memory, name: str, items: Sequence[ReviewItem]) -> list[str]
 
 
 def _fullness(memory: Memory) -> Iterator[list[str]]:
+    """Show how full each file is, and chart the size of memory over the last reviews."""
     ws = memory.ws
     shown = [
         gauge
@@ -207,7 +208,7 @@ def _fullness(memory: Memory) -> Iterator[list[str]]:
 
 
 def _recap(memory: Memory) -> Iterator[list[str]]:
-    """Look back at last month, for which its longest logs stand."""
+    """List the topics of last month's longest logs."""
     ws = memory.ws
     month = f"{memory.today.replace(day=1) - timedelta(days=1):%Y-%m}"
     logs = ws.files.logs_between(month, month)

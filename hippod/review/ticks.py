@@ -1,4 +1,7 @@
-"""Work out the open questions, act on their ticked boxes once, and write the result beside them."""
+"""Carry out the ticked boxes in hippod's notes, and write the note that tells of leaks.
+
+Each tick is acted on once, and its result is written beside it.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
@@ -18,36 +21,12 @@ from hippod.memory.profile import KeptList
 from hippod.memory.view import Memory
 from hippod.memory.workspace import Workspace
 from hippod.review import briefs
-from hippod.review.check import Question, Survey
-from hippod.review.checks import CHECKS
+from hippod.review.checks import Question, Survey, answerable_questions, follow_ups
 from hippod.review.checks.losses import held_question
-from hippod.review.checks.pairs import dispute_marks
 from hippod.vault.devices import Leak, changing_state
 from hippod.vault.receipts import Happened
 
 DISMISS = "dismiss"  # the choice in a leak note, whose question is the finding's fingerprint
-
-
-def open_questions(survey: Survey) -> list[Question]:
-    """Return the questions to ask, the most important first."""
-    questions, asked_about = [], set()
-    for question in _answerable(survey).values():
-        if question.check.one_per_entry:
-            if question.entries[0].id in asked_about:
-                continue
-            asked_about.add(question.entries[0].id)
-        if not question.outdated:
-            questions.append(question)
-    return questions
-
-
-def _answerable(survey: Survey) -> dict[str, Question]:
-    questions = {}
-    for check in CHECKS:
-        for found in check.find(survey) if check.choices else ():
-            if isinstance(found, Question) and found.is_open(survey.memory):
-                questions[found.id] = found
-    return questions
 
 
 def _answer(memory: Memory, question: Question, choice: str) -> Iterator[Operation]:
@@ -56,7 +35,7 @@ def _answer(memory: Memory, question: Question, choice: str) -> Iterator[Operati
 
 
 class Ticks:
-    """The tick boxes in hippod's notes in the briefs folder."""
+    """This reads the tick boxes in the briefs folder, and carries them out on a draft."""
 
     def __init__(self, draft: Draft) -> None:
         self._draft = draft
@@ -65,14 +44,14 @@ class Ticks:
 
     @cached_property
     def questions(self) -> dict[str, Question]:
-        """The questions that can be answered, by ID.
+        """Return the questions that can be answered, by ID.
 
         They are found as of the latest report's day if that lies ahead, since the user has read
         that report and ticks what it says.
         """
         draft = self._draft
         days = [event.day for event in draft.ledger.events(Happened.REVIEWED)[-1:]]
-        return _answerable(Survey(draft, max([draft.today, *days])))
+        return answerable_questions(Survey(draft, max([draft.today, *days])))
 
     def carry_out(self, answers: Mapping[str, str] | None = None) -> dict[str, str]:
         """Carry out the ticks, and `answers` like ticks. Return the result for each question."""
@@ -86,7 +65,7 @@ class Ticks:
                 results[question] = result
                 self._show(question, choices, result)
         if results.keys() - self.dismissed:
-            self._draft.apply_each(dispute_marks(Survey(self._draft)))
+            self._draft.apply_each(follow_ups(Survey(self._draft)))
         return results
 
     def _chosen(self, answers: Mapping[str, str]) -> dict[str, list[str]]:
@@ -143,20 +122,20 @@ class Ticks:
 def settle_held_rules(ws: Workspace) -> bool:
     """Carry out the answer on missing do-not-record rules, and tell whether there was one.
 
-    It follows the write that recorded it, since it changes the list under which the guard reads.
+    No operation can do this: it changes the list by which the guard has read the draft's files. So
+    it follows the write that recorded the answer.
     """
-    answer = ws.ledger.latest(held_question(ws).id, Happened.ANSWERED) if ws.never.held else None
-    if answer and answer.choice == "relist":
+    if not ws.never.held:
+        return False
+    answer = ws.ledger.latest(held_question(ws).id, Happened.ANSWERED)
+    if answer is None:
+        return False
+    if answer.choice == "relist":
         _relist(ws)
-    elif answer:
-        _lift(ws)
-    return answer is not None
-
-
-def _lift(ws: Workspace) -> None:
-    """Lift the rules that went missing from the profile."""
-    profile.save_kept_list(ws.folders.state, KeptList(ws.never.listed))
+    else:
+        profile.save_kept_list(ws.folders.state, KeptList(ws.never.listed))
     ws.prepare()
+    return True
 
 
 def _relist(ws: Workspace) -> None:
@@ -167,14 +146,14 @@ def _relist(ws: Workspace) -> None:
     start = before or [f"# {ws.say('file.profile')}"]
     after = [*start, "", f"## {heading}", *(f"- {rule}" for rule in ws.never.held)]
     rewrite_files(ws, [Edit(path, before, after)])
-    ws.prepare()
 
 
 def untold_leaks(ws: Workspace) -> list[Leak]:
     """Return the open leaks of which the user has not been told yet."""
     state = ws.state()
     told = set(state.told)
-    return list({key: x for x in state.open_leaks() if (key := _key(x)) not in told}.values())
+    by_key = {_leak_key(leak): leak for leak in state.open_leaks()}
+    return [leak for key, leak in by_key.items() if key not in told]
 
 
 def write_leak_note(draft: Draft, leaks: Sequence[Leak]) -> bool:
@@ -203,11 +182,11 @@ def write_leak_note(draft: Draft, leaks: Sequence[Leak]) -> bool:
 def mark_told(ws: Workspace, leaks: Sequence[Leak]) -> None:
     """Note that the user was told of these leaks. One that has gone and comes back is told anew."""
     with changing_state(ws.folders.state) as state:
-        still_open = {_key(leak) for leak in state.open_leaks()}
-        state.told = sorted({*state.told, *map(_key, leaks)} & still_open)
+        still_open = {_leak_key(leak) for leak in state.open_leaks()}
+        state.told = sorted({*state.told, *map(_leak_key, leaks)} & still_open)
     if leaks and ws.settings.guard.notify:
         system.notify_desktop(ws.say("leak.notification", count=len(leaks)))
 
 
-def _key(leak: Leak) -> str:
+def _leak_key(leak: Leak) -> str:
     return f"{leak.fingerprint} {leak.path}"

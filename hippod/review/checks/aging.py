@@ -3,21 +3,13 @@
 from collections.abc import Iterator
 from itertools import islice
 
-from hippod.base.model import (
-    EntryId,
-    Place,
-    Section,
-    Target,
-    is_hippod_id,
-)
+from hippod.base.model import Place, Section, Target
 from hippod.lang.text import fold
-from hippod.markdown.entries import Entry, block_id
+from hippod.markdown.entries import Entry
 from hippod.memory.forgetting import expiry, gauges, leaving_order, make_room, may_forget
-from hippod.memory.operations import CorrectLink, Move, Operation, Relink, Retire
+from hippod.memory.operations import Move, Operation, Retire
 from hippod.memory.view import Memory
-from hippod.review.check import Check, Question, ReviewItem, Survey
-from hippod.review.checks.trust import decide_on_entry
-from hippod.review.links import DeadLink
+from hippod.review.checks import Check, Question, ReviewItem, Survey
 from hippod.vault.receipts import Happened, Reason
 
 _PER_FULL_FILE = 3  # questions, so that one full file cannot take all ten
@@ -34,6 +26,7 @@ def _retire_expired(survey: Survey) -> Iterator[Operation]:
 
 
 def _expired_by_others(survey: Survey) -> Iterator[Question]:
+    """Ask about the lines that are over, but that hippod may not retire by itself."""
     memory = survey.memory
     for entry in survey.entries():
         reason = _expiry(survey, entry)
@@ -46,8 +39,8 @@ EXPIRED = Check(
     "expired",
     _expired_by_others,
     ("retire", "keep"),
-    decide_on_entry,
-    _retire_expired,
+    rank=120,
+    tidy=_retire_expired,
     one_per_entry=True,
 )
 
@@ -62,7 +55,7 @@ STALE_GUESS = Check(
     "stale_f0",
     _stale_guesses_by_others,
     ("retire", "confirm", "keep"),
-    decide_on_entry,
+    rank=130,
     one_per_entry=True,
 )
 
@@ -74,9 +67,7 @@ def _without_source(survey: Survey) -> Iterator[Question]:
             yield Question(SOURCE_CUT, (entry,))
 
 
-SOURCE_CUT = Check(
-    "source_cut", _without_source, ("retire", "keep"), decide_on_entry, one_per_entry=True
-)
+SOURCE_CUT = Check("source_cut", _without_source, ("retire", "keep"), rank=150, one_per_entry=True)
 
 
 def _ways_to_make_room(survey: Survey) -> Iterator[Question]:
@@ -104,7 +95,7 @@ def _way_out(survey: Survey, entry: Entry, projects: list[str]) -> Question:
     place, say, censor = entry.target.place, survey.ws.say, survey.ws.gate.censor
     if place is Place.PROFILE:
         return Question(MOVE, (entry,), say("file.long_term"))
-    for project in projects if place is Place.LONG_TERM else ():
+    for project in projects:
         if fold(project) in fold(entry.text):
             return Question(MOVE, (entry,), censor(project), data=(project,))
     return Question(OVER_BUDGET, (entry,), say(f"file.{place}"))
@@ -115,27 +106,19 @@ def _lines_to_move(survey: Survey) -> Iterator[Question]:
 
 
 def _move(_memory: Memory, question: Question, choice: str) -> Iterator[Operation]:
+    if choice != "move":
+        return
     target = Target(Place.LONG_TERM, Section.PREFERENCES)
     if question.data:
-        target = Target(Place.PROJECT, Section.OTHER, question.data[0])
-    if choice == "move":
-        yield Move(question.entries[0].id, target)
+        target = Target(Place.PROJECT, Section.OTHER, project=question.data[0])
+    yield Move(question.entries[0].id, target)
 
 
-MOVE: Check = Check("move", _lines_to_move, ("move", "keep"), _move, kind="over_budget")
+MOVE: Check = Check("move", _lines_to_move, ("move", "keep"), _move, rank=200, kind="over_budget")
 
 
 def _lines_to_retire(survey: Survey) -> Iterator[Question]:
     return (question for question in _ways_to_make_room(survey) if question.check is OVER_BUDGET)
-
-
-def _trim_short_term(survey: Survey) -> Iterator[Operation]:
-    yield from make_room(survey.memory)
-
-
-OVER_BUDGET: Check = Check(
-    "over_budget", _lines_to_retire, ("retire", "keep"), decide_on_entry, _trim_short_term
-)
 
 
 def _full_files(survey: Survey) -> Iterator[ReviewItem]:
@@ -145,66 +128,11 @@ def _full_files(survey: Survey) -> Iterator[ReviewItem]:
             yield ReviewItem("over_budget", "noted", text, gauge.path)
 
 
-FULL_FILES = Check("full_files", _full_files)
-
-
-_ANYWHERE = Target(Place.LONG_TERM, Section.OTHER)  # a link need not stand in an entry
-
-
-def _own_entry(memory: Memory, dead: DeadLink) -> Entry | None:
-    entry = memory.get(block_id(dead.raw) or "")
-    return entry if entry and memory.owns(entry) else None
-
-
-def _repair_own_lines(survey: Survey) -> Iterator[Operation]:
-    for dead in survey.dead_links:
-        entry, broken = _own_entry(survey.memory, dead), dead.link.markup
-        if entry is None or broken not in entry.links:
-            continue
-        links = survey.memory.relinked(entry).links
-        if broken in links and dead.repair:
-            yield Relink(entry.id, tuple(dead.repair if x == broken else x for x in entry.links))
-        elif broken not in links and len(links) >= len(entry.links):
-            yield Relink(entry.id)
-
-
-def _moved_targets(survey: Survey) -> Iterator[Question]:
-    for dead in survey.dead_links:
-        is_retired = _is_hippods(dead) and not survey.memory.get(block_id(dead.raw) or "")
-        if dead.repair and not is_retired and not _own_entry(survey.memory, dead):
-            line = survey.memory.line_after(dead.path, dead.line)
-            link = Entry(
-                id=EntryId(""), text=dead.target, target=_ANYWHERE, path=dead.path, line=line
-            )
-            salt = f"{dead.raw} {dead.link.markup}"
-            correction = (dead.path, dead.raw, dead.link.markup, dead.repair)
-            yield Question(MOVED_TARGET, (link,), dead.moved_to, salt, correction)
-
-
-def _repair(_memory: Memory, question: Question, choice: str) -> Iterator[Operation]:
-    if choice == "repair":
-        yield CorrectLink(*question.data)
-
-
-MOVED_TARGET = Check("dead_link", _moved_targets, ("repair", "keep"), _repair, _repair_own_lines)
-
-
-def _missing_targets(survey: Survey) -> Iterator[ReviewItem]:
-    memory, say = survey.memory, survey.ws.say
-    for dead in survey.dead_links:
-        if _is_hippods(dead):
-            entry = memory.get(block_id(dead.raw) or "")
-            if entry and dead.link.markup in entry.raw:
-                text = say("noted.source_missing", target=dead.target, text=entry.text)
-                yield ReviewItem("dead_link", "noted", text, entry.path, entry.line, entry.id)
-        elif not dead.repair:
-            text = say("noted.dead_link", target=dead.target)
-            line = memory.line_after(dead.path, dead.line)
-            yield ReviewItem("dead_link", "noted", text, dead.path, line)
-
-
-MISSING_TARGET = Check("missing_target", _missing_targets)
-
-
-def _is_hippods(dead: DeadLink) -> bool:
-    return is_hippod_id(block_id(dead.raw) or "")
+OVER_BUDGET: Check = Check(
+    "over_budget",
+    _lines_to_retire,
+    ("retire", "keep"),
+    rank=210,
+    tell=_full_files,
+    tidy=lambda survey: make_room(survey.memory),
+)

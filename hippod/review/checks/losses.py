@@ -1,7 +1,7 @@
-"""Offer back what has gone: hippod's lines, all in one question, and do-not-record rules.
+"""Offer back what has gone: hippod's lines, do-not-record rules, and one side of a sync conflict.
 
-A stale copy or an agent's rewrite looks just like a deletion, so only the user can tell. The
-vanishings are numbered in the order in which they were noticed, and a question means "all up to
+A stale copy or an agent's rewrite looks just like a deletion, so only the user can tell. Vanished
+lines are numbered in the order in which they were noticed, and a question means "all up to
 number N". So a tick still counts after more lines have gone, or some have come back.
 """
 
@@ -24,21 +24,23 @@ from hippod.memory.placing import same_entry
 from hippod.memory.statements import reread
 from hippod.memory.view import Memory, is_guess
 from hippod.memory.workspace import Workspace
-from hippod.review.check import Check, Question, ReviewItem, Survey
+from hippod.review.checks import Check, Question, ReviewItem, Survey
 from hippod.vault.listing import conflict_original
 from hippod.vault.receipts import Cause, Happened, Reason
 
 _FATES = (Happened.WRITTEN, Happened.RESTORED, Happened.RETIRED, Happened.ANSWERED)
+_MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")  # of a conflict in git
+_SIDE_CHARS = 600
 
 
 def missing_ids(ledger: Ledger, present: Collection[str]) -> dict[str, int]:
     """Number the entries that are gone and that the user has not decided on. No file is read."""
-    noted, missing = _noted(ledger), {}
+    noted, missing = _recorded_as_vanished(ledger), {}
     for number, key in enumerate(noted, 1):
         fate = ledger.latest(key, *_FATES)
         if key not in present and fate and fate.reason is Reason.VANISHED:
             missing[key] = number
-    for number, key in enumerate(_unnoted(ledger, present), len(noted) + 1):
+    for number, key in enumerate(_newly_vanished(ledger, present), len(noted) + 1):
         missing[key] = number
     return missing
 
@@ -60,11 +62,11 @@ def vanished_lines(memory: Memory) -> dict[int, Entry]:
     return dict(sorted(lines.items()))
 
 
-def _noted(ledger: Ledger) -> list[str]:
+def _recorded_as_vanished(ledger: Ledger) -> list[str]:
     return [e.entry for e in ledger.events(Happened.RETIRED) if e.reason is Reason.VANISHED]
 
 
-def _unnoted(ledger: Ledger, present: Collection[str]) -> list[EntryId]:
+def _newly_vanished(ledger: Ledger, present: Collection[str]) -> list[EntryId]:
     return [key for key in ledger.delivered() if is_hippod_id(key) and key not in present]
 
 
@@ -73,7 +75,7 @@ def _present(memory: Memory) -> set[str]:
 
 
 def _as_filed(memory: Memory, entry_id: str) -> Entry | None:
-    """Read the line again from a log that still says it, and as more than a guess if one does."""
+    """Read an entry again from a log that still says it, preferring one where it is no guess."""
     entry = None
     for item in memory.ledger.items_behind(entry_id):
         statement = reread(memory, item)
@@ -86,18 +88,23 @@ def _as_filed(memory: Memory, entry_id: str) -> Entry | None:
     return replace(entry, id=entry_id, path=memory.ws.layout.places[entry.target.place])
 
 
-def _note(survey: Survey) -> Iterator[Operation]:
+def _record_vanished(survey: Survey) -> Iterator[Operation]:
     memory = survey.memory
-    for entry_id in _unnoted(memory.ledger, _present(memory)) if memory.is_whole() else ():
+    if not memory.is_whole():
+        return
+    for entry_id in _newly_vanished(memory.ledger, _present(memory)):
         yield Missed(entry_id, Reason.VANISHED)
 
 
-def _find(survey: Survey) -> Iterator[Question]:
+def _ask_about_vanished(survey: Survey) -> Iterator[Question]:
+    """Yield one question on all vanished lines, and those that earlier reports may have asked."""
     lines = vanished_lines(survey.memory)
     if not lines:
         return
     newest = max(lines)
-    for last in range(min(lines), max(newest, len(_noted(survey.memory.ledger))) + 1):
+    for last in range(
+        min(lines), max(newest, len(_recorded_as_vanished(survey.memory.ledger))) + 1
+    ):
         entries = tuple(lines[n] for n in takewhile(last.__ge__, lines))
         salt = f"up to {last}"
         yield Question(VANISHED, entries, salt=salt, by_salt_alone=True, outdated=last != newest)
@@ -106,7 +113,7 @@ def _find(survey: Survey) -> Iterator[Question]:
 
 
 def _restore_or_leave(memory: Memory, question: Question, choice: str) -> Iterator[Operation]:
-    yield from _note(Survey(memory))
+    yield from _record_vanished(Survey(memory))
     for entry in question.entries:
         if memory.get(entry.id):
             continue
@@ -127,12 +134,18 @@ def _restore(memory: Memory, entry: Entry) -> Iterator[Operation]:
 
 
 VANISHED: Check = Check(
-    "vanished", _find, ("restore", "skip"), _restore_or_leave, _note, as_list=True
+    "vanished",
+    _ask_about_vanished,
+    ("restore", "skip"),
+    _restore_or_leave,
+    rank=20,
+    tidy=_record_vanished,
+    as_list=True,
 )
 
 
 def held_question(ws: Workspace) -> Question:
-    """Return the question on the rules that are missing now."""
+    """Return the question on the do-not-record rules that have gone from the profile."""
     return Question(HELD_RULES, (), str(len(ws.never.held)), salt=ws.never.loss)
 
 
@@ -141,15 +154,12 @@ def _held_rules(survey: Survey) -> Iterator[Question]:
         yield held_question(survey.ws)
 
 
-HELD_RULES = Check("held_rules", _held_rules, ("relist", "lift"), kind="do_not_record")
-
-
-_MARKERS = ("<<<<<<<", "|||||||", "=======", ">>>>>>>")
-_SIDE_CHARS = 600
+# The answer takes effect only after it is saved: see `ticks.settle_held_rules`.
+HELD_RULES = Check("held_rules", _held_rules, ("relist", "lift"), rank=10, kind="do_not_record")
 
 
 class _Sides(Struct, frozen=True):
-    """The entries in which two versions of a memory file differ."""
+    """The sides are the entries in which two versions of a memory file differ."""
 
     path: str  # of the memory file
     copy: str | None  # None for git's markers inside the file
@@ -168,7 +178,9 @@ def _keep_in_change_log(survey: Survey) -> Iterator[Operation]:
 def _lines_missing_here(survey: Survey) -> Iterator[Question]:
     memory = survey.memory
     for sides in _conflicted_files(memory):
-        for entry in sides.theirs if sides.copy else ():
+        if not sides.copy:
+            continue
+        for entry in sides.theirs:
             if memory.get(entry.id) or not memory.ledger.latest(entry.id, Happened.RETIRED):
                 yield Question(OTHER_SIDE, (entry,), sides.path.rpartition("/")[2])
 
@@ -181,16 +193,6 @@ def _add(memory: Memory, question: Question, choice: str) -> Iterator[Operation]
         entry = replace(entry, id=manual_id(short_hash(raw)), raw=raw)
     if choice == "add":
         yield Insert(entry)
-
-
-OTHER_SIDE = Check(
-    "other_side",
-    _lines_missing_here,
-    ("add", "skip"),
-    _add,
-    _keep_in_change_log,
-    kind="sync_conflict",
-)
 
 
 def _conflict_copies(survey: Survey) -> Iterator[ReviewItem]:
@@ -208,7 +210,16 @@ def _conflict_copies(survey: Survey) -> Iterator[ReviewItem]:
             yield ReviewItem("sync_conflict", "noted", ws.say("noted.conflict_copy"), copy.path)
 
 
-CONFLICT_COPIES = Check("conflict_copies", _conflict_copies)
+OTHER_SIDE = Check(
+    "other_side",
+    _lines_missing_here,
+    ("add", "skip"),
+    _add,
+    rank=70,
+    tell=_conflict_copies,
+    tidy=_keep_in_change_log,
+    kind="sync_conflict",
+)
 
 
 def _conflicted_files(memory: Memory) -> Iterator[_Sides]:
@@ -219,7 +230,9 @@ def _conflicted_files(memory: Memory) -> Iterator[_Sides]:
             yield _differences(path, copy.path, list(memory.files[path].entries()), theirs)
     for path, file in memory.files.items():
         if file.conflict_lines:
-            ours, theirs = (_entries(memory, path, side) for side in _split(_text(memory, path)))
+            ours, theirs = (
+                _entries(memory, path, side) for side in _sides_between_markers(_text(memory, path))
+            )
             yield _differences(path, None, ours, theirs)
 
 
@@ -232,7 +245,7 @@ def _differences(path: str, copy: str | None, ours: list[Entry], theirs: list[En
     return _Sides(path, copy, only(ours, theirs), moved)
 
 
-def _split(text: str) -> tuple[str, str]:
+def _sides_between_markers(text: str) -> tuple[str, str]:
     """Return each side as a whole file, with blank lines where the other side stood."""
     ours, theirs, part = [], [], ""
     for line in split_lines(text):

@@ -1,4 +1,4 @@
-"""Name what needs the user's attention and that no tick can settle."""
+"""Tell the user what needs their attention, where no tick could settle it."""
 
 import os
 from collections.abc import Iterator
@@ -6,9 +6,9 @@ from datetime import datetime, timedelta
 
 from hippod.cache.files import CachedFile
 from hippod.review.briefs import secret_kind
-from hippod.review.check import Check, ReviewItem, Survey
-from hippod.review.checks.trust import is_monthly
+from hippod.review.checks import Check, ReviewItem, Survey, is_monthly
 from hippod.vault import listing
+from hippod.vault.receipts import Happened
 
 _BACKUP_DAYS = 31
 
@@ -21,34 +21,53 @@ def _secrets(survey: Survey) -> Iterator[ReviewItem]:
         yield ReviewItem("secret", "noted", text, leak.path, line or None, leak.fingerprint)
 
 
-SECRETS = Check("secrets", _secrets)
+SECRETS = Check("secrets", rank=1, tell=_secrets)
+
+
+def _changes_by_agents(survey: Survey) -> Iterator[ReviewItem]:
+    memory = survey.memory
+    events = memory.ledger.since_review(before=memory.today)
+    for entry_id in dict.fromkeys(e.entry for e in events if e.what is Happened.BY_AGENT):
+        present = memory.get(entry_id)
+        entry = present or memory.retired.get(entry_id)
+        if entry and not entry.barred:
+            key = "noted.agent_filed" if present else "noted.agent_retired"
+            text = survey.ws.say(key, text=entry.text, id=entry.id)
+            yield ReviewItem(
+                "agent_change", "noted", text, entry.path, entry.line or None, entry.id
+            )
+
+
+CHANGES_BY_AGENTS = Check("changes_by_agents", rank=2, tell=_changes_by_agents)
 
 
 def _barred_lines(survey: Survey) -> Iterator[ReviewItem]:
     say = survey.ws.say
     for file in survey.ws.files.flagged():
-        for line in _lines_after(survey, file.path, file.forbidden):
+        for number in file.forbidden:
+            line = survey.memory.line_after(file.path, number)
             yield ReviewItem("do_not_record", "proposed", say("noted.forbidden"), file.path, line)
         if _is_recent(survey, file):
-            for line in _lines_after(survey, file.path, file.injections):
+            for number in file.injections:
+                line = survey.memory.line_after(file.path, number)
                 yield ReviewItem("injection", "noted", say("noted.injection"), file.path, line)
 
 
-BARRED_LINES = Check("barred_lines", _barred_lines)
+BARRED_LINES = Check("barred_lines", rank=3, tell=_barred_lines)
 
 
 def _unread_files(survey: Survey) -> Iterator[ReviewItem]:
     ws = survey.ws
     for file in ws.files.with_problems():
         kind = "oversized" if file.size > ws.size_limit else "problem"
-        if not file.digest or _is_recent(survey, file):  # an old log's front matter can rest
+        if not file.digest or _is_recent(survey, file):  # an old log's front matter is let be
             yield ReviewItem(kind, "noted", ws.say(f"noted.{kind}"), file.path, reason=file.problem)
     if megabytes := ws.state().large_batch_mb:
         text = ws.say("noted.large_batch", size=megabytes)
         yield ReviewItem("oversized", "noted", text, ws.layout.memory)
 
 
-UNREAD_FILES = Check("unread_files", _unread_files)
+UNREAD_FILES = Check("unread_files", rank=4, tell=_unread_files)
 
 
 def _silence(survey: Survey) -> Iterator[ReviewItem]:
@@ -58,7 +77,7 @@ def _silence(survey: Survey) -> Iterator[ReviewItem]:
         yield ReviewItem("no_logs", "noted", survey.ws.say("noted.no_logs", days=days))
 
 
-SILENCE = Check("silence", _silence)
+SILENCE = Check("silence", rank=5, tell=_silence)
 
 
 def _stale_scratch(survey: Survey) -> Iterator[ReviewItem]:
@@ -71,7 +90,7 @@ def _stale_scratch(survey: Survey) -> Iterator[ReviewItem]:
             yield ReviewItem("stale_scratch", "noted", ws.say("noted.scratch", days=age), path)
 
 
-STALE_SCRATCH = Check("stale_scratch", _stale_scratch)
+STALE_SCRATCH = Check("stale_scratch", rank=900, tell=_stale_scratch)
 
 
 def _backup(survey: Survey) -> Iterator[ReviewItem]:
@@ -86,11 +105,7 @@ def _backup(survey: Survey) -> Iterator[ReviewItem]:
         yield ReviewItem("backup", "noted", ws.say(f"noted.{key}"))
 
 
-BACKUP = Check("backup", _backup)
-
-
-def _lines_after(survey: Survey, path: str, numbers: tuple[int, ...]) -> list[int]:
-    return [survey.memory.line_after(path, number) for number in numbers]
+BACKUP = Check("backup", rank=910, tell=_backup)
 
 
 def _is_recent(survey: Survey, file: CachedFile) -> bool:

@@ -9,18 +9,18 @@ from hippod.lang.text import short_hash
 from hippod.markdown.entries import Entry
 from hippod.match.relation import Relation
 from hippod.memory.nearest import near_in_meaning
-from hippod.memory.operations import Dispute, Merge, Operation, Replace
+from hippod.memory.operations import Dispute, Merge, Operation
 from hippod.memory.placing import can_conflict, comparable, relation_of
 from hippod.memory.statements import differ, project_of
 from hippod.memory.view import Memory, is_compared, is_durable, is_guess
-from hippod.review.check import Check, Question, Survey
+from hippod.review.checks import Check, Question, Survey
 from hippod.vault.receipts import Happened
 
 _NEIGHBOURS = 4  # an entry itself and the three that are nearest in meaning
 _LEAST_COSINE = 0.5
 
 
-def dispute_marks(survey: Survey) -> Iterator[Operation]:
+def _dispute_marks(survey: Survey) -> Iterator[Operation]:
     """Mark both sides of each open contradiction, and clear the marks of all others."""
     memory, disputed = survey.memory, set()
     for question in _conflicts(survey):
@@ -34,19 +34,13 @@ def dispute_marks(survey: Survey) -> Iterator[Operation]:
 def _conflicts(survey: Survey) -> Iterator[Question]:
     for old, new in _pairs(survey, Relation.CONFLICT):
         # Bringing a side back makes it a new question, or both would stand there unmarked.
-        returns = _returns(survey.memory, old) + _returns(survey.memory, new)
-        yield Question(CONFLICT, (old, new), salt=str(returns or ""))
+        restored = _times_restored(survey.memory, old) + _times_restored(survey.memory, new)
+        yield Question(CONFLICT, (old, new), salt=str(restored or ""))
 
 
-def _settle_conflict(_memory: Memory, question: Question, choice: str) -> Iterator[Operation]:
-    first, second = question.entries
-    if choice == "first":
-        yield Replace(second.id, by=first.id)
-    elif choice == "second":
-        yield Replace(first.id, by=second.id)
-
-
-CONFLICT = Check("conflict", _conflicts, ("first", "second", "both"), _settle_conflict)
+CONFLICT = Check(
+    "conflict", _conflicts, ("first", "second", "both"), rank=60, follow_up=_dispute_marks
+)
 
 
 def _duplicates(survey: Survey) -> Iterator[Question]:
@@ -65,14 +59,16 @@ def _merge_certain_ones(survey: Survey) -> Iterator[Operation]:
     for pair in _pairs(survey, Relation.SAME):
         survivor, other = _survivor_first(*pair)
         both_there = memory.get(survivor.id) and memory.get(other.id)
-        if both_there and memory.owns(other) and not _returns(memory, other):
+        if both_there and memory.owns(other) and not _times_restored(memory, other):
             yield Merge(survivor.id, other.id)
 
 
-DUPLICATE = Check("duplicate", _duplicates, ("merge", "both"), _merge, _merge_certain_ones)
+DUPLICATE = Check(
+    "duplicate", _duplicates, ("merge", "both"), _merge, rank=140, tidy=_merge_certain_ones
+)
 
 
-def _returns(memory: Memory, entry: Entry) -> int:
+def _times_restored(memory: Memory, entry: Entry) -> int:
     """Count how often the user has picked this very entry to be brought back."""
     history = memory.ledger.history(entry.id)
     return sum(event.what is Happened.RESTORED and not event.cause for event in history)
@@ -87,30 +83,35 @@ def _survivor_first(old: Entry, new: Entry) -> tuple[Entry, Entry]:
     return (new, old) if standing(new) > standing(old) else (old, new)
 
 
-def _pairs(survey: Survey, *relations: Relation) -> list[tuple[Entry, Entry]]:
+def _pairs(survey: Survey, *wanted: Relation) -> list[tuple[Entry, Entry]]:
     """Return the pairs of entries that are related in one of these ways, the older one first."""
-    found = []
+    found, relations = [], survey.once(_known_relations)
     for old, new in near_pairs(survey.memory):
         key = replace(old, line=0), replace(new, line=0)  # a line that moves says the same
-        if key not in survey.relations:
-            survey.relations[key] = _judged(survey.memory, old, new)
-        if survey.relations[key] in relations:
+        if key not in relations:
+            relations[key] = _judged(survey.memory, old, new)
+        if relations[key] in wanted:
             found.append((old, new))
     return found
+
+
+def _known_relations(_survey: Survey) -> dict[tuple[Entry, Entry], Relation]:
+    """Start the table of a survey's relations, since one review asks for each several times."""
+    return {}
 
 
 def near_pairs(memory: Memory) -> list[tuple[Entry, Entry]]:
     """Return the pairs of entries that are worth comparing, the older one first."""
     entries = [entry for entry in memory.entries() if is_compared(entry) and not entry.done]
     age = {entry.id: (entry.day or date.min, n) for n, entry in enumerate(entries)}
-    homes = {entry.id: project_of(memory, entry) for entry in entries}
+    projects = {entry.id: project_of(memory, entry) for entry in entries}
     near = {}
     texts = [entry.text for entry in entries]
     by_meaning = near_in_meaning(memory, texts, entries, _NEIGHBOURS, _LEAST_COSINE)
     for entry, alike in zip(entries, by_meaning, strict=True):
         for other in (*memory.near(entry.text, entry.target.project), *alike):
-            is_within = other.id in age and not differ(homes[entry.id], homes[other.id])
-            if is_within and comparable(entry, other):
+            is_in_scope = other.id in age and not differ(projects[entry.id], projects[other.id])
+            if is_in_scope and comparable(entry, other):
                 old, new = sorted((entry, other), key=lambda side: age[side.id])
                 near[old.id, new.id] = old, new
     return list(near.values())
@@ -122,7 +123,7 @@ def verdict_key(old: Entry, new: Entry) -> str:
 
 
 def verdict_on(memory: Memory, old: Entry, new: Entry) -> str:
-    """Return what a curator has made of a pair, or nothing."""
+    """Return a curator's verdict on a pair, or nothing if it has given none."""
     answer = memory.ledger.latest(verdict_key(old, new), Happened.ANSWERED)
     return answer.choice if answer else ""
 

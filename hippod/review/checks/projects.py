@@ -1,4 +1,4 @@
-"""Ask about the lines of projects that may have had their time, or that hold beyond their project.
+"""Ask about the lines of projects that may be out of date, or that hold for every project.
 
 Only the user retires such a line. A silent project moves to its page, and loses nothing.
 """
@@ -15,15 +15,14 @@ from hippod.markdown.entries import Entry
 from hippod.match.relation import Relation
 from hippod.match.sentences import Candidates
 from hippod.memory.forgetting import give_pages
-from hippod.memory.operations import Close, GivePage, Merge, Move, Operation, SetLevel
+from hippod.memory.operations import GivePage, Merge, Move, Operation, SetLevel
 from hippod.memory.placing import relation_of
 from hippod.memory.project_names import ProjectNames
 from hippod.memory.refiling import move_to_projects, refile
 from hippod.memory.sources import recalls
 from hippod.memory.statements import differ
 from hippod.memory.view import Memory, is_in_project, is_task, is_users, last_seen
-from hippod.review.check import Check, Question, Survey
-from hippod.review.checks.trust import decide_on_entry
+from hippod.review.checks import Check, Question, Survey
 from hippod.vault.listing import SKIPPED_FOLDERS
 from hippod.vault.receipts import Happened
 
@@ -45,23 +44,13 @@ def _is_older(survey: Survey, day: date | None, days: int) -> bool:
 
 
 def _old_todos(survey: Survey) -> Iterator[Question]:
-    for entry in filter(is_task, _project_lines(survey)):
-        if not entry.due and _is_older(
-            survey, last_seen(entry), survey.ws.settings.review.todo_days
-        ):
+    days = survey.ws.settings.review.todo_days
+    for entry in _project_lines(survey):
+        if is_task(entry) and not entry.due and _is_older(survey, last_seen(entry), days):
             yield Question(OLD_TODO, (entry,), survey.ws.gate.censor(entry.target.project or ""))
 
 
-def _decide_on_todo(memory: Memory, question: Question, choice: str) -> Iterator[Operation]:
-    if choice == "done":
-        yield Close(question.entries[0].id)
-    else:
-        yield from decide_on_entry(memory, question, choice)
-
-
-OLD_TODO = Check(
-    "old_todo", _old_todos, ("done", "retire", "keep"), _decide_on_todo, one_per_entry=True
-)
+OLD_TODO = Check("old_todo", _old_todos, ("done", "retire", "keep"), rank=180, one_per_entry=True)
 
 
 def _unused_notes(survey: Survey) -> Iterator[Question]:
@@ -74,9 +63,7 @@ def _unused_notes(survey: Survey) -> Iterator[Question]:
                 yield Question(UNUSED_NOTE, (entry,), project)
 
 
-UNUSED_NOTE = Check(
-    "unused_note", _unused_notes, ("retire", "keep"), decide_on_entry, one_per_entry=True
-)
+UNUSED_NOTE = Check("unused_note", _unused_notes, ("retire", "keep"), rank=250, one_per_entry=True)
 
 
 def _lines_on_missing_files(survey: Survey) -> Iterator[Question]:
@@ -96,7 +83,7 @@ def _lines_on_missing_files(survey: Survey) -> Iterator[Question]:
 
 
 def _lacks(files: list[str], named: str) -> bool:
-    """Tell whether no file ends like this. `user.name` is a file only where others end so."""
+    """Tell whether the file is missing. `user.name` counts as one only beside other `*.name`."""
     if any(file.endswith(f"/{named}") for file in files):
         return False
     ending = "" if "/" in named else PurePosixPath(named).suffix
@@ -116,7 +103,7 @@ def _files_in(folder: Path) -> list[str]:
 
 
 MISSING_FILE = Check(
-    "missing_file", _lines_on_missing_files, ("retire", "keep"), decide_on_entry, one_per_entry=True
+    "missing_file", _lines_on_missing_files, ("retire", "keep"), rank=160, one_per_entry=True
 )
 
 
@@ -128,8 +115,10 @@ def _shared_rules(survey: Survey) -> Iterator[Question]:
         if entry.target.section is not Section.CONVENTIONS or entry.has_children:
             continue
         alike = (groups[number] for number in firsts.near(entry.text))
-        if group := next((g for g in alike if relation_of(g[0], entry) is Relation.SAME), None):
-            group.append(entry)
+        for group in alike:
+            if relation_of(group[0], entry) is Relation.SAME:
+                group.append(entry)
+                break
         else:
             firsts.add(len(groups), entry.text)
             groups.append([entry])
@@ -149,7 +138,9 @@ def _share(_memory: Memory, question: Question, choice: str) -> Iterator[Operati
     yield from (Merge(first.id, other.id) for other in others)
 
 
-SHARED_RULE = Check("shared_rule", _shared_rules, ("everywhere", "keep"), _share, kind="promotion")
+SHARED_RULE = Check(
+    "shared_rule", _shared_rules, ("everywhere", "keep"), _share, rank=170, kind="promotion"
+)
 
 
 def _silent_projects(survey: Survey) -> list[str]:
@@ -186,16 +177,18 @@ OWN_PAGE = Check(
     _sections_that_stay_long,
     ("page", "keep"),
     _give_page,
-    _tidy_projects,
+    rank=190,
+    tidy=_tidy_projects,
     kind="over_budget",
 )
 
 
 def _refile(survey: Survey) -> Iterator[Operation]:
+    """Move lines to the projects that they have come to belong to."""
     memory = survey.memory
     reviews = memory.ledger.events(Happened.REVIEWED)
     yield from move_to_projects(memory)
     yield from refile(memory, since=reviews[-1].day if reviews else date.min)
 
 
-REFILED = Check("refiled", lambda _survey: (), tidy=_refile)
+REFILED = Check("refiled", rank=50, tidy=_refile)

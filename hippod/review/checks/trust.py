@@ -1,4 +1,4 @@
-"""Ask whether lines are true: proposals, guesses, promotions and the monthly spot checks."""
+"""Ask whether lines are true: proposals, guesses, promotions, corrections and spot checks."""
 
 from collections.abc import Iterator
 from datetime import date
@@ -6,34 +6,22 @@ from random import Random
 
 from msgspec.structs import replace
 
-from hippod.base.model import Place, Section, Target, Trust
+from hippod.base.model import Place, Section, Trust
 from hippod.markdown.outline import heading_text
-from hippod.memory.effects import confirmation, full_placement
+from hippod.memory.effects import full_placement
 from hippod.memory.forgetting import earns_f2
-from hippod.memory.operations import Cite, Move, Operation, Record, Replace, Retire, SetLevel
+from hippod.memory.operations import Cite, Operation, Record
 from hippod.memory.sources import sightings
 from hippod.memory.statements import reread
 from hippod.memory.view import Memory, is_guess, is_task
-from hippod.review.check import Check, Question, ReviewItem, Survey
-from hippod.vault.receipts import Happened, ItemReceipt, Reason
+from hippod.review.checks import Check, Question, Survey, is_monthly
+from hippod.vault.receipts import Happened, ItemReceipt
 
 _EVIDENCE_DAYS = 4  # shown with a promotion
 
 
-def decide_on_entry(memory: Memory, question: Question, choice: str) -> Iterator[Operation]:
-    """Carry out the choices that many questions on a single entry share."""
-    entry = memory.get(question.entries[0].id) or question.entries[0]
-    if choice == "retire":
-        yield Retire(entry.id, Reason.ASKED)
-    elif choice == "confirm":
-        yield confirmation(memory, entry)
-    elif choice == "date":
-        yield SetLevel(entry.id, entry.trust or Trust.F1)
-    elif choice == "demote":
-        yield Move(entry.id, Target(Place.SHORT_TERM, Section.TO_CONFIRM))
-
-
 def _proposals(survey: Survey) -> Iterator[Question]:
+    """Ask about each statement that filing has only proposed, once for all of its repeats."""
     memory, layout = survey.memory, survey.ws.layout
     by_statement = {receipt.digest: receipt for receipt in memory.ledger.proposed_items()}
     for receipt in by_statement.values():
@@ -61,16 +49,11 @@ def _file_or_decline(memory: Memory, question: Question, choice: str) -> Iterato
             yield Record(Happened.DECLINED, repeat.entry)
 
 
-FILING = Check("filing", _proposals, ("file", "skip"), _file_or_decline, kind="promotion")
-
-
-def is_monthly(memory: Memory) -> bool:
-    """Tell whether today's review is the first of its month, or a repeat of that on its day."""
-    month = memory.today.replace(day=1)
-    return not any(month <= e.day < memory.today for e in memory.ledger.events(Happened.MONTHLY))
+FILING = Check("filing", _proposals, ("file", "skip"), _file_or_decline, rank=80, kind="promotion")
 
 
 def _draw_spot_checks(survey: Survey) -> Iterator[Operation]:
+    """Draw a few long confirmed entries to ask about, in the first review of each month."""
     memory = survey.memory
     drawn_on = {event.day for event in memory.ledger.events(Happened.MONTHLY)}
     if memory.today in drawn_on or not is_monthly(memory):
@@ -91,9 +74,7 @@ def _spot_checks(survey: Survey) -> Iterator[Question]:
             yield Question(SPOT_CHECK, (entry,), salt=str(drawn[entry.id]))
 
 
-SPOT_CHECK = Check(
-    "spot_check", _spot_checks, ("true", "retire"), decide_on_entry, _draw_spot_checks
-)
+SPOT_CHECK = Check("spot_check", _spot_checks, ("true", "retire"), rank=90, tidy=_draw_spot_checks)
 
 
 def _guesses_among_facts(survey: Survey) -> Iterator[Question]:
@@ -106,7 +87,7 @@ GUESS_AMONG_FACTS = Check(
     "guess_in_long_term",
     _guesses_among_facts,
     ("confirm", "demote", "keep"),
-    decide_on_entry,
+    rank=100,
     kind="f0_in_long_term",
     one_per_entry=True,
 )
@@ -123,7 +104,7 @@ PROMOTION_TO_F1 = Check(
     "promotion_f1",
     _repeated_guesses,
     ("confirm", "keep"),
-    decide_on_entry,
+    rank=110,
     kind="promotion",
     one_per_entry=True,
 )
@@ -142,7 +123,7 @@ PROMOTION_TO_F2 = Check(
     "promotion_f2",
     _proven_facts,
     ("confirm", "keep"),
-    decide_on_entry,
+    rank=230,
     kind="promotion",
     one_per_entry=True,
 )
@@ -155,9 +136,7 @@ def _undated_facts(survey: Survey) -> Iterator[Question]:
             yield Question(UNDATED, (entry,))
 
 
-UNDATED = Check(
-    "undated", _undated_facts, ("date", "retire", "keep"), decide_on_entry, one_per_entry=True
-)
+UNDATED = Check("undated", _undated_facts, ("date", "retire", "keep"), rank=240, one_per_entry=True)
 
 
 def _evidence(days: list[date]) -> str:
@@ -165,26 +144,17 @@ def _evidence(days: list[date]) -> str:
 
 
 def _objections(survey: Survey) -> Iterator[Question]:
+    """Ask about the lines that a conversation wanted gone, and that only the user may remove."""
     memory = survey.memory
     latest = {event.entry: event for event in memory.ledger.events(Happened.OBJECTED)}
     for event in latest.values():
-        entry, heir = memory.get(event.entry), memory.get(event.successor)
-        if entry is None or entry.barred or (event.successor and (heir is None or heir.barred)):
+        entry, successor = memory.get(event.entry), memory.get(event.successor)
+        if entry is None or entry.barred:
             continue
-        if heir:
-            yield Question(REPLACEMENT, (entry, heir), salt=str(event.day))
-        else:
+        if not event.successor:
             yield Question(OBJECTION, (entry,), salt=str(event.day))
-
-
-def _decide(_memory: Memory, question: Question, choice: str) -> Iterator[Operation]:
-    entry, heir = question.entries[0], question.entries[-1]
-    if choice == "retire":
-        yield Retire(entry.id, Reason.ASKED)
-    elif choice == "second":
-        yield Replace(entry.id, by=heir.id)
-    elif choice == "first":
-        yield Replace(heir.id, by=entry.id)
+        elif successor and not successor.barred:
+            yield Question(REPLACEMENT, (entry, successor), salt=str(event.day))
 
 
 def _to_forget(survey: Survey) -> Iterator[Question]:
@@ -195,24 +165,7 @@ def _to_replace(survey: Survey) -> Iterator[Question]:
     return (question for question in _objections(survey) if question.check is REPLACEMENT)
 
 
-OBJECTION: Check = Check("forget", _to_forget, ("retire", "keep"), _decide, one_per_entry=True)
 REPLACEMENT: Check = Check(
-    "replace", _to_replace, ("first", "second", "both"), _decide, kind="conflict"
+    "replace", _to_replace, ("first", "second", "both"), rank=30, kind="conflict"
 )
-
-
-def _changes_by_agents(survey: Survey) -> Iterator[ReviewItem]:
-    memory = survey.memory
-    events = memory.ledger.since_review(before=memory.today)
-    for entry_id in dict.fromkeys(e.entry for e in events if e.what is Happened.BY_AGENT):
-        present = memory.get(entry_id)
-        entry = present or memory.retired.get(entry_id)
-        if entry and not entry.barred:
-            key = "noted.agent_filed" if present else "noted.agent_retired"
-            text = survey.ws.say(key, text=entry.text, id=entry.id)
-            yield ReviewItem(
-                "agent_change", "noted", text, entry.path, entry.line or None, entry.id
-            )
-
-
-CHANGES_BY_AGENTS = Check("changes_by_agents", _changes_by_agents)
+OBJECTION: Check = Check("forget", _to_forget, ("retire", "keep"), rank=40, one_per_entry=True)
