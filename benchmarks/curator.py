@@ -30,7 +30,7 @@ from hippod.base.model import Place, Section, Target, Trust
 from hippod.commands.init import Answers, init
 from hippod.commands.sync import reconcile
 from hippod.config.settings import Curator, Settings, store_settings
-from hippod.curator import curation, protocol
+from hippod.curator import protocol
 from hippod.curator.curation import curate
 from hippod.lang.text import bare, short_hash
 from hippod.markdown.entries import Entry
@@ -284,7 +284,7 @@ def judged_pairs(tape: Tape, path: Path) -> None:
         (entry(f"e{n}a", row["a"], _EARLIER), entry(f"e{n}b", row["b"], _TODAY))
         for n, row in enumerate(rows, 1)
     ]
-    answer = tape.play("pairs/1", curation.request_for(_TODAY, near))
+    answer = tape.play("pairs/1", protocol.pairs_request(_TODAY, near))
     verdicts = {v.pair: v.op for v in protocol.read_answer(answer, protocol.PairVerdict)[0]}
     for number, row in enumerate(rows, 1):
         verdict = verdicts.get(f"p{number}", "").replace("changed", "conflict")

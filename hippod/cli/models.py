@@ -16,13 +16,13 @@ from hippod.base.errors import RefusedError
 from hippod.cli.app import Call, command, counted, is_interactive, safe, tell, tell_problems
 from hippod.commands.status import ModelStatus, model_status
 from hippod.config.settings import store_settings
-from hippod.curator.backlog import PROGRAMS, keep_environment, restore_environment
+from hippod.curator.backlog import CURATING_AGENTS, keep_environment, restore_environment
 from hippod.memory.workspace import Workspace
 
 if TYPE_CHECKING:
     from hippod.curator.curation import Curated
 
-CURATORS = " or ".join(AGENTS[name].title for name in PROGRAMS)
+CURATORS = " or ".join(AGENTS[name].title for name in CURATING_AGENTS)
 _OFFER = """
 Word lists miss most of what you mention in passing. {title} can read for hippod instead.
   What is sent: what you typed and the agent's last message after it, with the nearest lines of
@@ -102,7 +102,12 @@ def model_line(now: ModelStatus) -> str:
 def offer_curator(call: Call, ws: Workspace, agent: Agent) -> bool:
     """Ask a person at a terminal whether the agent may curate. Tell whether they agreed."""
     settings = ws.settings.curator
-    if settings.use != "off" or agent.name not in PROGRAMS or call.as_json or not is_interactive():
+    if (
+        settings.use != "off"
+        or agent.name not in CURATING_AGENTS
+        or call.as_json
+        or not is_interactive()
+    ):
         return False
     if not agrees_to_curator(ws, agent.title, default=False):
         return False

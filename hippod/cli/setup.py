@@ -32,7 +32,7 @@ from hippod.cli.upkeep import service_manager
 from hippod.commands.doctor import Diagnosis
 from hippod.commands.init import Answers, init, install_model, remove_model
 from hippod.config.settings import Settings, load_settings, store_settings
-from hippod.curator.backlog import PROGRAMS, keep_environment
+from hippod.curator.backlog import CURATING_AGENTS, keep_environment
 from hippod.importing.bringing import FOLLOWED, bring, start_following
 from hippod.importing.finding import find
 from hippod.lang.locale import check_locale
@@ -186,7 +186,7 @@ def _connect(call: Call, agent: Agent) -> str:
 
 
 def _wants_curator(ws: Workspace) -> bool:
-    able = [AGENTS[name].title for name in PROGRAMS if AGENTS[name].is_installed()]
+    able = [AGENTS[name].title for name in CURATING_AGENTS if AGENTS[name].is_installed()]
     if ws.settings.curator.use != "off" or not able:
         return False
     return agrees_to_curator(ws, " or ".join(able), default=True)
@@ -196,7 +196,7 @@ def _turn_curator_on(call: Call) -> str:
     ws = call.open()
     if ws.settings.curator.use != "off":
         return "It is on already."
-    if not any(AGENTS[name].is_installed() for name in PROGRAMS):
+    if not any(AGENTS[name].is_installed() for name in CURATING_AGENTS):
         remedy = f"Install one, or set `curator.use` in {call.options.config_file}."
         raise RefusedError(f"The curator needs {CURATORS}, and none is installed.", remedy)
     turn_curator_on(call, ws)

@@ -7,8 +7,8 @@ import subprocess
 import tempfile
 import time
 import tomllib
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Mapping, Sequence
+from contextlib import ExitStack, suppress
 from http.client import HTTPException, HTTPResponse
 from pathlib import Path
 from typing import Any
@@ -22,12 +22,11 @@ from hippod.agents import AGENTS
 from hippod.base import system
 from hippod.base.channel import CURATOR_VARIABLE
 from hippod.config.settings import Curator
-from hippod.curator.backlog import PROGRAMS
 from hippod.curator.protocol import (
     CuratorError,
     NotSentError,
     Request,
-    SenselessAnswerError,
+    UnusableAnswerError,
     strict,
 )
 
@@ -58,23 +57,35 @@ class FailedError(CuratorError):
 
 def ask(name: str, settings: Curator, request: Request) -> str:
     """Return the named curator's answer as text. Raises CuratorError if there is none."""
-    return _BACKENDS[name](settings, request)
+    backends = {
+        "claude-code": _claude_code,
+        "codex": _codex,
+        "openai": _openai,
+        "command": _command,
+    }
+    return backends[name](settings, request)
 
 
 def _command(settings: Curator, request: Request) -> str:
+    """Ask the user's own program, which gets the whole request on standard input."""
     program, *arguments = settings.command
-    with _empty_folder() as folder:
-        argv = [os.path.expanduser(program), *arguments]
-        return _run(argv, msgspec.json.encode(request), folder, settings)
+    return _run([os.path.expanduser(program), *arguments], msgspec.json.encode(request), settings)
 
 
 def _claude_code(settings: Curator, request: Request) -> str:
-    argv = [PROGRAMS["claude-code"], "-p", "--safe-mode", "--tools", "", "--strict-mcp-config"]
+    """Ask Claude Code, with no tools, hooks or MCP servers, and without keeping the session."""
+    argv = [
+        AGENTS["claude-code"].program,
+        "-p",
+        "--safe-mode",
+        "--tools",
+        "",
+        "--strict-mcp-config",
+    ]
     argv += ["--no-session-persistence", "--model", _model("claude-code", settings, _CLAUDE_MODEL)]
     argv += ["--system-prompt", request.instructions, "--output-format", "json"]
     argv += ["--json-schema", json.dumps(request.schema)]
-    with _empty_folder() as folder:
-        printed = _run(argv, request.material().encode(), folder, settings)
+    printed = _run(argv, request.material().encode(), settings)
     try:
         result = json.loads(printed)
         result = result[-1] if isinstance(result, list) else result  # with `verbose` set
@@ -83,19 +94,27 @@ def _claude_code(settings: Curator, request: Request) -> str:
         answer = result.get("structured_output")
         return json.dumps(answer) if answer else str(result.get("result"))
     except (ValueError, AttributeError, IndexError):
-        raise SenselessAnswerError("It printed no result.") from None
+        raise UnusableAnswerError("It printed no result.") from None
 
 
 def _codex(settings: Curator, request: Request) -> str:
     """Ask Codex. Two of its tools cannot be taken away, so it runs read-only in an empty folder."""
-    argv = [PROGRAMS["codex"], "exec", "--ephemeral", "--skip-git-repo-check", "-s", "read-only"]
+    argv = [
+        AGENTS["codex"].program,
+        "exec",
+        "--ephemeral",
+        "--skip-git-repo-check",
+        "-s",
+        "read-only",
+    ]
     for feature in _CODEX_FEATURES:
         argv += ["--disable", feature]
     own = _codex_settings()
     is_openai = own.get("model_provider", "openai") == "openai"  # another has other models
     if model := _model("codex", settings, _CODEX_MODEL if is_openai else ""):
         argv += ["--model", model]
-    with _empty_folder() as folder, _empty_folder() as beside:
+    with _empty_folder() as folder:
+        beside = Path(folder)
         (beside / "schema.json").write_text(json.dumps(strict(request.schema)))
         (beside / "instructions.md").write_text(request.system_prompt(), encoding="utf-8")
         overrides = {
@@ -113,7 +132,7 @@ def _codex(settings: Curator, request: Request) -> str:
         for key, value in overrides.items():
             argv += ["-c", f"{key}={json.dumps(value, ensure_ascii=False)}"]
         argv += ["--output-schema", str(beside / "schema.json"), "-"]
-        return _run(argv, request.material().encode(), folder, settings)
+        return _run(argv, request.material().encode(), settings)
 
 
 def _codex_settings() -> dict[str, Any]:
@@ -132,22 +151,19 @@ def _model(name: str, settings: Curator, cheapest: str) -> str:
     return settings.model if settings.model and settings.named in (name, "off") else cheapest
 
 
-@contextmanager
-def _empty_folder() -> Iterator[Path]:
-    with tempfile.TemporaryDirectory(
-        prefix="hippod-curator-", ignore_cleanup_errors=True
-    ) as folder:
-        yield Path(folder)
+def _empty_folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="hippod-curator-", ignore_cleanup_errors=True)
 
 
-def _run(argv: Sequence[str], given: bytes, folder: Path, settings: Curator) -> str:
-    """Run a program to its end and return what it printed. Nothing that it started outlives it."""
+def _run(argv: Sequence[str], given: bytes, settings: Curator) -> str:
+    """Run a program in an empty folder and return what it printed. Nothing of it keeps running."""
     program = shutil.which(argv[0])
     if program is None:
         cause = f"The program `{argv[0]}` was not found."
         raise NotSentError(cause, "Install it, and run `hippod curate` in a shell that finds it.")
     # Nameless files rather than pipes, which block if the program leaves one open or unread.
     with (
+        _empty_folder() as folder,
         tempfile.TemporaryFile() as stdin,
         tempfile.TemporaryFile() as stdout,
         tempfile.TemporaryFile() as stderr,
@@ -159,8 +175,8 @@ def _run(argv: Sequence[str], given: bytes, folder: Path, settings: Curator) -> 
             stdin=stdin,
             stdout=stdout,
             stderr=stderr,
-            cwd=folder,
-            env=os.environ | {CURATOR_VARIABLE: "1", "PWD": str(folder)},
+            cwd=Path(folder),
+            env=os.environ | {CURATOR_VARIABLE: "1", "PWD": folder},
         )
         with ExitStack() as running:
             try:
@@ -203,17 +219,18 @@ def _timed_out(seconds: float) -> CuratorError:
 
 
 def _too_long() -> CuratorError:
-    return SenselessAnswerError("Its answer is longer than 1 MB.")
+    return UnusableAnswerError("Its answer is longer than 1 MB.")
 
 
 class _NoRedirects(http.HTTPRedirectHandler):
-    """Keeps the request and the key from going anywhere but to the address in the settings."""
+    """This keeps the request and the key from going anywhere but to the configured address."""
 
     def redirect_request(self, *_arguments: object, **_keywords: object) -> None:
-        return None
+        """Refuse every redirection."""
 
 
 def _openai(settings: Curator, request: Request) -> str:
+    """Ask a server with OpenAI's API. One on this computer is never reached through a proxy."""
     address = urlsplit(settings.url.rstrip("/").removesuffix("/chat/completions"))
     url = address._replace(path=f"{address.path or '/v1'}/chat/completions").geturl()
     schema = {"name": "operations", "strict": True, "schema": strict(request.schema)}
@@ -277,12 +294,4 @@ def _content(body: str) -> str:
                     pieces.append(choice["delta"].get("content") or "")
         return "".join(pieces)
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        raise SenselessAnswerError("The server's answer is not a chat completion.") from None
-
-
-_BACKENDS: Mapping[str, Callable[[Curator, Request], str]] = {
-    "claude-code": _claude_code,
-    "codex": _codex,
-    "openai": _openai,
-    "command": _command,
-}
+        raise UnusableAnswerError("The server's answer is not a chat completion.") from None

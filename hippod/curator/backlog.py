@@ -1,4 +1,8 @@
-"""Find the logs that wait for a curator, and say how it stands. No log is opened."""
+"""Find the logs that wait for a curator, and keep the books on calls, failures and what was read.
+
+No log is opened here, and nothing stored holds anybody's words. If the books are lost, logs are
+read again and nothing is doubled.
+"""
 
 import os
 import re
@@ -10,7 +14,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from hippod.agents import AGENTS
+from hippod.agents import AGENTS, folder_variables
 from hippod.agents.activity import Held, held_conversation
 from hippod.base import storage
 from hippod.base.model import FileKind, Problem
@@ -23,17 +27,22 @@ from hippod.memory.project_names import ProjectNames
 from hippod.memory.workspace import Workspace
 from hippod.memory.writing import other_writer
 
-# None of it holds anybody's words. If it is lost, logs are read again and nothing is doubled.
+CURATING_AGENTS = ("claude-code", "codex")  # those that have a back end
 
-_FIRST_RETRY = timedelta(minutes=1)
+_FIRST_RETRY = timedelta(minutes=1)  # each further one waits four times as long
 _LAST_RETRY = timedelta(hours=2)
 _OLD_SHARE = 4  # old conversations get one call in so many
-_UNHURRIED_CALLS = 4
+_UNHURRIED_CALLS = 4  # after so many calls in a day, conversations have to rest longer
 _LONGEST_QUIET = 14  # times the setting, when the day's last call is near
+# hippod's own logs, whose lines were given as they are meant.
+_NOT_READ = re.compile(r"(?:/[\d-]{11}(?:setup|remember)(?:\.\w+)?|\.curated)\.md$")
+# What `import` writes. Only notes and chats, whose names have a hash, are worth reading.
+_IMPORTED = re.compile(r"/[\d-]{11}import-[a-z-]+?(-[0-9a-z]{6})?(?:-\d{1,5})?(?:\.\w+)?\.md$")
+_FRESH = timedelta(days=1)  # last night's conversation is not yet an old one
 
 
 class Failure(Struct, frozen=True):
-    """Why a curator gave no usable answer the last time that it was asked."""
+    """A failure says why a curator gave no usable answer the last time that it was asked."""
 
     message: str
     at: datetime
@@ -42,12 +51,12 @@ class Failure(Struct, frozen=True):
 
     @property
     def retry(self) -> datetime:
-        """The time at which the daemon asks again."""
+        """Return the time at which the daemon asks again."""
         return self.at + min(_FIRST_RETRY * (1 << min(2 * (self.count - 1), 10)), _LAST_RETRY)
 
 
 class Books(Struct):
-    """The account as it is stored. Only the holder of `curator_lock` changes it."""
+    """The books record what curators were sent. Only the holder of `curator_lock` changes them."""
 
     day: date | None = None  # which the next four count
     calls: int = 0
@@ -61,19 +70,40 @@ class Books(Struct):
     runs: int = 0  # that came to their end
 
 
-def folder(ws: Workspace) -> Path:
-    """Return the folder with the curator's state."""
+class Waiting(Struct, frozen=True):
+    """A waiting log is one that has changed since a curator last read it."""
+
+    file: CachedFile
+    day: date
+    curator: str
+    changed: datetime  # when the log or its transcript was last written
+    is_old: bool
+    held: Held | None  # for a conversation that this device has captured
+
+
+class Standing(Struct, frozen=True):
+    """These are the curator's figures, as `status --json` gives them."""
+
+    use: str
+    waiting: int  # conversations and logs, and one for the pairs of a review
+    calls_today: int
+    calls_per_day: int
+    characters_today: int
+    refused_today: int
+
+
+def _folder(ws: Workspace) -> Path:
     return ws.folders.state / "curator"
 
 
 def curator_lock(ws: Workspace) -> Lock:
     """Return the lock that keeps two processes from sending the same work."""
-    return Lock(folder(ws) / "curator.lock")
+    return Lock(_folder(ws) / "curator.lock")
 
 
 def load_books(ws: Workspace) -> Books:
-    """Load the account, with today's counts and the failures that still apply."""
-    books = storage.load(folder(ws) / "books.json", Books) or Books()
+    """Load the books, with today's counts and the failures that still apply."""
+    books = storage.load(_folder(ws) / "books.json", Books) or Books()
     if books.day != ws.today():
         books.day = ws.today()
         books.calls = books.old_calls = books.characters = books.refused = 0
@@ -83,8 +113,8 @@ def load_books(ws: Workspace) -> Books:
 
 
 def save_books(ws: Workspace, books: Books) -> None:
-    """Store the account."""
-    storage.save(folder(ws) / "books.json", books)
+    """Store the books."""
+    storage.save(_folder(ws) / "books.json", books)
 
 
 def note_failure(ws: Workspace, books: Books, curator: str, message: str) -> None:
@@ -112,7 +142,7 @@ def old_calls_left(ws: Workspace, books: Books) -> int:
     return min(max(share - books.old_calls, 0), calls_left(ws, books))
 
 
-def quiet_time(ws: Workspace, books: Books) -> timedelta:
+def _quiet_time(ws: Workspace, books: Books) -> timedelta:
     """Return how long a conversation must have rested. It grows so that the calls last the day."""
     settings = ws.settings.curator
     spent = max(books.calls - books.old_calls - _UNHURRIED_CALLS, 0)
@@ -122,61 +152,21 @@ def quiet_time(ws: Workspace, books: Books) -> timedelta:
 
 def read_marks(ws: Workspace, log: str) -> set[str]:
     """Return the marks of the turns and blocks that were read in the log with this ID."""
-    return storage.load(folder(ws) / "read" / f"{log}.json", set[str]) or set()
+    return storage.load(_folder(ws) / "read" / f"{log}.json", set[str]) or set()
 
 
 def add_read_marks(ws: Workspace, log: str, marks: Iterable[str]) -> None:
     """Record that these turns or blocks of a log have been read."""
-    storage.save(folder(ws) / "read" / f"{log}.json", sorted({*read_marks(ws, log), *marks}))
+    storage.save(_folder(ws) / "read" / f"{log}.json", sorted({*read_marks(ws, log), *marks}))
 
 
 def _settings_digest(ws: Workspace) -> str:
     return short_hash(repr(ws.settings.curator))
 
 
-# A service starts with a bare PATH, so the shell's folders are kept for it. A key is never stored.
-_KEPT = ("PATH", "CLAUDE_CONFIG_DIR", "CODEX_HOME")
-
-
-def keep_environment(ws: Workspace) -> None:
-    """Store this shell's PATH and the agents' folders for runs in the background."""
-    kept = {name: os.environ[name] for name in _KEPT if os.environ.get(name)}
-    storage.save(folder(ws) / "environment.json", kept)
-
-
-def restore_environment(ws: Workspace) -> None:
-    """Add what was stored to this process's environment, whose own values come first."""
-    kept = storage.load(folder(ws) / "environment.json", dict[str, str]) or {}
-    folders = [*os.get_exec_path(), *kept.get("PATH", "").split(os.pathsep)]
-    folders.append(str(Path.home() / ".local" / "bin"))  # where the agents' installers put them
-    for name, value in kept.items():
-        os.environ.setdefault(name, value)
-    os.environ["PATH"] = os.pathsep.join(dict.fromkeys(filter(os.path.isabs, folders)))
-
-
-PROGRAMS = {"claude-code": "claude", "codex": "codex"}  # of the agents that can be curators
-
-# hippod's own logs, whose lines were given as they are meant.
-_NOT_READ = re.compile(r"(?:/[\d-]{11}(?:setup|remember)(?:\.\w+)?|\.curated)\.md$")
-# What `import` writes. Only notes and chats, whose names have a hash, are worth reading.
-_IMPORTED = re.compile(r"/[\d-]{11}import-[a-z-]+?(-[0-9a-z]{6})?(?:-\d{1,5})?(?:\.\w+)?\.md$")
-_FRESH = timedelta(days=1)  # last night's conversation is not yet an old one
-
-
-class Waiting(Struct, frozen=True):
-    """A log that has changed since a curator last read it."""
-
-    file: CachedFile
-    day: date
-    curator: str
-    changed: datetime  # when the log or its transcript was last written
-    is_old: bool
-    held: Held | None  # for a conversation that this device has captured
-
-
-def curator_for(settings: Curator, agent: str | None) -> str:
+def _curator_for(settings: Curator, agent: str | None) -> str:
     """Return who may read a conversation with this agent, or with None anything else; or "off"."""
-    return agent if settings.use == "agent" and agent in PROGRAMS else settings.named
+    return agent if settings.use == "agent" and agent in CURATING_AGENTS else settings.named
 
 
 def waiting_logs(ws: Workspace, books: Books) -> list[Waiting]:
@@ -186,8 +176,9 @@ def waiting_logs(ws: Workspace, books: Books) -> list[Waiting]:
     since = None if other_writer(ws) else ws.state().since or ws.now()
     found = []
     for file in ws.files.of_kind(FileKind.LOG):
-        is_unread = books.read.get(path_key(file.path)) != file.digest
-        if is_unread and not _NOT_READ.search(file.path) and (one := _waiting(ws, file, since)):
+        if books.read.get(path_key(file.path)) == file.digest or _NOT_READ.search(file.path):
+            continue
+        if one := _waiting(ws, file, since):
             found.append(one)
     return sorted(found, key=lambda one: (one.day, one.changed))
 
@@ -198,7 +189,7 @@ def due_in(ws: Workspace, books: Books, one: Waiting) -> float:
     filed = ws.ledger.log_at(one.file.path)
     if not left or filed is None or filed.digest != one.file.digest:
         return inf
-    quiet = quiet_time(ws, books) - abs(ws.now() - one.changed)  # a clock may be ahead
+    quiet = _quiet_time(ws, books) - abs(ws.now() - one.changed)  # a clock may be ahead
     return max(quiet.total_seconds(), rest_left(ws, books, one.curator))
 
 
@@ -206,9 +197,9 @@ def is_off(ws: Workspace, file: CachedFile, held: Held | None) -> bool:
     """Tell whether a log comes from a folder that is switched off now, or may come from one."""
     if held and held.folder:
         return reach.is_off(ws.settings, Path(held.folder))
-    return bool(ws.settings.agents.off) and is_project_off(
-        ws, reach.everything(ws).project_of_log(file.path)
-    )
+    if not ws.settings.agents.off:
+        return False
+    return is_project_off(ws, reach.everything(ws).project_of_log(file.path))
 
 
 def is_project_off(ws: Workspace, project: str | None) -> bool:
@@ -218,13 +209,13 @@ def is_project_off(ws: Workspace, project: str | None) -> bool:
 
 
 def _waiting(ws: Workspace, file: CachedFile, since: datetime | None) -> Waiting | None:
-    """Decide on one changed log. `since` is when hippod began to write here, if it does."""
+    """Return a changed log if it waits. `since` is when hippod began to write here."""
     held = held_conversation(ws.folders.state, file.path)
     imported = _IMPORTED.search(file.path)
     needs_consent = imported or (held and held.is_imported)
     if (needs_consent and not ws.settings.curator.imports) or (imported and not imported[1]):
         return None
-    curator = curator_for(ws.settings.curator, held.agent if held else None)
+    curator = _curator_for(ws.settings.curator, held.agent if held else None)
     if curator == "off" or file.day is None or is_off(ws, file, held):
         return None
     changed = _written(Path(held.transcript)) if held else None
@@ -250,17 +241,6 @@ def _written(path: Path) -> datetime | None:
     with suppress(OSError, ValueError, OverflowError):
         return datetime.fromtimestamp(path.stat().st_mtime, UTC)
     return None
-
-
-class Standing(Struct, frozen=True):
-    """How the curator stands, as `status --json` has it."""
-
-    use: str
-    waiting: int  # conversations and logs, and one for the pairs of a review
-    calls_today: int
-    calls_per_day: int
-    characters_today: int
-    refused_today: int
 
 
 def standing(ws: Workspace) -> tuple[Standing, list[Problem]]:
@@ -308,3 +288,20 @@ def problems_of(ws: Workspace, books: Books, waiting: int) -> list[Problem]:
         cause = f"The curator has reached its daily limit of {limit} calls, so work waits."
         messages.append(f"{cause} It goes on tomorrow, or raise `curator.calls_per_day`.")
     return [Problem(ws.layout.sessions, message) for message in messages]
+
+
+def keep_environment(ws: Workspace) -> None:
+    """Store this shell's PATH and the agents' folders, which a service lacks. Never a key."""
+    names = ["PATH", *sorted(folder_variables())]
+    kept = {name: os.environ[name] for name in names if os.environ.get(name)}
+    storage.save(_folder(ws) / "environment.json", kept)
+
+
+def restore_environment(ws: Workspace) -> None:
+    """Add what was stored to this process's environment, whose own values come first."""
+    kept = storage.load(_folder(ws) / "environment.json", dict[str, str]) or {}
+    folders = [*os.get_exec_path(), *kept.get("PATH", "").split(os.pathsep)]
+    folders.append(str(Path.home() / ".local" / "bin"))  # where the agents' installers put them
+    for name, value in kept.items():
+        os.environ.setdefault(name, value)
+    os.environ["PATH"] = os.pathsep.join(dict.fromkeys(filter(os.path.isabs, folders)))

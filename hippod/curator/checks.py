@@ -1,4 +1,4 @@
-"""Judge each operation that a curator proposes, and say what may become of it."""
+"""Check each operation that a curator proposes against its turn and against memory."""
 
 import re
 from collections.abc import Collection, Iterator, Mapping
@@ -9,18 +9,32 @@ from typing import Literal
 from msgspec import Struct
 
 from hippod.base.model import MAX_ENTRY_CHARS, EntryKind, Section
-from hippod.curator.protocol import Proposal, Verb
-from hippod.curator.requests import Cited, kind_of
+from hippod.curator.protocol import Proposal, Verb, kind_of
+from hippod.curator.requests import Cited
 from hippod.extract.lines import PROGRAMS
 from hippod.extract.tags import read_tags
 from hippod.guard.finding import MASK
 from hippod.lang.text import bare, fold, shorten
-from hippod.lang.words import CHINESE
+from hippod.lang.words import CHINESE, has_chinese
 from hippod.markdown.entries import Entry
 from hippod.markdown.inline import as_entry_text
 from hippod.memory.view import Memory, is_durable, is_guess, is_task, is_users
 
-_CHINESE = re.compile(f"[{CHINESE}]")
+Level = Literal["F1", "F0", "agent"]
+
+_AN_AGENTS_KINDS = (
+    EntryKind.DECISION,
+    EntryKind.LESSON,
+    EntryKind.CONVENTION,
+    EntryKind.STATUS,
+    EntryKind.TODO,
+)
+_ONLY_IN_A_PROJECT = (EntryKind.DECISION, EntryKind.CONVENTION, EntryKind.GOAL, EntryKind.STATUS)
+_NEVER_IN_A_PROJECT = (EntryKind.IDENTITY, EntryKind.MOOD)
+_A_PROJECTS_CONVENTIONS = (EntryKind.PREFERENCE, EntryKind.FACT, EntryKind.TOOL)
+_FARTHEST_DUE = timedelta(days=5 * 366)
+
+# What follows finds the numbers, addresses and commands of a text, which a turn must hold too.
 _NUMBER = re.compile(r"\d+(?:[.,:]\d+)*")
 _FULL_HOUR = re.compile(r"(?<=\d):00\b(?!:)")
 _LEADING_ZEROS = re.compile(r"^0+(?=\d)")
@@ -43,81 +57,8 @@ _NO_ARGUMENTS = re.compile(
 _SHORTEST_QUOTE = 5  # bytes, which two Chinese characters have
 
 
-def is_quoted(quote: str, turn: str, text: str) -> bool:
-    """Tell whether a quotation stands in a turn, and says enough to support the text.
-
-    Case, punctuation and Markdown do not count. A word as short as "the" is enough only if it is
-    a whole clause, as "yes" may be, or if the text has it too, as it may have "npm".
-    """
-    words = _spaced(quote)
-    if not words.strip() or words not in _spaced(turn):
-        return False
-    if len(words.encode()) - 2 >= _SHORTEST_QUOTE:
-        return True
-    is_a_clause = any(words == _spaced(clause) for clause in re.split(r"[.!?,\n。！？，]", turn))
-    return is_a_clause or (len(words.strip()) > 2 and words in _spaced(text))
-
-
-def is_grounded(text: str, turn: str) -> bool:
-    """Tell whether each number, address and command of a text stands in the turn."""
-    text, turn = fold(text), " ".join(fold(turn).replace("`", "").split())
-    if not set(_numbers(text)) <= set(_numbers(turn)):
-        return False
-    for literal in _literals(text):
-        whole = rf"(?<![a-z0-9_-]){re.escape(literal)}(?![a-z0-9_-]|\.[a-z0-9])"
-        if not re.search(whole, turn):
-            return False
-    said = set(_spaced(turn).split())
-    return all(set(bare(word).split()) <= said for word in _command_words(text))
-
-
-def _spaced(text: str) -> str:
-    """Return the words between single spaces, so that `in` finds only whole words."""
-    words = bare(_CHINESE.sub(r" \g<0> ", text))
-    return f" {words} "
-
-
-def _numbers(text: str) -> Iterator[str]:
-    """Yield the numbers, with "09:00" as "9" and "5,000" as "5000"."""
-    for number in _NUMBER.findall(_FULL_HOUR.sub("", text)):
-        yield _LEADING_ZEROS.sub("", re.sub(r",(?=\d{3}\b)", "", number))
-
-
-def _literals(text: str) -> Iterator[str]:
-    for span in _CODE_SPAN.findall(text):
-        yield " ".join(span.split())
-    for word in _WORD.findall(text):
-        if _LITERAL.search(word := word.rstrip(".:!?")):
-            yield word
-
-
-def _command_words(text: str) -> Iterator[str]:
-    """Yield the words of commands that stand in a text without backticks."""
-    for match in _PROGRAM.finditer(text):
-        is_word = _ALSO_WORDS.fullmatch(match["program"]) and not match["run"]
-        if not is_word and not _NO_ARGUMENTS.fullmatch(match["argument"]):
-            yield match["program"]
-            if match["run"]:
-                yield match["argument"]
-
-
-Level = Literal["F1", "F0", "agent"]
-
-_AN_AGENTS_KINDS = (
-    EntryKind.DECISION,
-    EntryKind.LESSON,
-    EntryKind.CONVENTION,
-    EntryKind.STATUS,
-    EntryKind.TODO,
-)
-_ONLY_IN_A_PROJECT = (EntryKind.DECISION, EntryKind.CONVENTION, EntryKind.GOAL, EntryKind.STATUS)
-_NEVER_IN_A_PROJECT = (EntryKind.IDENTITY, EntryKind.MOOD)
-_A_PROJECTS_CONVENTIONS = (EntryKind.PREFERENCE, EntryKind.FACT, EntryKind.TOOL)
-_FARTHEST_DUE = timedelta(days=5 * 366)
-
-
 class Refusal(StrEnum):
-    """Why an operation was not accepted, in the words that `curate` prints."""
+    """A refusal says why an operation was not accepted, in the words that `curate` prints."""
 
     MALFORMED = "it does not follow the schema"
     NO_TURN = "it cites no turn of the request"
@@ -133,7 +74,7 @@ class Refusal(StrEnum):
 
 
 class Accepted(Struct, frozen=True):
-    """An operation that has passed the checks, with the level and project that it has earned."""
+    """This is an operation that has passed the checks, with the level and project that it gets."""
 
     verb: Verb
     turn: str
@@ -153,11 +94,11 @@ def judge(
     cited = turns.get(proposal.turn)
     if cited is None:
         return Refusal.NO_TURN
-    target = memory.get(proposal.target) if proposal.target in shown else None
-    if proposal.op == "add":
-        target = None
-    elif target is None or target.barred:
-        return Refusal.NO_TARGET
+    target = None
+    if proposal.op != "add":
+        target = memory.get(proposal.target)
+        if target is None or target.barred or proposal.target not in shown:
+            return Refusal.NO_TARGET
     supported = f"{proposal.text} {target.text if target else ''}"
     if not is_quoted(proposal.quote, cited.turn.text, supported):
         return Refusal.NO_QUOTE
@@ -171,9 +112,8 @@ def judge(
         quote = shorten(proposal.quote, MAX_ENTRY_CHARS)
         return Accepted(proposal.op, proposal.turn, quote, quote, level, target=target.id)
     text = as_entry_text(proposal.text)
-    return _fault_of_text(memory, proposal, cited, text) or _statement(
-        proposal, cited, target, text
-    )
+    refusal = _fault_of_text(memory, proposal, cited, text)
+    return refusal or _statement(proposal, cited, target, text)
 
 
 def _fault_of_target(
@@ -221,13 +161,7 @@ def _statement(proposal: Proposal, cited: Cited, target: Entry | None, text: str
         level = "agent" if kind in _AN_AGENTS_KINDS else "F0"
     if proposal.unsure:
         level = "F0"
-    if proposal.scope:
-        is_of_project = proposal.scope == "project"
-    elif target and not is_guess(target):
-        is_of_project = bool(target.target.project)
-    else:
-        is_of_project = kind in (*_ONLY_IN_A_PROJECT, EntryKind.LESSON, EntryKind.TODO)
-    is_of_project = level == "agent" or (is_of_project and kind not in _NEVER_IN_A_PROJECT)
+    is_of_project = level == "agent" or _belongs_to_project(proposal, kind, target)
     if kind == EntryKind.CONVENTION and not is_of_project:
         kind = EntryKind.PREFERENCE
     project = (target and target.target.project) or cited.unread.reach.project
@@ -244,3 +178,72 @@ def _statement(proposal: Proposal, cited: Cited, target: Entry | None, text: str
         proposal.due if kind == EntryKind.TODO else None,
         target.id if target else "",
     )
+
+
+def _belongs_to_project(proposal: Proposal, kind: EntryKind, target: Entry | None) -> bool:
+    if kind in _NEVER_IN_A_PROJECT:
+        return False
+    if proposal.scope:
+        return proposal.scope == "project"
+    if target and not is_guess(target):
+        return bool(target.target.project)
+    return kind in (*_ONLY_IN_A_PROJECT, EntryKind.LESSON, EntryKind.TODO)
+
+
+def is_quoted(quote: str, turn: str, text: str) -> bool:
+    """Tell whether a quotation stands in a turn, and says enough to support the text.
+
+    Case, punctuation and Markdown do not count. A word as short as "the" is enough only if it is
+    a whole clause, as "yes" may be, or if the text has it too, as it may have "npm".
+    """
+    words = _spaced(quote)
+    if not words.strip() or words not in _spaced(turn):
+        return False
+    if len(words.encode()) - 2 >= _SHORTEST_QUOTE:
+        return True
+    is_a_clause = any(words == _spaced(clause) for clause in re.split(r"[.!?,\n。！？，]", turn))
+    return is_a_clause or (len(words.strip()) > 2 and words in _spaced(text))
+
+
+def is_grounded(text: str, turn: str) -> bool:
+    """Tell whether each number, address and command of a text stands in the turn."""
+    text, turn = fold(text), " ".join(fold(turn).replace("`", "").split())
+    if not set(_numbers(text)) <= set(_numbers(turn)):
+        return False
+    for literal in _literals(text):
+        whole = rf"(?<![a-z0-9_-]){re.escape(literal)}(?![a-z0-9_-]|\.[a-z0-9])"
+        if not re.search(whole, turn):
+            return False
+    said = set(_spaced(turn).split())
+    return all(set(bare(word).split()) <= said for word in _command_words(text))
+
+
+def _spaced(text: str) -> str:
+    """Return the words between single spaces, so that `in` finds only whole words."""
+    words = bare("".join(f" {char} " if has_chinese(char) else char for char in text))
+    return f" {words} "
+
+
+def _numbers(text: str) -> Iterator[str]:
+    """Yield the numbers, with "09:00" as "9" and "5,000" as "5000"."""
+    for number in _NUMBER.findall(_FULL_HOUR.sub("", text)):
+        yield _LEADING_ZEROS.sub("", re.sub(r",(?=\d{3}\b)", "", number))
+
+
+def _literals(text: str) -> Iterator[str]:
+    for span in _CODE_SPAN.findall(text):
+        yield " ".join(span.split())
+    for word in _WORD.findall(text):
+        literal = word.rstrip(".:!?")
+        if _LITERAL.search(literal):
+            yield literal
+
+
+def _command_words(text: str) -> Iterator[str]:
+    """Yield the words of commands that stand in a text without backticks."""
+    for match in _PROGRAM.finditer(text):
+        is_word = _ALSO_WORDS.fullmatch(match["program"]) and not match["run"]
+        if not is_word and not _NO_ARGUMENTS.fullmatch(match["argument"]):
+            yield match["program"]
+            if match["run"]:
+                yield match["argument"]

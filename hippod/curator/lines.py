@@ -1,7 +1,7 @@
 """Write accepted operations into logs, as tagged lines that are filed like any others.
 
-Here they also meet what the rules have filed from the same words, which they confirm, correct or
-retire, but never double.
+The rules may have filed an entry from the same words already, which is called the operation's
+rival here. The operation confirms, corrects or retires that entry, but never doubles it.
 """
 
 import json
@@ -11,7 +11,8 @@ from msgspec.structs import replace
 
 from hippod.base.model import Trust
 from hippod.curator.checks import Accepted
-from hippod.curator.requests import Cited, Filed, Unread, kind_of
+from hippod.curator.protocol import kind_of
+from hippod.curator.requests import Cited, Filed, Unread
 from hippod.extract.tags import KINDS, Effect, Tagged, tagged_line
 from hippod.lang.text import bare
 from hippod.markdown.entries import Entry
@@ -24,7 +25,6 @@ from hippod.memory.workspace import Workspace
 from hippod.vault.receipts import Happened, Reason
 
 _ALIKE = 0.5  # the share of content words from which two lines are about one thing
-# An entry that left for one of these reasons was not turned down by anybody.
 _FADED = (Reason.STALE_GUESS, Reason.NO_ROOM)
 _EFFECTS = {
     "replace": Effect.REPLACES,
@@ -39,8 +39,7 @@ def without_doubles(
 ) -> Iterator[Accepted]:
     """Yield the operations so that memory says each thing once, and each entry changes once."""
     changed = {one.target for one in accepted if one.verb in ("replace", "close", "forget")}
-    judged = {one.target for one in accepted}
-    rivals = _rivals(memory, [one for one in accepted if one.verb != "close"], turns, judged)
+    rivals = _rivals(memory, accepted, turns)
     seen = set()
     for one in accepted:
         key = (one.verb, one.target, "" if one.verb != "add" else bare(one.text), one.project)
@@ -50,19 +49,22 @@ def without_doubles(
         if key in seen or (one.verb == "repeat" and one.target in changed):
             continue
         seen.add(key)
-        yield from _meet(memory, one, rivals.get(one), turns[one.turn])
+        yield from _beside_rival(memory, one, rivals.get(one), turns[one.turn])
 
 
 def _rivals(
-    memory: Memory, accepted: Sequence[Accepted], turns: Mapping[str, Cited], judged: set[str]
+    memory: Memory, accepted: Sequence[Accepted], turns: Mapping[str, Cited]
 ) -> dict[Accepted, Filed]:
     """Pair operations with what the rules filed from the same words, the likeliest pairs first."""
-    scored = []
+    judged, scored = {one.target for one in accepted}, []
     for one in accepted:
-        log = turns[one.turn].unread.log.id
+        if one.verb in ("close", "forget"):
+            continue
         for turn, cited in turns.items():
-            for filed in cited.filed if cited.unread.log.id == log else ():
-                if filed.entry not in judged and one.verb != "forget":
+            if cited.unread.log.id != turns[one.turn].unread.log.id:
+                continue
+            for filed in cited.filed:
+                if filed.entry not in judged:
                     scored.append((_likeness(one, filed, turn == one.turn), one, filed))
     rivals: dict[Accepted, Filed] = {}
     for score, one, filed in sorted(scored, key=lambda triple: -triple[0]):
@@ -83,7 +85,9 @@ def _likeness(one: Accepted, filed: Filed, is_same_turn: bool) -> float:
     return 1 + shared if is_in_quote and shared >= _ALIKE else 0
 
 
-def _meet(memory: Memory, one: Accepted, rival: Filed | None, cited: Cited) -> Iterator[Accepted]:
+def _beside_rival(
+    memory: Memory, one: Accepted, rival: Filed | None, cited: Cited
+) -> Iterator[Accepted]:
     """Yield what is left of an operation beside the rules' entry from the same words."""
     if one.verb == "repeat" and any(filed.entry == one.target for filed in cited.filed):
         target = memory.get(one.target)
@@ -105,6 +109,7 @@ def _meet(memory: Memory, one: Accepted, rival: Filed | None, cited: Cited) -> I
 
 
 def _has_faded(memory: Memory, filed: Filed) -> bool:
+    """Tell whether an entry has left memory by itself, without anybody turning it down."""
     event = memory.ledger.latest(filed.entry, Happened.RETIRED)
     return not filed.is_proposed and event is not None and event.reason in _FADED
 

@@ -1,6 +1,7 @@
 """Define what a curator is sent and what it answers. `docs/curator.md` describes both."""
 
 import json
+from collections.abc import Sequence
 from datetime import date
 from importlib.resources import files
 from typing import Any, Literal, TypeVar, get_args
@@ -9,16 +10,37 @@ import msgspec
 from msgspec import Struct
 
 from hippod.base.errors import RefusedError
-from hippod.base.model import EntryKind
+from hippod.base.model import EntryKind, Section
+from hippod.lang.text import shorten
+from hippod.markdown.entries import Entry
 
 VERSION = 1
 MAX_OPERATIONS = 200
+ENTRY_CHARS = 300  # of an entry's text in a request
+
+_KINDS = {
+    Section.NAME: EntryKind.IDENTITY,
+    Section.TIME_ZONE: EntryKind.IDENTITY,
+    Section.IDENTITY: EntryKind.IDENTITY,
+    Section.PREFERENCES: EntryKind.PREFERENCE,
+    Section.LESSONS: EntryKind.LESSON,
+    Section.TOOLS: EntryKind.TOOL,
+    Section.MOOD: EntryKind.MOOD,
+    Section.NEXT_STEPS: EntryKind.TODO,
+    Section.TODOS: EntryKind.TODO,
+    Section.IN_PROGRESS: EntryKind.STATUS,
+    Section.STATUS: EntryKind.STATUS,
+    Section.GOAL: EntryKind.GOAL,
+    Section.DECISIONS: EntryKind.DECISION,
+    Section.CONVENTIONS: EntryKind.CONVENTION,
+}
 
 Schema = dict[str, Any]
 Role = Literal["user", "agent"]
 Verb = Literal["add", "replace", "repeat", "close", "forget"]
 Judgement = Literal["same", "changed", "conflict", "distinct"]
 Scope = Literal["project", "global"]
+Pairs = Sequence[tuple[Entry, Entry]]  # the older entry of each comes first
 T = TypeVar("T")
 
 
@@ -30,7 +52,7 @@ class NotSentError(CuratorError):
     """The request never left this computer, so it does not count against the daily limit."""
 
 
-class SenselessAnswerError(CuratorError):
+class UnusableAnswerError(CuratorError):
     """The curator works, but its answer to this request cannot be used."""
 
     def __init__(self, cause: str) -> None:
@@ -38,7 +60,7 @@ class SenselessAnswerError(CuratorError):
 
 
 class SentTurn(Struct, frozen=True):
-    """One message of a conversation, or one stretch of a log."""
+    """A sent turn is one message of a conversation, or one stretch of a log."""
 
     id: str
     role: Role
@@ -46,7 +68,7 @@ class SentTurn(Struct, frozen=True):
 
 
 class SentLog(Struct, frozen=True, omit_defaults=True):
-    """The conversation or log whose turns have IDs that start with `id`."""
+    """A sent log is the conversation or log whose turns have IDs that start with `id`."""
 
     id: str
     day: date
@@ -54,7 +76,7 @@ class SentLog(Struct, frozen=True, omit_defaults=True):
 
 
 class Shown(Struct, frozen=True, omit_defaults=True):
-    """An entry of the memory, as a curator sees it."""
+    """This is an entry of the memory as a curator sees it."""
 
     id: str
     text: str
@@ -67,7 +89,7 @@ class Shown(Struct, frozen=True, omit_defaults=True):
 
 
 class Pair(Struct, frozen=True):
-    """Two near entries, by their IDs."""
+    """A pair names two similar entries by their IDs."""
 
     id: str
     older: str
@@ -75,7 +97,7 @@ class Pair(Struct, frozen=True):
 
 
 class Request(Struct, frozen=True, omit_defaults=True):
-    """All that a curator is told in one call."""
+    """A request holds all that a curator is told in one call."""
 
     version: int
     instructions: str
@@ -99,7 +121,7 @@ class Request(Struct, frozen=True, omit_defaults=True):
 
 
 class Proposal(Struct, frozen=True):
-    """One operation that a curator proposes. Nothing in it is trusted before it is checked."""
+    """A proposal is one operation of a curator. Nothing in it is trusted before it is checked."""
 
     op: Verb
     turn: str = ""
@@ -113,10 +135,38 @@ class Proposal(Struct, frozen=True):
 
 
 class PairVerdict(Struct, frozen=True):
-    """What a curator makes of a pair."""
+    """This is a curator's answer on how the two entries of a pair relate."""
 
     op: Judgement
     pair: str
+
+
+def shown(entry: Entry, filed_from: str = "") -> Shown:
+    """Describe an entry for a curator."""
+    text, project = shorten(entry.text, ENTRY_CHARS), entry.target.project
+    return Shown(
+        entry.id, text, kind_of(entry), project, entry.trust, entry.day, entry.due, filed_from
+    )
+
+
+def kind_of(entry: Entry) -> EntryKind:
+    """Return the kind that an entry's section stands for."""
+    return _KINDS.get(entry.target.section, EntryKind.FACT)
+
+
+def pairs_request(today: date, pairs: Pairs) -> Request:
+    """Make the request for a verdict on each of these pairs."""
+    entries = {entry.id: shown(entry) for pair in pairs for entry in pair}
+    return Request(
+        VERSION,
+        instructions("pairs"),
+        PAIRS_SCHEMA,
+        today,
+        project=None,
+        turns=[],
+        entries=list(entries.values()),
+        pairs=[Pair(f"p{number}", old.id, new.id) for number, (old, new) in enumerate(pairs, 1)],
+    )
 
 
 def instructions(name: Literal["turns", "pairs"]) -> str:
@@ -167,7 +217,7 @@ def strict(schema: Schema) -> Schema:
 def read_answer(answer: str, kind: type[T]) -> tuple[list[T], int]:
     """Return the well-formed operations of an answer, and how many others it had.
 
-    Raises SenselessAnswerError if there is no list of operations, or none of them is well-formed.
+    Raises UnusableAnswerError if there is no list of operations, or none of them is well-formed.
     """
     # Small models think aloud first, or put their answer into a code fence.
     text = answer.rpartition("</think>")[2] if answer.lstrip().startswith("<think>") else answer
@@ -176,9 +226,9 @@ def read_answer(answer: str, kind: type[T]) -> tuple[list[T], int]:
     except (msgspec.DecodeError, KeyError, ValueError, RecursionError):
         listed = None
     if not isinstance(listed, list):
-        raise SenselessAnswerError("Its answer is not a JSON object with a list of `operations`.")
+        raise UnusableAnswerError("Its answer is not a JSON object with a list of `operations`.")
     if len(listed) > MAX_OPERATIONS:
-        raise SenselessAnswerError(f"Its answer has more than {MAX_OPERATIONS} operations.")
+        raise UnusableAnswerError(f"Its answer has more than {MAX_OPERATIONS} operations.")
     operations = []
     for fields in listed:
         try:
@@ -187,5 +237,5 @@ def read_answer(answer: str, kind: type[T]) -> tuple[list[T], int]:
         except (AttributeError, msgspec.ValidationError):
             continue
     if listed and not operations:
-        raise SenselessAnswerError("No operation in its answer follows the schema.")
+        raise UnusableAnswerError("No operation in its answer follows the schema.")
     return operations, len(listed) - len(operations)

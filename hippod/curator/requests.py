@@ -1,4 +1,8 @@
-"""Join unread turns into small batches, and make a request of each, with the nearest entries."""
+"""Read the turns that no curator has seen, join them into batches, and make a request of each.
+
+The user's words come from the log, so that what they have deleted or withdrawn there is never
+sent. Only the agent's messages come from the transcript.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -13,18 +17,18 @@ from msgspec.structs import replace
 from hippod.agents.prompt_log import prompt_id
 from hippod.agents.transcript import read_transcript
 from hippod.base.errors import FileError
-from hippod.base.model import EntryKind, Section
 from hippod.cache.files import path_key
 from hippod.curator import protocol
 from hippod.curator.backlog import Books, Waiting, read_marks
-from hippod.curator.protocol import Request, Role, SentLog, SentTurn, Shown
+from hippod.curator.protocol import Request, Role, SentLog, SentTurn
 from hippod.extract.lines import sentences
 from hippod.extract.outline import foreign_lines
 from hippod.guard.finding import MASK
 from hippod.guard.gate import Gate
-from hippod.lang.text import printable, short_hash, shorten
+from hippod.lang.text import printable, short_hash
 from hippod.markdown.blocks import Barred, Block, Kind, split_lines
 from hippod.markdown.entries import Entry
+from hippod.markdown.outline import nest
 from hippod.markdown.own_lines import CURATED_MARK, PROMPT_MARK, without_frame
 from hippod.memory.nearest import nearest_to_each
 from hippod.memory.reach import Reach, everything, reach_of, reach_of_project
@@ -33,8 +37,7 @@ from hippod.memory.view import Memory, is_open_to_agents, is_task, is_users
 from hippod.memory.workspace import Workspace
 from hippod.vault.receipts import LogReceipt
 
-# The user's words come from the log, so that what they have deleted or withdrawn there is never
-# sent. Only the agent's messages come from the transcript.
+BATCH_CHARS = 12_000
 
 _ENDING_MARK = re.compile(rf"{PROMPT_MARK.pattern}\s*$")
 _ESCAPE = re.compile(r"\\(?=[<`])")
@@ -43,10 +46,15 @@ _USER_CHARS = 4_000
 _AGENT_CHARS = 1_500
 _QUESTION_CHARS = 300
 _STRETCH_CHARS = 4_000  # of a log, in one turn
+_TURN_OVERHEAD = 40  # the characters of JSON around a turn's text
+_MOST_ENTRIES = 40
+_NEAREST_TO_A_SENTENCE = 8
+_ENTRIES_CHARS = 4_000
+_TRIES_WITH_OTHERS = 2  # then a log goes alone, since it may be what the curator fails on
 
 
 class UnreadTurn(Struct, frozen=True):
-    """The text of one turn, with where it stands."""
+    """An unread turn is one message or one stretch of a log, with the place where it stands."""
 
     role: Role
     text: str
@@ -57,7 +65,7 @@ class UnreadTurn(Struct, frozen=True):
 
 
 class Unread(Struct, frozen=True):
-    """A waiting log with the turns that no curator has read."""
+    """This is a waiting log, opened, with the turns that no curator has read."""
 
     waiting: Waiting
     log: ReadLog
@@ -68,6 +76,31 @@ class Unread(Struct, frozen=True):
     def still_holds(self, sent: UnreadTurn) -> UnreadTurn | None:
         """Return a turn that was read earlier, with its lines of now, if it is unchanged."""
         return next((p for p in self.turns if (p.marks, p.text) == (sent.marks, sent.text)), None)
+
+
+class Filed(Struct, frozen=True):
+    """This is what the rules have made of one sentence of a turn."""
+
+    said: str
+    entry: str  # its ID; the entry may have left memory since
+    is_only_source: bool
+    is_proposed: bool
+
+
+class Cited(Struct, frozen=True):
+    """This is a turn of a request, with all that the check of an operation on it needs."""
+
+    unread: Unread
+    turn: UnreadTurn
+    filed: list[Filed]
+
+    @property
+    def day(self) -> date:
+        """Return the day on which it was said."""
+        return self.unread.waiting.day
+
+
+Batch = list[Unread]  # each with the turns that go into one request
 
 
 def read_unread(memory: Memory, waiting: Waiting) -> Unread | None:
@@ -81,11 +114,11 @@ def read_unread(memory: Memory, waiting: Waiting) -> Unread | None:
     if text is None or file is None or known is None or known.digest != file.digest:
         return None
     log = ReadLog(memory, file, ws.gate.screen(text).document, known)
-    read = read_marks(ws, log.id)
+    read, prompts = read_marks(ws, log.id), _prompts(log, split_lines(text))
     if known.copy_of:
         turns = []
-    elif prompts := _prompts(log, split_lines(text)):
-        turns = [p for p in _conversation(ws.gate, waiting, prompts) if p.marks[0] not in read]
+    elif prompts:
+        turns = [t for t in _conversation(ws.gate, waiting, prompts) if t.marks[0] not in read]
     else:
         turns = [] if waiting.held else list(_stretches(log, read))
     return Unread(waiting, log, known, _reach(ws, waiting), turns)
@@ -101,7 +134,7 @@ def _reach(ws: Workspace, waiting: Waiting) -> Reach:
     return Reach(ws, project, personal=there.personal, every_project=there.every_project)
 
 
-def _is_passed(block: Block) -> bool:
+def _may_be_sent(block: Block) -> bool:
     return block.kind in _PROSE and block.barred in (None, Barred.SECRET) and bool(block.text)
 
 
@@ -122,7 +155,7 @@ def _conversation(
     """Yield each prompt that still stands in the log, and the agent's last message after it."""
     replies, before = _replies(gate, waiting), ""
     for prompt, blocks in prompts.items():
-        typed = (without_frame(block.text) for block in blocks if _is_passed(block))
+        typed = (without_frame(block.text) for block in blocks if _may_be_sent(block))
         text = _ESCAPE.sub("", "\n".join(typed))
         if text:
             yield UnreadTurn("user", _trimmed(text, _USER_CHARS), (prompt,), blocks, prompt, before)
@@ -153,43 +186,41 @@ def _replies(gate: Gate, waiting: Waiting) -> dict[str, str]:
 
 
 def _guarded(gate: Gate, reply: str, secrets: set[str]) -> str:
+    """Return the parts of a reply that may be sent, with the conversation's secrets masked."""
     for secret in sorted(secrets, key=len, reverse=True):
         reply = reply.replace(secret, MASK)
     blocks = gate.screen(reply).document.blocks
     foreign = foreign_lines(blocks)
-    return "\n".join(_shown(b) for b in blocks if _is_passed(b) and b.line not in foreign)
+    return "\n".join(_as_markdown(b) for b in blocks if _may_be_sent(b) and b.line not in foreign)
 
 
 def _stretches(log: ReadLog, read: set[str]) -> Iterator[UnreadTurn]:
     """Yield the unread blocks of a log under their headings, a few thousand characters a turn."""
     foreign = foreign_lines(log.document.blocks)
-    headings: list[Block] = []
+    blocks = [b for b in log.document.blocks if _may_be_sent(b) and b.line not in foreign]
     stretch: list[Block] = []
-    size = 0
-    for block in log.document.blocks:
-        if not _is_passed(block) or block.line in foreign:
+    chars = 0
+    for node in nest(blocks):
+        block = node.block
+        if block.kind is Kind.HEADING or short_hash(block.text) in read:
             continue
-        if block.kind is Kind.HEADING:
-            headings = [*(h for h in headings if h.depth < block.depth), block]
-        elif short_hash(block.text) not in read:
-            if stretch and size + len(block.text) > _STRETCH_CHARS:
-                yield _stretch(stretch)
-                stretch, size = [], 0
-            stretch += [*(heading for heading in headings if heading not in stretch), block]
-            size += len(block.text)
+        if stretch and chars + len(block.text) > _STRETCH_CHARS:
+            yield _stretch(stretch)
+            stretch, chars = [], 0
+        headings = [above.block for above in node.ancestors() if above.block.kind is Kind.HEADING]
+        stretch += [*(heading for heading in reversed(headings) if heading not in stretch), block]
+        chars += len(block.text)
     if stretch:
         yield _stretch(stretch)
 
 
 def _stretch(blocks: list[Block]) -> UnreadTurn:
-    text = "\n".join(_trimmed(_shown(block), _STRETCH_CHARS) for block in blocks)
-    marks = tuple(short_hash(block.text) for block in blocks if block.kind is not Kind.HEADING)
-    return UnreadTurn(
-        "agent", text, marks, [block for block in blocks if block.kind is not Kind.HEADING]
-    )
+    text = "\n".join(_trimmed(_as_markdown(block), _STRETCH_CHARS) for block in blocks)
+    body = [block for block in blocks if block.kind is not Kind.HEADING]
+    return UnreadTurn("agent", text, tuple(short_hash(block.text) for block in body), body)
 
 
-def _shown(block: Block) -> str:
+def _as_markdown(block: Block) -> str:
     """Write a block with as much of its Markdown as says what it is."""
     text = printable(block.text)
     if block.kind is Kind.HEADING:
@@ -207,64 +238,13 @@ def _trimmed(text: str, limit: int) -> str:
     return f"{text[: limit * 2 // 3]} […] {text[-(limit // 3) :]}"
 
 
-BATCH_CHARS = 12_000
-
-_TURN_OVERHEAD = 40  # the characters of JSON around a turn's text
-_MOST_ENTRIES = 40
-_NEAREST_TO_A_SENTENCE = 8
-_ENTRIES_CHARS = 4_000
-_ENTRY_CHARS = 300
-_TRIES_IN_COMPANY = 2  # then a log goes alone, since it may be what the curator fails on
-_KINDS = {
-    Section.NAME: EntryKind.IDENTITY,
-    Section.TIME_ZONE: EntryKind.IDENTITY,
-    Section.IDENTITY: EntryKind.IDENTITY,
-    Section.PREFERENCES: EntryKind.PREFERENCE,
-    Section.LESSONS: EntryKind.LESSON,
-    Section.TOOLS: EntryKind.TOOL,
-    Section.MOOD: EntryKind.MOOD,
-    Section.NEXT_STEPS: EntryKind.TODO,
-    Section.TODOS: EntryKind.TODO,
-    Section.IN_PROGRESS: EntryKind.STATUS,
-    Section.STATUS: EntryKind.STATUS,
-    Section.GOAL: EntryKind.GOAL,
-    Section.DECISIONS: EntryKind.DECISION,
-    Section.CONVENTIONS: EntryKind.CONVENTION,
-}
-
-
-class Filed(Struct, frozen=True):
-    """What the rules made of one sentence of a turn."""
-
-    said: str
-    entry: str  # its ID; the entry may have left memory since
-    is_only_source: bool
-    is_proposed: bool
-
-
-class Cited(Struct, frozen=True):
-    """A turn of a request, with all that is needed to check an operation that cites it."""
-
-    unread: Unread
-    turn: UnreadTurn
-    filed: list[Filed]
-
-    @property
-    def day(self) -> date:
-        """The day on which it was said."""
-        return self.unread.waiting.day
-
-
-Batch = list[Unread]  # each with the turns that go into one request
-
-
 def batches(unread: Iterable[Unread], books: Books) -> list[Batch]:
     """Join logs that the same curator may read with the same entries, and split long ones."""
     filled: list[Batch] = []
     filling: dict[object, Batch] = {}
     for one in unread:
         waiting = one.waiting
-        is_suspect = books.tries.get(path_key(waiting.file.path), 0) >= _TRIES_IN_COMPANY
+        is_suspect = books.tries.get(path_key(waiting.file.path), 0) >= _TRIES_WITH_OTHERS
         reach = (one.reach.project, one.reach.personal, one.reach.every_project)
         key = (waiting.curator, reach, waiting.is_old, is_suspect and one.log.id)
         for turns in _split(one.turns):
@@ -298,13 +278,14 @@ def cited_turns(memory: Memory, batch: Batch) -> dict[str, Cited]:
     for number, one in enumerate(batch, 1):
         count, role = 0, ""
         for turn in one.turns:
-            count += not (role == "user" and turn.role == "agent")
+            if not (role == "user" and turn.role == "agent"):  # a reply has its prompt's number
+                count += 1
             role = turn.role
-            cited[f"s{number}-{role[0]}{count}"] = Cited(one, turn, filed(memory, one, turn))
+            cited[f"s{number}-{role[0]}{count}"] = Cited(one, turn, filed_from(memory, one, turn))
     return cited
 
 
-def filed(memory: Memory, unread: Unread, turn: UnreadTurn) -> list[Filed]:
+def filed_from(memory: Memory, unread: Unread, turn: UnreadTurn) -> list[Filed]:
     """Return what the rules have filed from a turn."""
     found: list[Filed] = []
     if turn.role == "agent" and turn.prompt:
@@ -318,7 +299,7 @@ def filed(memory: Memory, unread: Unread, turn: UnreadTurn) -> list[Filed]:
     return found
 
 
-def request_for(memory: Memory, batch: Batch, cited: dict[str, Cited]) -> Request:
+def turns_request(memory: Memory, batch: Batch, cited: dict[str, Cited]) -> Request:
     """Make the request for a batch."""
     origins = {f.entry: key for key, c in cited.items() for f in c.filed if f.is_only_source}
     entries = _nearest(memory, batch[0].reach, list(cited.values()))
@@ -329,25 +310,12 @@ def request_for(memory: Memory, batch: Batch, cited: dict[str, Cited]) -> Reques
         memory.today,
         batch[0].reach.project,
         [SentTurn(key, c.turn.role, c.turn.text) for key, c in cited.items()],
-        [shown(entry, origins.get(entry.id, "")) for entry in entries],
+        [protocol.shown(entry, origins.get(entry.id, "")) for entry in entries],
         [
             SentLog(f"s{number}", one.waiting.day, one.turns[0].before)
             for number, one in enumerate(batch, 1)
         ],
     )
-
-
-def shown(entry: Entry, filed_from: str = "") -> Shown:
-    """Describe an entry for a curator."""
-    text, project = shorten(entry.text, _ENTRY_CHARS), entry.target.project
-    return Shown(
-        entry.id, text, kind_of(entry), project, entry.trust, entry.day, entry.due, filed_from
-    )
-
-
-def kind_of(entry: Entry) -> EntryKind:
-    """Return the kind that an entry's section stands for."""
-    return _KINDS.get(entry.target.section, EntryKind.FACT)
 
 
 def _nearest(memory: Memory, reach: Reach, cited: Sequence[Cited]) -> list[Entry]:
@@ -357,22 +325,21 @@ def _nearest(memory: Memory, reach: Reach, cited: Sequence[Cited]) -> list[Entry
     and to the user's own lines.
     """
     own = {f.entry for c in cited for f in c.filed if f.is_only_source}  # the turns' own words
-    visible: dict[str, Entry] = {
-        e.id: e
-        for e in memory.entries()
-        if is_open_to_agents(e) and (reach.admits(e) or (e.id in own and memory.owns(e)))
-    }
+    visible: dict[str, Entry] = {}
+    for entry in filter(is_open_to_agents, memory.entries()):
+        if reach.admits(entry) or (entry.id in own and memory.owns(entry)):
+            visible[entry.id] = entry
     chosen = {f.entry: visible[f.entry] for c in cited for f in c.filed if f.entry in visible}
     texts = [c.turn.text for c in sorted(cited, key=lambda c: c.turn.role != "user")]
     parts = [part for text in texts for line in text.split("\n") for part in sentences(line)]
     near = nearest_to_each(memory, reach, parts, _NEAREST_TO_A_SENTENCE)
-    ranked = [
-        entry for rank in zip_longest(*near) for entry in rank if entry and entry.id in visible
-    ]
+    ranked = []
+    for rank in zip_longest(*near):  # the nearest of each sentence, then the second nearest
+        ranked += [entry for entry in rank if entry and entry.id in visible]
     ranked += sorted(visible.values(), key=_likelihood, reverse=True)
     count, room = _MOST_ENTRIES, _ENTRIES_CHARS
     for entry in ranked:
-        length = min(len(entry.text), _ENTRY_CHARS)
+        length = min(len(entry.text), protocol.ENTRY_CHARS)
         if entry.id not in chosen and count and length <= room:
             chosen[entry.id] = entry
             count, room = count - 1, room - length
