@@ -18,6 +18,14 @@ from hippod.meaning.models import Choice, Model, choose, faulty
 from hippod.search import passages
 from hippod.vault.layout import Layout
 
+if TYPE_CHECKING:
+    from hippod.meaning.vectors import Answerer
+
+_PATIENCE_SECONDS = 8.0  # for the daemon to load the model and to make a few vectors
+_BYTES_A_SECOND = 5_000  # of further texts that it may have to read
+_SKIP_SECONDS = 60.0  # for so long, a daemon that has not answered is not asked again
+_BATCH = 64
+
 
 class UnusableModelError(Exception):
     """The model's files are there, but they do not load or run."""
@@ -61,20 +69,10 @@ AnyRequest = CatchUp | Compare | FindNearest
 
 
 class ModelAnswer(Struct, frozen=True):
-    """The cosines for each question or text of a request, or why the model is of no use."""
+    """An answer holds the cosines for each text of a request, or why the model is of no use."""
 
     cosines: list[dict[int, float]] = []
     fault: str | None = None
-
-
-if TYPE_CHECKING:
-    from hippod.meaning.vectors import Answerer
-
-
-_PATIENCE_SECONDS = 8.0  # for the daemon to load the model and to make a few vectors
-_BYTES_A_SECOND = 5_000  # of further texts that it may have to read
-_SHUNNED_SECONDS = 60.0  # for so long, a daemon that has not answered is not asked again
-_BATCH = 64
 
 
 class Meaning:
@@ -91,18 +89,18 @@ class Meaning:
         self._progress = progress
         self._own: Answerer | None = None
         self._faults: dict[Model, str] = {}
-        self._shunned_until = 0.0
+        self._skip_daemon_until = 0.0
         self.send: Callable[[bytes], bytes] = self._through_socket
 
     def choice(self) -> Choice:
-        """Say how the model stands now. It may be installed or removed at any time."""
+        """Return the chosen model and its state now. It may be installed or removed at any time."""
         found = choose(self._settings, self._layout.language)
         if found.model and (fault := self._faults.get(found.model)):
             return faulty(found.model.name, "unusable", f"does not run ({shorten(fault, 200)})")
         return found
 
     def check(self) -> Choice:
-        """Say how the model stands after it has been loaded."""
+        """Load the model, and return its state then."""
         if model := self.choice().model:
             self._ask(CatchUp(model, self._cache))
         return self.choice()
@@ -163,12 +161,12 @@ class Meaning:
         return answer.cosines
 
     def _ask_daemon(self, request: AnyRequest) -> ModelAnswer | None:
-        if time.monotonic() < self._shunned_until:
+        if time.monotonic() < self._skip_daemon_until:
             return None
         try:
             return msgspec.json.decode(self.send(msgspec.json.encode(request)), type=ModelAnswer)
         except TimeoutError:
-            self._shunned_until = time.monotonic() + _SHUNNED_SECONDS
+            self._skip_daemon_until = time.monotonic() + _SKIP_SECONDS
         except (OSError, msgspec.DecodeError):
             pass  # no daemon runs, or it has just stopped
         return None

@@ -31,7 +31,7 @@ State = Literal["off", "not installed", "ready", "incomplete", "changed", "unusa
 
 
 class Model(Struct, frozen=True):
-    """The two files of a usable model. `stamp` changes with them, and then so do all vectors."""
+    """A model is two usable files. Its `stamp` changes with them, and then so do all vectors."""
 
     name: str
     graph: str
@@ -40,7 +40,7 @@ class Model(Struct, frozen=True):
 
 
 class ModelFile(Struct, frozen=True):
-    """One file of a model as it was installed. Its `path` starts from the record's folder."""
+    """This describes one installed file of a model. Its `path` starts from the record's folder."""
 
     path: str
     size: int
@@ -49,13 +49,13 @@ class ModelFile(Struct, frozen=True):
 
 
 class Installation(Struct, frozen=True):
-    """The record of `model install`: the graph and the tokenizer, or neither until it is done."""
+    """This is the record of `model install`: graph and tokenizer, or neither until it is done."""
 
     files: tuple[ModelFile, ...] = ()
 
 
 class Choice(Struct, frozen=True):
-    """The model that the settings choose, and how it stands. Only a ready one has `model`."""
+    """This says which model the settings choose, and its state. Only a ready one has `model`."""
 
     name: str | None
     state: State

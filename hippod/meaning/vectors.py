@@ -10,6 +10,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,7 +25,7 @@ from hippod.meaning.asking import (
     UnusableModelError,
 )
 from hippod.meaning.models import Model
-from hippod.search import passages
+from hippod.search import passages, terms
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # it is read when the library loads
 
@@ -32,7 +33,14 @@ Vector = NDArray[np.float32]
 
 _MAX_TOKENS = 128  # the length that the models were trained on
 _MAX_CHARS = 2_000
-_FATAL_ONLY = 4
+_FATAL_ONLY = 4  # the runtime's log level
+BATCH = 16  # lines between two looks at whether someone is asking
+_AWAITED = 500  # a question waits for so many missing vectors, and does without more
+_BLOCK_ROWS = 1024  # as floats, a block fits the processor's cache
+_WRITE_SECONDS = 0.02
+_REMEMBERED_TEXTS = 20_000
+# The last serial and the number of the stored vectors. One of them shows any change.
+_VERSION = "SELECT (SELECT coalesce(max(serial), 0) FROM vectors), (SELECT count(*) FROM vectors)"
 
 
 class Encoder:
@@ -83,15 +91,8 @@ def unit(vectors: Vector) -> Vector:
     return np.asarray(vectors / np.maximum(lengths, 1e-12), np.float32)
 
 
-BATCH = 16  # lines between two looks at whether someone is asking
-_AWAITED = 500  # a question waits for so many missing vectors, and does without more
-_BLOCK_ROWS = 1024  # as floats, a block fits the processor's cache
-_WRITE_SECONDS = 0.02
-_REMEMBERED_TEXTS = 20_000
-
-
 class _Block:
-    """Some stored vectors in memory. They stay bytes, or 50,000 would take 77 MB."""
+    """A block holds some stored vectors. They stay bytes, or 50,000 would take 77 MB."""
 
     def __init__(self, rows: Sequence[tuple[int, int, bytes]]) -> None:
         serials, keys, vectors = zip(*rows, strict=True)
@@ -100,11 +101,12 @@ class _Block:
         self.lengths = np.maximum(np.linalg.norm(self.steps.astype(np.float32), axis=1), 1)
 
     def cosines(self, vector: Vector, rows: slice | NDArray[np.bool_]) -> Vector:
+        """Return the cosines of a unit vector with these rows."""
         return np.asarray(self.steps[rows].astype(np.float32) @ vector / self.lengths[rows])
 
 
 class Vectors:
-    """The vectors of one cache under one model. It has a connection of its own to the cache."""
+    """This keeps the vectors of one cache under one model, over a connection of its own."""
 
     def __init__(self, model: Model, cache: Path) -> None:
         self.model = model
@@ -114,7 +116,7 @@ class Vectors:
         self._inode: int | None = None
         self._generation = 0
         self._blocks: list[_Block] = []
-        self._loaded = (0, 0)  # the last serial and the number of the stored vectors
+        self._loaded = (0, 0)  # the version of the vectors that the blocks hold
         self._of_text: dict[str, bytes] = {}
 
     def close(self) -> None:
@@ -126,15 +128,29 @@ class Vectors:
 
     def missing(self) -> list[int]:
         """List the passages that lack a vector: entries first, then the newest lines."""
-        return passages.missing(self._open(), self.model.stamp)
+        db, stamp = self._open(), self.model.stamp
+        if not passages.count_missing(db, stamp):
+            return []
+        is_ours = passages.has_vectors_of(db, stamp)
+        lacking = "WHERE id NOT IN (SELECT passage FROM vectors)" if is_ours else ""
+        query = f"SELECT id FROM passages {lacking} ORDER BY entry IS NULL, id DESC"
+        return [key for (key,) in db.execute(query)]
 
     def make(self, keys: Sequence[int]) -> None:
         """Store these passages' vectors. Raises sqlite3.Error while another process writes."""
         db = self._open()
-        texts = passages.texts(db, keys)
-        made = [(key, text, self._stored_form(text)) for key, text in texts.items()]
+        query = "SELECT id, text FROM passages WHERE id IN (SELECT value FROM json_each(?))"
+        texts = db.execute(query, (_json(keys),)).fetchall()
+        made = [(self._stored_form(text), key, text) for key, text in texts]
         with database.transaction(db):
-            passages.store(db, self.model.stamp, made)
+            if not passages.has_vectors_of(db, self.model.stamp):
+                db.execute("DELETE FROM vectors")
+                db.execute("DELETE FROM vector_model")
+                db.execute("INSERT INTO vector_model VALUES (?)", (self.model.stamp,))
+            # The passage with that ID may have got another text in the meantime.
+            query = """INSERT OR IGNORE INTO vectors (passage, vector)
+                SELECT id, ? FROM passages WHERE id = ? AND text = ?"""
+            db.executemany(query, made)
 
     def compare(self, request: Compare) -> dict[int, float]:
         """Return the cosine of the question with each passage that the request asks for."""
@@ -165,8 +181,7 @@ class Vectors:
             return [{} for _ in request.texts]
         if not self._of_text.keys() >= {*request.others}:
             with suppress(sqlite3.Error, OSError):
-                stored = passages.of_entries(self._open(), self.model.stamp)
-                self._of_text |= stored
+                self._remember_entries()
         others, found = self._matrix(request.others), []
         for vector in self._matrix(request.texts):
             cosines = others @ vector
@@ -181,16 +196,19 @@ class Vectors:
         db = self._open()
         db.execute("BEGIN")  # one view of a table that others change
         try:
-            if not passages.is_of(db, self.model.stamp):
+            now = db.execute(_VERSION).fetchone()
+            if not passages.has_vectors_of(db, self.model.stamp):
                 self._blocks, self._loaded = [], (0, 0)
-            elif (now := passages.version(db)) != self._loaded:
+            elif now != self._loaded:
                 self._reload(db)
                 self._loaded = now
         finally:
             db.execute("ROLLBACK")
 
     def _reload(self, db: sqlite3.Connection) -> None:
-        live = np.array(passages.serials(db), np.int64)
+        """Keep the full blocks none of whose vectors has gone, and read all other vectors."""
+        (serials,) = db.execute("SELECT json_group_array(serial) FROM vectors").fetchone()
+        live = np.array(msgspec.json.decode(serials), np.int64)
         is_live = np.zeros(max(self._loaded[0], live.max(initial=0)) + 1, bool)
         is_live[live] = True
         self._blocks = [
@@ -200,9 +218,19 @@ class Vectors:
         ]
         for block in self._blocks:
             is_live[block.serials] = False
-        rows = passages.rows(db, np.flatnonzero(is_live).tolist())
+        query = """SELECT serial, passage, vector FROM vectors
+            WHERE serial IN (SELECT value FROM json_each(?))"""
+        rows = db.execute(query, (_json(np.flatnonzero(is_live).tolist()),))
         while some := rows.fetchmany(_BLOCK_ROWS):
             self._blocks.append(_Block(some))
+
+    def _remember_entries(self) -> None:
+        """Take the stored vectors of the memory entries, which saves making them again."""
+        db = self._open()
+        if passages.has_vectors_of(db, self.model.stamp):
+            query = """SELECT text, vector FROM passages JOIN vectors ON passage = id
+                WHERE id IN (SELECT rowid FROM passage_terms(?))"""
+            self._of_text.update(db.execute(query, (terms.any_of(terms.ENTRY_TAG),)))
 
     def _matrix(self, texts: Iterable[str]) -> Vector:
         rows = []
@@ -281,3 +309,7 @@ def _highest(values: Vector, count: int) -> NDArray[np.intp]:
 def _rounded(cosines: Vector) -> list[float]:
     """Round away the last digits, which depend on a vector's place in its block."""
     return list(cosines.astype(float).round(4).tolist())
+
+
+def _json(numbers: Sequence[int]) -> str:
+    return msgspec.json.encode(numbers).decode()

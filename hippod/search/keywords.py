@@ -28,9 +28,9 @@ _SHAPE = re.compile(r"[^\W\d_]{1,24}+(?:[-._+]?(?:[^\W\d_]{1,24}+|\d{1,3}+)){0,3
 _HASH = re.compile(r"(?=.*\d)[\da-f]{6,}|[vf]\d.*|.*\d\D+\d+\D+\d.*")
 
 # What all forms of a word share, the word as written, and its worth.
-Candidate = tuple[str, str, float]
+_Candidate = tuple[str, str, float]
 
-_WORD_CHARS = 2
+_WORD_CHARS = 2  # of most Chinese words
 _MAX_STRETCH = 12  # a longer one has words of one character in it, so any parting is a guess
 _DOUBTFUL = 0.4  # so it takes three such partings to beat one clear word
 _CUTTERS = ("stop_words", "particles", "vague_words", "dull_words", "time_words", "function_words")
@@ -63,13 +63,14 @@ def _weighed(text: str) -> tuple[dict[str, str], dict[str, float]]:
         for key, word, value in _candidates(token[: terms.MAX_WORD_CHARS]):
             worth[key] = worth.get(key, 0.0) + count * value
             spelling.setdefault(key, word)
-    for word, value in _likely_words(runs).items() if runs else ():
-        worth[word], spelling[word] = value, word
+    if runs:  # or the Chinese word lists need not be compiled
+        for word, value in _likely_words(runs).items():
+            worth[word], spelling[word] = value, word
     return spelling, worth
 
 
 @lru_cache(maxsize=_MEMO_TOKENS)
-def _candidates(token: str) -> tuple[Candidate, ...]:
+def _candidates(token: str) -> tuple[_Candidate, ...]:
     words = [terms.without_clitic(word) for word in terms.split(token)[0]]
     return tuple((_key(word), word, _worth(word)) for word in words if _is_telling(word))
 
@@ -79,6 +80,7 @@ def _key(word: str) -> str:
 
 
 def _is_telling(word: str) -> bool:
+    """Tell whether a word could be a keyword: it is not common, and no hash or scrap of code."""
     spelled = plain(word)
     if not 2 <= len(word) <= _MAX_CHARS or spelled in _dull():
         return False
@@ -120,23 +122,11 @@ def _likely_words(runs: list[str]) -> dict[str, float]:
 
 
 def _stretches(text: str) -> list[str]:
+    """Cut Chinese at its common words. Those in `kept_words` stay, as stretches of their own."""
     kept = terms.word_list("kept_words")
-    pieces = _cutters().split(text)
-    pieces[1::2] = [f" {word} " if word in kept else " " for word in pieces[1::2]]
-    return [stretch for stretch in "".join(pieces).split() if len(stretch) >= _WORD_CHARS]
-
-
-@cache
-def _cutters() -> re.Pattern[str]:
-    """Group the words by first character, since Python tries a pattern's choices one by one."""
-    words = [
-        w for key in (*_CUTTERS, "kept_words") for w in terms.word_list(key) if not w.isascii()
-    ]
-    endings: dict[str, list[str]] = {}
-    for word in sorted(set(words), key=lambda word: (-len(word), word)):
-        endings.setdefault(word[0], []).append(word[1:])
-    choices = [f"{first}(?:{'|'.join(rest)})" for first, rest in endings.items()]
-    return re.compile(f"({'|'.join(choices)})")
+    common = terms.chinese_words(*_CUTTERS, "kept_words")
+    spaced = common.sub(lambda word: f" {word[0]} " if word[0] in kept else " ", text)
+    return [stretch for stretch in spaced.split() if len(stretch) >= _WORD_CHARS]
 
 
 def _parted(stretch: str) -> list[str]:

@@ -1,6 +1,5 @@
 """Read a question: what to look up for each of its words, its periods, and what it asks for."""
 
-import re
 from collections.abc import Callable, Sequence
 from datetime import date
 from functools import cache
@@ -20,7 +19,7 @@ from hippod.lang.stems import (
     stems,
     verb_roots,
 )
-from hippod.lang.text import fold
+from hippod.lang.text import fold, regex
 from hippod.search import terms
 from hippod.search.terms import all_of, any_of
 
@@ -40,11 +39,15 @@ _ONE_CHARACTER = 0.3
 
 _ROOT_CHARS = 5  # "photo" joins "photography" and "photos"
 
-Exists = Callable[[str], bool]
+_QUOTED = regex(r'["“„«「`]([^"“”„«»「」`]{2,200})["”“»」`]')
+# A word with a digit, a joint or a capital inside: E1042, 5433, retry_count, app.py, useEffect.
+_IDENTIFIER = regex(r"\d.|.\d|_|\w\w[./]\w\w|[a-z][A-Z]")
+
+Exists = Callable[[str], bool]  # tells whether any passage matches an FTS5 expression
 
 
 class Lookup(Struct, frozen=True):
-    """One way to find a word: an FTS5 expression, and what a match is worth."""
+    """A look-up is one way to find a word: an FTS5 expression, and what a match is worth."""
 
     expression: str
     worth: float = 1.0
@@ -56,7 +59,7 @@ class Lookup(Struct, frozen=True):
 
 
 class Clue(Struct, frozen=True):
-    """One word of a question, with the ways to find it.
+    """A clue is one word of a question, with the ways to find it.
 
     A line scores for the best of the `forms` that it has; the first is the word itself. A `vague`
     word frames a question. A `guess`, such as one character of a Chinese word, only helps to rank
@@ -71,7 +74,7 @@ class Clue(Struct, frozen=True):
 
 
 class ReadQuestion(Struct, frozen=True):
-    """A question, read for searching.
+    """This is a question as it has been read for searching.
 
     `text` is what was `written`, folded. It is a `sentence` if it has stop words. `names` are the
     words that may be names.
@@ -87,6 +90,14 @@ class ReadQuestion(Struct, frozen=True):
     asks_name: bool
 
     @property
+    def literals(self) -> set[str]:
+        """Return its identifiers, numbers and quotations, folded. Its dates are none of these."""
+        words = [word for word in terms.joined_tokens(self.written) if _IDENTIFIER.search(word)]
+        if self.periods:
+            words = [word for word in words if not word[0].isdigit()]
+        return set(map(fold, words + _QUOTED.findall(self.written)))
+
+    @property
     def only_dates(self) -> bool:
         """Tell whether it names a period and no topic."""
         return bool(self.periods) and all(clue.vague or clue.is_date for clue in self.clues)
@@ -100,7 +111,8 @@ def read_question(text: str, today: date, exists: Exists) -> ReadQuestion:
     written, runs = terms.split(text)
     words = [plain(terms.without_clitic(word)) for word in written]
     codes = _languages(words)
-    sentence = len(codes) < len(packs.codes_with(terms.TOPIC)) or any(map(_has_stop_word, runs))
+    has_stop_word = any(terms.chinese_words("stop_words").search(run) for run in runs)
+    sentence = has_stop_word or len(codes) < len(packs.codes_with(terms.TOPIC))
     undated, undated_runs = terms.split(_without(periods, spelled))
     found = _word_clues([word for word in written if plain(word) in undated], codes, exists)
     found += _run_clues(undated_runs, sentence)
@@ -147,27 +159,12 @@ def _is_stop_word(piece: str, codes: list[str]) -> bool:
     return any(piece.lower() in terms.word_list_of(code, "stop_words") for code in codes)
 
 
-@cache
-def _any_word(key: str) -> re.Pattern[str]:
-    """Compile a pattern for the words of a list in a text without spaces, the longest first."""
-    unspaced = [word for word in terms.word_list(key) if not word.isascii()]
-    return re.compile("|".join(sorted(unspaced, key=len, reverse=True)))
-
-
-def _has_stop_word(run: str) -> bool:
-    return _any_word("stop_words").search(run) is not None
-
-
 def _run_clues(runs: list[str], sentence: bool) -> list[Clue]:
     """Return the clues for what stands between stop words. Particles alone are stop words too."""
     particles = "".join(terms.word_list("particles"))
-    parts = [part for run in runs for part in _any_word("stop_words").split(run)]
+    parts = [part for run in runs for part in terms.chinese_words("stop_words").split(run)]
     telling = [part for part in parts if part.strip(particles)][:_MAX_CLUES]
-    return [clue for part in telling for clue in _clues_for_run(part, sentence, _is_vague(part))]
-
-
-def _is_vague(run: str) -> bool:
-    return set(_any_word("vague_words").sub("", run)) <= terms.word_list("particles")
+    return [clue for part in telling for clue in _clues_for_run(part, sentence)]
 
 
 def _date_clue(period: Period, spelled: str, today: date) -> Clue:
@@ -182,6 +179,7 @@ def _date_clue(period: Period, spelled: str, today: date) -> Clue:
 
 
 def _names(written: list[str]) -> tuple[str, ...]:
+    """Return the capitalised words of a question, or all of them if it has none."""
     capitalised = [word for word in written if word[0].isupper() and not terms.is_unindexed(word)]
     words = map(terms.without_clitic, capitalised or written)
     return tuple(plain(word) for word in words if not terms.is_unindexed(word))
@@ -201,7 +199,9 @@ def _clues_for_word(piece: str, codes: Sequence[str], exists: Exists) -> list[Cl
     if word in terms.word_list("vague_words"):
         return [Clue(_forms(word, codes), _VAGUE, vague=True)]
     clues = [Clue(_forms(word, codes))]
-    for code in filter(has_compounds, codes) if word.isalpha() else ():
+    if not word.isalpha():
+        return clues
+    for code in filter(has_compounds, codes):
         parts = _known_parts(word, code, exists)
         guess = not piece.istitle() and sum(map(len, parts)) < len(word) - 1
         clues += [Clue(_forms(part, [code]), _PART, guess=guess) for part in parts]
@@ -218,6 +218,7 @@ def _stem_terms(word: str, codes: Sequence[str]) -> list[str]:
 
 
 def _forms(word: str, codes: Sequence[str]) -> tuple[Lookup, ...]:
+    """Return the ways to find a word, from the word itself down to words that start alike."""
     own, every = _stem_terms(word, codes), _stem_terms(word, packs.codes_with(terms.TOPIC))
     is_long = len(word) > _ROOT_CHARS
     ways = [(own, 1.0), ([terms.ABOVE + term for term in own], _IN_HEADING)]
@@ -256,12 +257,16 @@ def _inner(word: str) -> str:
 
 
 def _related(word: str, codes: Sequence[str]) -> list[str]:
-    return [
-        term
-        for code in codes
-        for other in _thesaurus_words(word, code)
-        for term in (_stem_terms(other, [code]) if other.isascii() else [other[-2:]])
-    ]
+    """Return the terms of a word's synonyms."""
+    found = []
+    for code in codes:
+        stem = stems(word).get(code, word)
+        for listed, row in _thesaurus(code).get(stem[:2], ()):
+            if stems(listed).get(code, listed) != stem:
+                continue
+            for other in row:
+                found += _stem_terms(other, [code]) if other.isascii() else [other[-2:]]
+    return found
 
 
 def _known_parts(word: str, code: str, exists: Exists) -> list[str]:
@@ -279,12 +284,11 @@ def _known_parts(word: str, code: str, exists: Exists) -> list[str]:
     return [part for part in (head, tail) if part]
 
 
-def _clues_for_run(run: str, in_sentence: bool, vague: bool) -> list[Clue]:
+def _clues_for_run(run: str, in_sentence: bool) -> list[Clue]:
     """Return the clues for Chinese characters: each pair of them and, for less, each one alone."""
-    clues = [_character_clue(pair, 1.0, vague) for pair in terms.pairs(run)]
-    if len(run) == 1:
-        return [_character_clue(run, 1.0, vague)]
-    if len(run) > 2 or in_sentence:
+    vague = set(terms.chinese_words("vague_words").sub("", run)) <= terms.word_list("particles")
+    clues = [_character_clue(word, 1.0, vague) for word in terms.pairs(run) or [run]]
+    if len(run) > (1 if in_sentence else 2):
         singles = [single for single in run if single not in terms.word_list("particles")]
         guess = not in_sentence
         clues += [_character_clue(single, _ONE_CHARACTER, vague, guess) for single in singles]
@@ -297,17 +301,6 @@ def _character_clue(word: str, weight: float, vague: bool, guess: bool = False) 
         forms.append(Lookup(any_of(*related), _RELATED))
     vague = vague or word in terms.word_list("vague_words")
     return Clue(tuple(forms), weight * _VAGUE if vague else weight, vague, guess)
-
-
-def _thesaurus_words(word: str, code: str) -> list[str]:
-    """Return the synonyms of a plain word."""
-    stem = stems(word).get(code, word)
-    return [
-        other
-        for finder, row in _thesaurus(code).get(stem[:2], ())
-        if stems(finder).get(code, finder) == stem
-        for other in row
-    ]
 
 
 @cache

@@ -12,7 +12,7 @@ from operator import add
 from hippod.lang import packs
 from hippod.lang.phrases import split_list
 from hippod.lang.stems import MIN_PART_CHARS, inner_spelling, plain, stems
-from hippod.lang.words import split_chinese, token_matches
+from hippod.lang.words import has_chinese, split_chinese, token_matches
 
 TOPIC = "search"
 VERSION = 3  # raised whenever terms or tables change, so that the cache is built anew
@@ -46,12 +46,23 @@ def word_list_of(code: str, key: str) -> frozenset[str]:
 
 @cache
 def word_list(key: str) -> frozenset[str]:
-    """Return that list from all languages together."""
+    """Return a list of `search.toml` from all languages together."""
     return frozenset().union(*[word_list_of(code, key) for code in packs.codes_with(TOPIC)])
 
 
+@cache
+def chinese_words(*keys: str) -> re.Pattern[str]:
+    """Compile a pattern that finds the words of these lists in a run of Chinese, longest first."""
+    words = {word for key in keys for word in word_list(key) if has_chinese(word)}
+    # Grouped by first character, since Python tries a pattern's choices one by one.
+    endings: dict[str, list[str]] = {}
+    for word in sorted(words, key=lambda word: (-len(word), word)):
+        endings.setdefault(word[0], []).append(word[1:])
+    return re.compile("|".join(f"{first}(?:{'|'.join(rest)})" for first, rest in endings.items()))
+
+
 def normal(text: str) -> str:
-    """Give one form to composed, decomposed and full-width letters, and for apostrophes."""
+    """Give one form to composed, decomposed and full-width letters, and to apostrophes."""
     return text if text.isascii() else unicodedata.normalize("NFKC", text).replace("’", "'")
 
 
@@ -65,19 +76,24 @@ def _words_in(chunk: str) -> list[str]:
     """Return the words of a text without spaces. `e-mail` and `Anna's` stay whole."""
     if (word := chunk.strip(_AROUND_WORDS)).isalpha():
         return [word[:MAX_WORD_CHARS]]
+    return [part for word in joined_tokens(chunk) for part in _SEPARATOR.split(word) if part]
+
+
+def joined_tokens(text: str) -> list[str]:
+    """Return the tokens that are words, with those joined that a hyphen or apostrophe links."""
     words: list[str] = []
     end = 0
-    for token in token_matches(chunk):
-        text = token[0].lstrip("-./")
-        if not text.lstrip("'")[:1].isalnum():
+    for token in token_matches(text):
+        word = token[0].lstrip("-./")
+        if not word.lstrip("'")[:1].isalnum():
             continue
-        gap = chunk[end : token.start()]
-        if words and (gap == "-" or (not gap and text[0] == "'")):
-            words[-1] = f"{words[-1]}{gap}{text}"[:_MAX_JOINED_CHARS]
+        gap = text[end : token.start()]
+        if words and (gap == "-" or (not gap and word[0] == "'")):
+            words[-1] = f"{words[-1]}{gap}{word}"[:_MAX_JOINED_CHARS]
         else:
-            words.append(text.lstrip("'")[:_MAX_JOINED_CHARS])
+            words.append(word.lstrip("'")[:_MAX_JOINED_CHARS])
         end = token.end()
-    return [part for word in words for part in _SEPARATOR.split(word) if part]
+    return words
 
 
 def without_clitic(word: str) -> str:
@@ -107,9 +123,9 @@ def _segment_parts(segment: str) -> list[str]:
     parts: list[str] = _PART.findall(segment)
     shortest = 2 if segment.isalpha() else MIN_PART_CHARS
     kept = [part for part in parts if len(part) >= shortest]
-    counts = len(parts) == 2 and parts[0].isdigit()
+    is_a_count = len(parts) == 2 and parts[0].isdigit()
     whole = [segment] if len(segment) > 1 or segment.isdigit() else []
-    return whole + kept + (parts[:1] if counts else [])
+    return whole + kept + (parts[:1] if is_a_count else [])
 
 
 def is_unindexed(piece: str) -> bool:
@@ -126,6 +142,7 @@ def _may_be_compound(piece: str) -> bool:
 
 
 def _piece_terms(piece: str) -> list[str]:
+    """Return a word's stem in each language, and the inner parts of a possible compound."""
     word = plain(piece)
     first, *others = stems(word).values()
     terms = [first, *[OTHER_STEM + stem for stem in others if stem != first]]
