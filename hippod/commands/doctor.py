@@ -25,8 +25,8 @@ from hippod.config.folders import VaultFolders
 from hippod.guard import vendor
 from hippod.markdown.outline import heading_text
 from hippod.meaning.models import missing_library
+from hippod.memory.sharing import NotTheWriterError, other_writer
 from hippod.memory.workspace import Workspace, action
-from hippod.memory.writing import NotTheWriterError, other_writer
 from hippod.review.checks.links import DeadLink, Resolver
 from hippod.vault import listing, rules
 

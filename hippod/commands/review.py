@@ -9,8 +9,8 @@ from msgspec import Struct
 from hippod.base.errors import FileError, HippodError, RefusedError
 from hippod.commands.sync import reconcile
 from hippod.lang.text import short_hash
-from hippod.memory.changed_logs import file_changed_logs
 from hippod.memory.draft import Draft, drafting
+from hippod.memory.filing import file_changed_logs
 from hippod.memory.index import update_index
 from hippod.memory.intake import refresh
 from hippod.memory.operations import Reviewed

@@ -24,8 +24,8 @@ from hippod.config.settings import Curator
 from hippod.lang.text import short_hash
 from hippod.memory import reach
 from hippod.memory.project_names import ProjectNames
+from hippod.memory.sharing import other_writer
 from hippod.memory.workspace import Workspace
-from hippod.memory.writing import other_writer
 
 CURATING_AGENTS = ("claude-code", "codex")  # those that have a back end
 

@@ -35,8 +35,8 @@ from hippod.curator.protocol import (
 from hippod.curator.requests import Batch, Cited, Unread, read_unread
 from hippod.lang.text import shorten
 from hippod.match.relation import shared_content
-from hippod.memory.changed_logs import file_changed_logs
 from hippod.memory.draft import drafting
+from hippod.memory.filing import file_changed_logs
 from hippod.memory.intake import refresh
 from hippod.memory.operations import Answer
 from hippod.memory.view import Memory, is_open_to_agents

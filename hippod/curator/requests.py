@@ -30,7 +30,7 @@ from hippod.markdown.blocks import Barred, Block, Kind, split_lines
 from hippod.markdown.entries import Entry
 from hippod.markdown.outline import nest
 from hippod.markdown.own_lines import CURATED_MARK, PROMPT_MARK, without_frame
-from hippod.memory.nearest import nearest_to_each
+from hippod.memory.comparing import nearest_to_each
 from hippod.memory.reach import Reach, everything, reach_of, reach_of_project
 from hippod.memory.statements import ReadLog
 from hippod.memory.view import Memory, is_open_to_agents, is_task, is_users

@@ -15,7 +15,6 @@ from hippod.markdown.outline import heading_text
 from hippod.markdown.own_lines import box_line, read_boxes, with_result
 from hippod.memory import profile
 from hippod.memory.draft import Draft, rewrite_files
-from hippod.memory.notes import Notes
 from hippod.memory.operations import Answer, Operation
 from hippod.memory.profile import KeptList
 from hippod.memory.view import Memory
@@ -141,7 +140,7 @@ def settle_held_rules(ws: Workspace) -> bool:
 def _relist(ws: Workspace) -> None:
     """Write the missing rules at the end of the profile, under the list's heading."""
     path = ws.layout.places[Place.PROFILE]
-    before = Notes(ws).lines(path)
+    before = ws.lines(path)
     heading = heading_text(Place.PROFILE, Section.DO_NOT_RECORD, ws.layout.language)
     start = before or [f"# {ws.say('file.profile')}"]
     after = [*start, "", f"## {heading}", *(f"- {rule}" for rule in ws.never.held)]

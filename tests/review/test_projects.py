@@ -3,7 +3,7 @@
 import shutil
 from datetime import date
 
-from hippod.memory.arrivals import project_for
+from hippod.memory.sharing import project_for
 from hippod.memory.sources import note_recalled
 from hippod.memory.workspace import Options
 from tests.memory.test_project_pages import THINGS, decision, grow, page, texts

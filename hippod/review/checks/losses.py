@@ -17,10 +17,9 @@ from hippod.cache.ledger import Ledger
 from hippod.lang.text import bare, short_hash, shorten
 from hippod.markdown.blocks import split_lines
 from hippod.markdown.entries import Entry
+from hippod.memory.comparing import same_entry
 from hippod.memory.effects import confirmation
-from hippod.memory.intake import guarded_memory_file
 from hippod.memory.operations import Answer, Insert, KeepOtherSide, Missed, Operation, Restore
-from hippod.memory.placing import same_entry
 from hippod.memory.statements import reread
 from hippod.memory.view import Memory, is_guess
 from hippod.memory.workspace import Workspace
@@ -258,7 +257,7 @@ def _sides_between_markers(text: str) -> tuple[str, str]:
 
 
 def _entries(memory: Memory, path: str, text: str) -> list[Entry]:
-    return list(guarded_memory_file(memory.ws, path, text, memory.ws.gate.screen(text)).entries())
+    return list(memory.ws.memory_file(path, text).entries())
 
 
 def _text(memory: Memory, path: str) -> str:

@@ -8,10 +8,15 @@ from msgspec.structs import replace
 from hippod.lang.text import short_hash
 from hippod.markdown.entries import Entry
 from hippod.match.relation import Relation
-from hippod.memory.nearest import near_in_meaning
+from hippod.memory.comparing import (
+    can_conflict,
+    comparable,
+    differ,
+    near_in_meaning,
+    project_of,
+    relation_of,
+)
 from hippod.memory.operations import Dispute, Merge, Operation
-from hippod.memory.placing import can_conflict, comparable, relation_of
-from hippod.memory.statements import differ, project_of
 from hippod.memory.view import Memory, is_compared, is_durable, is_guess
 from hippod.review.checks import Check, Question, Survey
 from hippod.vault.receipts import Happened

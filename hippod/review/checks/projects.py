@@ -14,13 +14,12 @@ from hippod.lang.text import bare, regex
 from hippod.markdown.entries import Entry
 from hippod.match.relation import Relation
 from hippod.match.sentences import Candidates
+from hippod.memory.comparing import differ, relation_of
 from hippod.memory.forgetting import give_pages
 from hippod.memory.operations import GivePage, Merge, Move, Operation, SetLevel
-from hippod.memory.placing import relation_of
 from hippod.memory.project_names import ProjectNames
-from hippod.memory.refiling import move_to_projects, refile
+from hippod.memory.revision import move_to_projects, refile
 from hippod.memory.sources import recalls
-from hippod.memory.statements import differ
 from hippod.memory.view import Memory, is_in_project, is_task, is_users, last_seen
 from hippod.review.checks import Check, Question, Survey
 from hippod.vault.listing import SKIPPED_FOLDERS

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from hippod.base.model import Place, Section, Trust
 from hippod.markdown.outline import heading_text
-from hippod.memory.effects import full_placement
 from hippod.memory.forgetting import earns_f2
 from hippod.memory.operations import Cite, Operation, Record
+from hippod.memory.placing import placement
 from hippod.memory.sources import sightings
 from hippod.memory.statements import reread
 from hippod.memory.view import Memory, is_guess, is_task
@@ -40,7 +40,7 @@ def _file_or_decline(memory: Memory, question: Question, choice: str) -> Iterato
         return
     repeats = [r for r in memory.ledger.items_saying(statement.receipt.digest) if r.proposed]
     if choice == "file":
-        yield from full_placement(memory, statement, approved=True).operations
+        yield from placement(memory, statement, approved=True).operations
         if filed := memory.ledger.item(*question.data):
             yield from (Cite(replace(r, entry=filed.entry, proposed=False)) for r in repeats)
     else:
