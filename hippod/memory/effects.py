@@ -258,9 +258,3 @@ def _out_of_to_confirm(memory: Memory, entry: Entry) -> Entry:
         day=entry.day or memory.today,
         links=entry.links or (record,),
     )
-
-
-# Until the importers have moved.
-from hippod.memory import placing as _placing  # noqa
-
-full_placement = _placing.placement

@@ -396,11 +396,3 @@ def _log_passages(document: Document, day: date | None) -> Iterator[Passage]:
             )
         if is_heading:
             heading = block.text
-
-
-# Until the importers have moved.
-from hippod.markdown import memory_file as _m  # noqa
-
-
-def guarded_memory_file(ws: Workspace, path: str, text: str, _: object) -> _m.MemoryFile:
-    return ws.memory_file(path, text)

@@ -389,9 +389,3 @@ def _replacement(memory: Memory, statement: Statement, old: Entry) -> Iterator[O
 
 def _clash(one: Entry, other: Entry) -> bool:
     return relation_of(one, other) in CLASHES or relation_of(other, one) in CLASHES
-
-
-# Until the importers have moved.
-from hippod.memory.comparing import comparable, same_entry  # noqa
-
-__all__ = ["can_conflict", "comparable", "relation_of", "same_entry"]

@@ -277,8 +277,3 @@ def _entry_text(text: str) -> str:
     if len(safe) <= MAX_ENTRY_CHARS:
         return safe
     return as_entry_text(shorten(safe, MAX_ENTRY_CHARS - 2))
-
-
-# Until the importers have moved.
-from hippod.memory.comparing import differ as differ  # noqa
-from hippod.memory.comparing import project_of as project_of  # noqa
