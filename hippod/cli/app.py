@@ -33,7 +33,7 @@ _COMMANDS = (
     ("Set up", "demo", ("demo",)),
     ("Agents", "agents", ("connect", "off", "on", "mcp", "hook")),
     ("Agents", "importing", ("import",)),
-    ("Agents", "models", ("curate",)),
+    ("Agents", "agents", ("curate",)),
     ("Run", "upkeep", ("run", "service", "claim", "sync", "review", "backup")),
     ("Run", "health", ("status", "doctor")),
     ("Read", "reading", ("recall", "brief", "list")),

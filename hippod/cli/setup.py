@@ -13,7 +13,7 @@ from hippod.agents.agent import Agent
 from hippod.agents.connect import connect, installed_commands, vault_of
 from hippod.agents.hook import EVERYWHERE
 from hippod.base.errors import HippodError, RefusedError
-from hippod.cli.agents import connect_agent
+from hippod.cli.agents import CURATORS, agrees_to_curator, connect_agent, turn_curator_on
 from hippod.cli.app import (
     Call,
     command,
@@ -27,7 +27,6 @@ from hippod.cli.app import (
 from hippod.cli.health import check_lines, check_up
 from hippod.cli.importing import choose_sources
 from hippod.cli.init import ask_language, ask_privacy, choose_vault, with_init_options
-from hippod.cli.models import CURATORS, agrees_to_curator, turn_curator_on
 from hippod.cli.upkeep import service_manager
 from hippod.commands.doctor import Diagnosis
 from hippod.commands.init import Answers, init, install_model, remove_model

@@ -10,8 +10,7 @@ from functools import cached_property
 
 from hippod.base.model import GENERAL, EntryId, Place, Section, Trust, is_hippod_id
 from hippod.cache.files import CachedFile
-from hippod.commands.brief_page import BriefLine, BriefPage, Part
-from hippod.commands.brief_page import as_context as as_context
+from hippod.commands.brief_page import BriefLine, BriefPage, Part, as_context
 from hippod.commands.entries import cached_lines
 from hippod.lang.text import short_hash
 from hippod.markdown.entries import Entry
