@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -23,6 +24,7 @@ class Repository(Struct, frozen=True):
     top: Path  # of this checkout, which may be a worktree
     main: Path  # of the checkout that the worktrees belong to
     origin: str  # the same for all clones: `host/owner/name`, or the path of a local one
+    mark: str  # of this very clone, wherever it moves and whatever its remote becomes
 
     @property
     def is_local(self) -> bool:
@@ -39,7 +41,7 @@ def repository_around(folder: Path, home: Path) -> Repository | None:
         if top == home:
             break
         if common := _common_folder(top):
-            return Repository(top, _checkout(common), _origin(common))
+            return Repository(top, _checkout(common), _origin(common), _mark(common))
     return None
 
 
@@ -57,6 +59,20 @@ def _common_folder(top: Path) -> Path | None:
 def _checkout(common: Path) -> Path:
     """Return the working folder of a git folder, or the git folder itself if it is bare."""
     return common.parent if common.name in (".git", ".bare") else common
+
+
+def _mark(common: Path) -> str:
+    """Return what tells a git folder from every other on this device.
+
+    A new folder often gets the inode of a deleted one, so the time when git made it counts too.
+    Git never rewrites `description`, which only a template of the user's own may lack.
+    """
+    mark = ""
+    with suppress(OSError):
+        mark = str(common.stat().st_ino)
+        made = common / ("description" if (common / "description").exists() else "objects/info")
+        mark += f":{made.stat().st_mtime_ns}"
+    return mark
 
 
 def _origin(common: Path) -> str:

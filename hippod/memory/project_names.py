@@ -48,6 +48,7 @@ class Checkouts(Struct, frozen=True):
     repositories: dict[str, str] = {}  # as in the register, which may not have them yet
     aliases: dict[str, str] = {}  # likewise
     folders: dict[str, list[bytes]] = {}  # by the same hashes
+    clones: dict[str, str] = {}  # the hash under which each clone was last met, by its mark
 
 
 class Origin(Struct, frozen=True):
@@ -58,6 +59,7 @@ class Origin(Struct, frozen=True):
     names: tuple[str, ...]  # that its project may go by, the most likely first
     owner: str  # tells it from another of the same name
     local_key: str  # its key for as long as it had no remote
+    mark: str = ""  # of the clone, if it is a repository
 
 
 class ProjectNames:
@@ -70,9 +72,15 @@ class ProjectNames:
         self._in_memory = {name_key(name): name for name in names}
         self.register = _load(ws.layout.locate(register_path(ws)), Register) or Register()
         self.checkouts = _load(_checkouts_file(ws), Checkouts) or Checkouts()
-        self._further = self.checkouts.aliases | self.register.aliases
-        self._aliases = {name_key(old): new for old, new in self._further.items()}
+        self._aliases = {name_key(old): new for old, new in self.further.items()}
         self._repositories = self.checkouts.repositories | self.register.repositories
+
+    @property
+    def further(self) -> dict[str, str]:
+        """Return the project that each former or further name stands for."""
+        shared = self.register.aliases  # it also tells which projects were renamed since
+        own = self.checkouts.aliases
+        return {old: new for old, new in own.items() if new not in shared} | shared
 
     def origin_of(self, folder: Path) -> Origin | None:
         """Return the repository or named folder that a folder lies in. The vault is neither."""
@@ -85,9 +93,8 @@ class ProjectNames:
 
     def of_origin(self, origin: Origin) -> str:
         """Return the origin's project. A new origin takes a name that no other one has."""
-        known = self._repositories.get(origin.key) or self._repositories.get(origin.local_key)
-        if known:
-            return self.canonical(known)
+        if key := self._known_key(origin):
+            return self._project_of(key)
         wanted = sorted(origin.names, key=lambda name: name_key(name) not in self._in_memory)
         free = (name for name in _choices(wanted, origin) if self._is_free(name, origin))
         return self.canonical(next(free))
@@ -98,8 +105,14 @@ class ProjectNames:
         The project is None if the guard bars its name.
         """
         ws, known, project = self._ws, self.checkouts, self.of_origin(origin)
-        seen = self.checkouts_of(origin.key)
-        if origin.top in seen and known.repositories.get(origin.key) == project:
+        # A clone may have been pointed at a remote that has a project already. If that is empty,
+        # it becomes another name of the clone's. Otherwise the clone keeps its former key.
+        other = self._project_of(origin.key) or project
+        is_apart = other != project and name_key(other) in self._in_memory
+        key = known.clones.get(origin.mark, origin.key) if is_apart else origin.key
+        seen, clone = self.checkouts_of(key), {origin.mark: key} if origin.mark else {}
+        is_noted = origin.top in seen and clone.items() <= known.clones.items()
+        if is_noted and known.repositories.get(key) == project:
             return project
         if not ws.gate.allows(project):
             return None
@@ -107,13 +120,16 @@ class ProjectNames:
         is_first = project not in self._repositories.values()
         further = [n for n in origin.names if is_first and name_key(n) != name_key(project)]
         aliases = {n: project for n in further if not self.is_known(n) and ws.gate.allows(n)}
+        if other != project and not is_apart:
+            aliases[other] = project
         tops = [top for top in seen if top != origin.top]
         tops = [*tops[:1], *tops[1:][-_CHECKOUTS_KEPT:], origin.top]  # the first one stays
         folders = [os.fsencode(top) for top in tops if ws.gate.allows(printable(str(top)))]
         self.checkouts = Checkouts(
-            known.repositories | {origin.key: project},
+            known.repositories | {key: project},
             known.aliases | aliases,
-            known.folders | {origin.key: folders},
+            known.folders | {key: folders},
+            known.clones | clone,
         )
         with suppress(OSError):  # a full disk must not stop a reader
             storage.save(_checkouts_file(ws), self.checkouts)
@@ -160,9 +176,10 @@ class ProjectNames:
 
     def folders_of(self, project: str) -> list[Path]:
         """Return the project's checkouts that this device has seen and still has."""
-        keys = [key for key, name in self._repositories.items() if self.canonical(name) == project]
-        seen = (folder for key in keys for folder in self.checkouts_of(key))
-        return list(filter(os.path.isdir, seen))
+        keys = [key for key in self._repositories if self._project_of(key) == project]
+        seen = dict.fromkeys(folder for key in keys for folder in self.checkouts_of(key))
+        origins = (self.origin_of(folder) for folder in seen if os.path.isdir(folder))
+        return [each.top for each in origins if each and self.of_origin(each) == project]
 
     @cached_property
     def _known(self) -> dict[str, str]:
@@ -173,7 +190,7 @@ class ProjectNames:
     def _spellings(self) -> dict[str, str]:
         """Map each name, as it would stand among the bare words of a text, to its project."""
         spellings = {}
-        for name in (*self._further, *self._known.values()):
+        for name in (*self.further, *self._known.values()):
             if name != GENERAL and len(name_key(name)) > 1:
                 edge = "" if has_chinese(name) else " "
                 for form in (bare(name), name_key(name)):
@@ -189,6 +206,33 @@ class ProjectNames:
             if not any(name in other for other in found if other != name):
                 projects.append(self._spellings[name])
         return list(dict.fromkeys(projects))
+
+    def _project_of(self, key: str) -> str:
+        return self.canonical(self._repositories.get(key, ""))
+
+    def _known_key(self, origin: Origin) -> str | None:
+        """Return the key by which an origin has a project, which may be from before a change.
+
+        A clone stays in its project when its remote changes, and brings the new remote along.
+        """
+        clones = self.checkouts.clones
+        keys = [key for key in (clones.get(origin.mark), origin.key) if key in self._repositories]
+        for key in keys:
+            if key and name_key(self._project_of(key)) in self._in_memory:
+                return key
+        if keys:
+            return keys[0]
+        holders = set()  # the keys under which something was met at this path
+        for key in self._repositories:
+            for top in self.checkouts_of(key):
+                there = repository_origin(top) if os.path.isdir(top) else None
+                if there and there.key == origin.key and clones.get(there.mark) == key:
+                    return key
+                if top == origin.top:
+                    holders.add(key)
+        # A named folder may have become a repository, unless another has been here meanwhile.
+        is_own = holders <= {origin.local_key} and origin.local_key not in clones.values()
+        return origin.local_key if is_own and origin.local_key in self._repositories else None
 
     def _named_folder(self, folder: Path) -> Origin | None:
         """Find the nearest folder that has a project's name, or that the settings list."""
@@ -240,9 +284,8 @@ def repository_origin(folder: Path) -> Origin | None:
     *_, owner, name = ["", *repository.origin.removesuffix(".git").split("/")]
     names = (name,) if repository.is_local else (repository.main.name.removesuffix(".git"), name)
     key, local_key = _key(repository.origin), _key(repository.main.as_posix())
-    return Origin(
-        key, repository.top, tuple(map(usable_name, names)), usable_name(owner), local_key
-    )
+    usable = tuple(map(usable_name, names))
+    return Origin(key, repository.top, usable, usable_name(owner), local_key, repository.mark)
 
 
 def real(folder: Path) -> Path:
@@ -323,6 +366,7 @@ def forget_checkouts(state: Path, is_unwanted: Callable[[str], bool]) -> None:
             key: [folder for folder in folders if not is_unwanted(os.fsdecode(folder))]
             for key, folders in known.folders.items()
         },
+        known.clones,
     )
     storage.save(state / _CHECKOUTS_FILE, kept)
 

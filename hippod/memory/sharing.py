@@ -110,9 +110,10 @@ def update_register(ws: Workspace) -> None:
     for key, name in (_announced(ws) | noted.repositories).items():
         if key not in known.repositories and ws.gate.allows(name):
             new[key] = name
-    if new:
-        aliases = {name: to for name, to in noted.aliases.items() if to in new.values()}
-        register = Register(known.repositories | new, aliases | known.aliases)
+    repositories = known.repositories | new
+    aliases = {name: to for name, to in names.further.items() if to in repositories.values()}
+    register = Register(repositories, aliases | known.aliases)
+    if register != known:
         ws.writer.commit(Plan([register_edit(ws, register)]), guarded=False)
 
 
