@@ -92,6 +92,7 @@ class Agent(Struct, frozen=True, kw_only=True):
     other_parts: Callable[[Path], list[SettingsPart]]
     vault_parts: Callable[[Path], list[SettingsPart]] = lambda vault: []
     advice: Sequence[str]  # what the user has to do after `connect`
+    starts_server_in_place: bool = True  # in the folder in which the conversation is held
 
     instructions: Sequence[str] = ()  # patterns of the files with the user's own rules for it
     reads_all_instructions: bool = True  # otherwise only the first file that exists

@@ -12,8 +12,7 @@ from contextlib import contextmanager, suppress
 from itertools import groupby, pairwise
 from pathlib import Path
 
-import msgspec
-from msgspec import Struct
+from msgspec import DecodeError, Struct, json
 
 from hippod.agents import AGENTS, json_text
 from hippod.agents.agent import Agent, SettingsPart, ShapeError
@@ -207,7 +206,7 @@ def _store_scaffold(path: Path, stripped: str, original: str) -> None:
     if not lost.strip() or stripped[start:end].strip() in ("", "[]"):
         scaffold = _Scaffold(short_hash(stripped), start, end, lost)
         with suppress(OSError):  # without it, removal is still right, only not byte for byte
-            storage.write_private(_scaffold_file(path), msgspec.json.encode(scaffold))
+            storage.save(_scaffold_file(path), scaffold)
 
 
 def _common_length(one: str, other: str) -> int:
@@ -218,9 +217,11 @@ def _common_length(one: str, other: str) -> int:
 
 
 def _stored_scaffold(path: Path) -> _Scaffold | None:
+    file = _scaffold_file(path)
     try:
-        return msgspec.json.decode(_scaffold_file(path).read_bytes(), type=_Scaffold)
-    except (OSError, msgspec.DecodeError):
+        # The first release stored it without a version.
+        return storage.load(file, _Scaffold) or json.decode(file.read_bytes(), type=_Scaffold)
+    except (OSError, DecodeError):
         return None
 
 

@@ -78,6 +78,7 @@ CURSOR = Agent(
     context=lambda text: {"additional_context": text},
     other_parts=lambda home: [JsonServer(home / "mcp.json", {"type": "stdio"})],
     advice=["Restart Cursor, and enable the server `hippod` in its MCP settings if it asks."],
+    starts_server_in_place=False,
     transcripts=[
         "projects/*/agent-transcripts/{id}/{id}.jsonl",
         "projects/*/agent-transcripts/{id}.jsonl",

@@ -223,6 +223,7 @@ DSH = Agent(
     hook_events={"SessionStart": {"timeout": HOOK_TIMEOUT}, "Stop": {"timeout": HOOK_TIMEOUT}},
     other_parts=_other_parts,
     advice=["Restart DeepSeek Harness. It has to be release 0.1.5-rc.2 or later."],
+    starts_server_in_place=False,  # one server answers the conversations of all folders
     instructions=["AGENTS.md"],
     transcripts=["sessions/*/{id}/session*.jsonl", "sessions/*/{id}/session*.jsonl.zstd"],
     parser=_HarnessParser,

@@ -5,8 +5,10 @@ with hashes and IDs and no words. The agent waits for the hook, so this module i
 """
 
 import json
+import os
 import re
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
@@ -88,6 +90,8 @@ def parse_event(agent: Agent, payload: bytes) -> HookEvent | None:
     starts = name == sender.start_event.lower()
     if not (starts or transcript) and session and re.fullmatch(r"[\w-]{1,128}", session):
         transcript = next(map(str, sender.find_transcripts(sender.home(), session)), None)
+    if name == "sessionend" and transcript and not os.path.exists(transcript):
+        transcript = None  # it was closed before the first prompt
     resumes = fields.get("source") == "resume" and sender.resumes_with_context
     return HookEvent(sender.name, starts, _folders(fields), transcript, session, resumes)
 
@@ -106,11 +110,18 @@ def context_output(agent: Agent, event: HookEvent, text: str) -> str:
 
 
 def reach_for(ws: Workspace, agent: str, folder: Path | None) -> Reach:
-    """Return the reach of an agent at work in a folder, without what its own files tell it.
+    """Return the reach of an agent at work in a folder, without what its own files tell it."""
+    reach = reach_of(ws, folder, at_work=True)
+    reach.is_loaded = loaded_by(AGENTS[agent], folder)
+    return reach
+
+
+def loaded_by(agent: Agent, folder: Path | None) -> Callable[[Entry], bool]:
+    """Return a test for the imported entries that an agent loads from its own files.
 
     Those files are read as they are now, so a line that the user removes there is given again.
     """
-    loaded_words = cache(lambda: _loaded_words(AGENTS[agent], folder))
+    loaded_words = cache(lambda: _loaded_words(agent, folder))
 
     def is_loaded(entry: Entry) -> bool:
         if not any("-import-" in link for link in entry.links) or not loaded_words():
@@ -118,9 +129,7 @@ def reach_for(ws: Workspace, agent: str, folder: Path | None) -> Reach:
         topic, _, rest = entry.text.partition("; ")[0].partition(": ")
         return all(bare(part)[:_COMPARED_CHARS] in loaded_words() for part in (topic, rest))
 
-    reach = reach_of(ws, folder, at_work=True)
-    reach.is_loaded = is_loaded
-    return reach
+    return is_loaded
 
 
 def given_to(ws: Workspace, session: str | None) -> dict[str, str]:

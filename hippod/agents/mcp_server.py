@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Protocol
 import msgspec
 from msgspec import Meta
 
+from hippod.agents.mcp_client import Client
 from hippod.agents.mcp_wire import Json, Server, Tool, ToolError
 from hippod.base.errors import HippodError, RefusedError, internal_error
 from hippod.base.model import EntryKind, Trust
@@ -32,6 +33,7 @@ _KINDS = (
     "fact of this project. lesson: a trap, with its fix. identity, fact, tool, mood: about the "
     "user and their machine. decision, goal, status, todo: about the work"
 )
+_WHICH_FOLDER = "Call `brief` again with your working folder as `folder` to get its memory.\n"
 # What the client is told about a tool.
 _READS = {"readOnlyHint": True, "openWorldHint": False}
 # A new statement can replace a line, a result closes a to-do, and an answer can retire an entry.
@@ -56,7 +58,7 @@ class McpTools:
 
     def __init__(self, options: VaultChoice) -> None:
         self._options = options
-        self._folder = _working_folder()
+        self.client = Client()
 
     def brief(
         self,
@@ -68,13 +70,13 @@ class McpTools:
         In a repository it holds that project's rules, lessons, decisions and to-dos.
         """
         from hippod.commands import brief
-        from hippod.memory.project_names import real
 
         named = Path(folder).expanduser() if folder else None
-        if named and self._folder in (None, real(Path.home())):
-            self._folder = real(named)  # some editors start every server in the home folder
+        if named:
+            self.client.take_named(named)
         with self._vault() as ws:
-            return brief.brief(ws, partial(self._reach, asked_for=project, named=named))
+            text = brief.brief(ws, partial(self._unloaded, asked_for=project, named=named))
+            return f"{text.rstrip()}\n\n{_WHICH_FOLDER}" if self.client.is_lost else text
 
     def recall(
         self,
@@ -95,7 +97,7 @@ class McpTools:
 
         with self._vault() as ws:
             filters = Filters(since, until, trust, project)
-            within = partial(self._reach, asked_for=project)
+            within = partial(self._unloaded, asked_for=project)
             return _plain(hits=recall.recall(ws, query, limit, filters, within))
 
     def remember(
@@ -117,8 +119,8 @@ class McpTools:
         from hippod.memory.sharing import project_for
 
         with self._vault() as ws:
-            named = project_for(ws, self._folder, project) if project else None
-            own = None if project else project_for(ws, self._folder)
+            named = project_for(ws, self.client.folder, project) if project else None
+            own = None if project else project_for(ws, self.client.folder)
             request = ToRemember(text, confirmed, named, kind, due, replaces or None, own)
             logged = remember(ws, request, partial(self._reach, asked_for=project))
             shown = ("id", "text", "trust", "section", "project", "due")
@@ -175,7 +177,7 @@ class McpTools:
         )
         sections = {name: items or [] for name, items in zip(LOG_SECTIONS, given, strict=True)}
         with self._vault() as ws:
-            logged = write_log(ws, topic, sections, project_for(ws, self._folder, project))
+            logged = write_log(ws, topic, sections, project_for(ws, self.client.folder, project))
             filed = [decision for decision in logged.decisions if decision.target]
             return _plain(
                 log=logged.log, filed=filed, refused=logged.refused, waiting=logged.waiting
@@ -207,19 +209,33 @@ class McpTools:
     def _reach(
         self, ws: "Workspace", asked_for: str | None = None, named: Path | None = None
     ) -> "Reach":
-        """Return the reach of the server's folder, or of a `named` one.
+        """Return the reach of the agent's folder, or of a `named` one.
 
-        An agent in a project cannot get at personal lines by naming another folder.
+        An agent in a project cannot get at personal lines by naming another folder. One whose
+        folder is unknown may be in any project, so it gets only what holds everywhere.
         """
         from hippod.memory.reach import Reach, reach_of
 
-        own = reach_of(ws, self._folder, asked_for, at_work=True)
+        own = reach_of(ws, self.client.folder, asked_for, at_work=True)
+        if self.client.is_lost:
+            return Reach(ws, own.project)
         if named is None:
             return own
         other = reach_of(ws, named, asked_for)
         if own.project is None or own.personal or other.off:
             return other
         return Reach(ws, other.project or own.project)
+
+    def _unloaded(
+        self, ws: "Workspace", asked_for: str | None = None, named: Path | None = None
+    ) -> "Reach":
+        """Return that reach without the imported entries that the agent loads by itself."""
+        from hippod.agents.hook import loaded_by
+
+        reach = self._reach(ws, asked_for, named)
+        if agent := self.client.agent:
+            reach.is_loaded = loaded_by(agent, self.client.folder)
+        return reach
 
     @contextmanager
     def _vault(self) -> Iterator["Workspace"]:
@@ -229,7 +245,7 @@ class McpTools:
         try:
             ws = self._options.open()
             try:
-                if self._folder and is_off(ws.settings, self._folder):
+                if any(is_off(ws.settings, folder) for folder in self.client.folders):
                     cause = "The user has switched memory off for this folder."
                     raise RefusedError(cause, "Go on without it; `hippod on` is for them to run.")
                 yield ws
@@ -251,7 +267,7 @@ def build_server(options: VaultChoice) -> Server:
     reading = (tools.brief, tools.recall, tools.list_questions)
     changing = (tools.remember, tools.forget, tools.write_log, tools.answer_question)
     listed = [Tool(each, _READS) for each in reading] + [Tool(each, _CHANGES) for each in changing]
-    return Server(_INSTRUCTIONS, listed)
+    return Server(_INSTRUCTIONS, listed, tools.client)
 
 
 def _outcome(logged: "Logged") -> Json:
@@ -261,15 +277,6 @@ def _outcome(logged: "Logged") -> Json:
         cause = f"It is noted in {logged.log}, but was not filed: {why}."
         raise RefusedError(cause, "Check with `recall` what memory holds, and tell the user.")
     return _plain(log=logged.log, decisions=logged.decisions, waiting=logged.waiting)
-
-
-def _working_folder() -> Path | None:
-    """Return where the server was started. A chat app has no folder, and starts it at the root."""
-    try:
-        folder = Path.cwd()
-    except OSError:
-        return None
-    return folder if folder != folder.parent else None
 
 
 def _plain(**values: object) -> Json:
