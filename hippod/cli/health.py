@@ -16,7 +16,7 @@ from hippod.base.errors import HippodError
 from hippod.cli.app import Call, command, counted, safe
 from hippod.cli.launcher import folder_variables, pinned_variables
 from hippod.cli.models import model_line
-from hippod.commands.doctor import Diagnosis, doctor
+from hippod.commands.doctor import Diagnosis, doctor, how_to_start
 from hippod.commands.status import Status, status
 from hippod.curator.backlog import Standing, standing
 from hippod.memory.workspace import Workspace
@@ -154,7 +154,7 @@ def _curator_line(curator: Standing) -> str:
 
 def _daemon_line(now: Status) -> str:
     if not now.running:
-        return safe("not running", "yellow") + "; start it with `hippod service install`"
+        return safe("not running", "yellow") + f". {how_to_start()}"
     how = "watching for saves" if now.watching else "rescanning only"
     if now.watcher_restarts:
         how += f", watcher restarted {counted(now.watcher_restarts, 'time')}"

@@ -11,6 +11,7 @@ from click.shell_completion import get_completion_class
 from msgspec.structs import replace
 
 from hippod.agents import AGENTS
+from hippod.base import system
 from hippod.base.errors import HippodError, RefusedError
 from hippod.cli.app import Call, Handler, command, is_interactive, safe, tell, user_path
 from hippod.commands.init import Answers, Initialised, init, known_vaults, move
@@ -121,15 +122,18 @@ def choose_vault(
 def ask_language() -> str:
     """Ask for the language of a new vault, and recommend the system's."""
     codes = packs.codes()
-    system = os.environ.get("LANG", "")[:2]
-    default = system if system in codes else packs.DEFAULT
+    spoken = os.environ.get("LANG", "")[:2]
+    default = spoken if spoken in codes else packs.DEFAULT
     return str(click.prompt("Language", default, type=click.Choice(codes), err=True))
 
 
-def ask_privacy(root: Path, settings: Settings, language: str, given: Answers) -> Answers:
-    """Ask whether hippod may write to the vault, and what it must never record."""
+def ask_basics(root: Path, settings: Settings, language: str, given: Answers) -> Answers:
+    """Ask for leave to write, for what must never be recorded, and for name and time zone."""
     _ask_permission(root, settings, language)
-    return replace(given, never=given.never or _ask_never(language))
+    never = given.never or _ask_never(language)
+    name = given.name or _ask(language, "name")
+    zone = given.timezone or _ask_zone(language, getattr(system.local_zone(), "key", None) or "")
+    return replace(given, never=never, name=name, timezone=zone)
 
 
 def _ask_vault(offered: list[Path]) -> Path:
@@ -152,12 +156,23 @@ def _ask_permission(root: Path, settings: Settings, language: str) -> None:
 
 
 def _ask_never(language: str) -> tuple[str, ...]:
+    tell(packs.say(language, "interview.never_means"))
     return tuple(re.split("[,，、;；]", _ask(language, "never")))
 
 
-def _ask(language: str, key: str) -> str:
+def _ask_zone(language: str, offered: str = "") -> str:
+    """Ask for a time zone until the answer is a known one or none."""
+    while True:
+        zone = _ask(language, "time_zone", offered)
+        if not zone or find_zone(zone):
+            return zone
+
+
+def _ask(language: str, key: str, default: str = "") -> str:
     question = packs.say(language, f"interview.{key}")
-    answer = click.prompt(question, "", show_default=False, prompt_suffix=" ", err=True)
+    answer = click.prompt(
+        question, default, show_default=bool(default), prompt_suffix=" ", err=True
+    )
     return "" if answer.strip().lower() in _DENIALS else str(answer).strip()
 
 
@@ -174,9 +189,7 @@ def _interview(
     sync = ask("sync")
     never = given.never or _ask_never(language)
     tell(words("optional"))
-    name, zone = given.name or ask("name"), given.timezone or ask("time_zone")
-    while zone and not find_zone(zone):
-        zone = ask("time_zone")
+    name, zone = given.name or ask("name"), given.timezone or _ask_zone(language)
     answers = replace(given, name=name, timezone=zone, never=never, sync=sync)
     answers = replace(answers, matter=ask("matter"), communication=ask("preferences"))
     rhythms = {words(key): schedule for key, schedule in _REVIEWS.items()}

@@ -1,6 +1,7 @@
 """Do the whole set-up, or take it out again: `setup`. Each step is one of the other commands."""
 
-from collections.abc import Callable, Sequence
+import shutil
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -26,10 +27,11 @@ from hippod.cli.app import (
 )
 from hippod.cli.health import check_lines, check_up
 from hippod.cli.importing import choose_sources
-from hippod.cli.init import ask_language, ask_privacy, choose_vault, with_init_options
+from hippod.cli.init import ask_basics, ask_language, choose_vault, with_init_options
 from hippod.cli.upkeep import service_manager
-from hippod.commands.doctor import Diagnosis
+from hippod.commands.doctor import Diagnosis, has_service_manager, how_to_start
 from hippod.commands.init import Answers, init, install_model, remove_model
+from hippod.config.folders import user_folders
 from hippod.config.settings import Settings, load_settings, store_settings
 from hippod.curator.backlog import CURATING_AGENTS, keep_environment
 from hippod.importing.bringing import FOLLOWED, bring, start_following
@@ -48,6 +50,9 @@ Found {titles}.
   Connected, each gets a brief from your memory in every folder, and so does its provider.
   A repository gets its own memory and how you work, but nothing personal.
   What you type becomes a log in the vault, without secrets. `hippod off` exempts a folder."""
+_FOLLOWING = """
+An agent also keeps memory notes of its own, outside the vault.
+  hippod can copy new ones from {titles} to the vault, so that all your agents know them."""
 _MODEL = """
 A small model lets hippod search by meaning, and remind agents as you type.
   It is downloaded once from Hugging Face ({size} MB) and runs here. Nothing of yours is sent."""
@@ -63,7 +68,7 @@ _TO_TRY = (
 @click.option("--no-service", is_flag=True, help="Do not install the background service.")
 @click.option("--no-model", is_flag=True, help="Do not download the search model.")
 @click.option("--no-import", is_flag=True, help="Do not import what agents have stored.")
-@click.option("--remove", is_flag=True, help="Take out all of it but the memory.")
+@click.option("--remove", is_flag=True, help="Undo the set-up. The memory stays.")
 def setup_command(
     call: Call,
     folder: str | None,
@@ -105,7 +110,7 @@ def setup_command(
     checks = check_up(call.open())
     is_well = all(each.result != "failed" for each in (*done, *checks))
     result = {"ok": is_well, "vault": ws.layout.root.as_posix(), "steps": done, "checks": checks}
-    call.show(result, ["", *check_lines(checks), "", _last_line(done)])
+    call.show(result, ["", *check_lines(checks), "", *_last_lines(ws, done)])
     return int(not is_well)
 
 
@@ -124,12 +129,17 @@ def _take_steps(call: Call, steps: Sequence[Step]) -> list[Diagnosis]:
     return done
 
 
-def _last_line(done: Sequence[Diagnosis]) -> str:
-    if failed := [step.name for step in done if step.result == "failed"]:
-        return (
-            f"Not done: {', '.join(failed)}. See above, then run `hippod setup` again.\n{_TO_TRY}"
-        )
-    return _TO_TRY
+def _last_lines(ws: Workspace, done: Sequence[Diagnosis]) -> Iterator[str]:
+    """Say what is left to do. Where no service can run, a second `setup` would not help."""
+    failed = [step.name for step in done if step.result == "failed"]
+    if not has_service_manager():
+        failed = [name for name in failed if name != "service"]
+    if failed:
+        yield f"Not done: {', '.join(failed)}. See above, then run `hippod setup` again."
+    is_starting = any(step.name == "service" and step.result == "ok" for step in done)
+    if not is_starting and ws.daemon_lock.holder() is None:
+        yield f"The daemon is not running, so nothing is filed by itself. {how_to_start()}"
+    yield _TO_TRY
 
 
 def _agrees(explanation: str, question: str) -> bool:
@@ -147,7 +157,7 @@ def _make_vault(call: Call, language: str | None, answers: Answers, *, asking: b
         settings = _with_visible_folder(root, settings)
     if is_new and asking:
         language = detect_language(root, settings) or language or ask_language()
-        answers = ask_privacy(root, settings, language, answers)
+        answers = ask_basics(root, settings, language, answers)
     done = init(root, settings, language, answers, call.options.today)
     if not settings.vault:
         store_settings(config_file, {"vault": str(root)})
@@ -185,7 +195,8 @@ def _connect(call: Call, agent: Agent) -> str:
 
 
 def _wants_curator(ws: Workspace) -> bool:
-    able = [AGENTS[name].title for name in CURATING_AGENTS if AGENTS[name].is_installed()]
+    """Offer the curator, if an agent's program is there to be called."""
+    able = [AGENTS[name].title for name in CURATING_AGENTS if shutil.which(AGENTS[name].program)]
     if ws.settings.curator.use != "off" or not able:
         return False
     return agrees_to_curator(ws, " or ".join(able), default=True)
@@ -245,18 +256,18 @@ def _import(call: Call, *, yes: bool) -> str:
     new = [a for a in connected if str(a.home()) not in ws.settings.agents.follow]
     new = [agent for agent in new if agent.name not in declined]
     titles = " and ".join(agent.title for agent in new)
-    explanation = f"\nhippod can go on reading the notes of {titles}, for your other agents too."
-    if new and (yes or _agrees(explanation, "Follow them?")):
+    if new and (yes or _agrees(_FOLLOWING.format(titles=titles), "Copy them as they come?")):
         start_following(call.options, [agent.name for agent in new])
         said.append(f"The daemon follows the notes of {titles}.")
     return " ".join(said)
 
 
 def _remove(call: Call) -> int:
-    """Take out the agents' entries, the service, the model and their settings."""
-    root = None
+    """Take out the agents' entries, the service, the cache, the model and their settings."""
+    ws = None
     with suppress(HippodError):  # without a vault, the agents can still be freed of hippod
-        root = call.open().layout.root
+        ws = call.open()
+    root = ws.layout.root if ws else None
     steps: list[Step] = []
     other_vault_is_connected = False
     for name, commands in installed_commands().items():
@@ -268,13 +279,47 @@ def _remove(call: Call) -> int:
         steps.append(("service", partial(_uninstall_service, call)))
     if root and not other_vault_is_connected:  # all vaults share the model and the settings
         steps += [("model", partial(_remove_model, call)), ("settings", partial(_unset, call))]
+    if ws:
+        cache = ws.folders.cache if other_vault_is_connected else user_folders().user_cache_path
+        steps.append(("daemon", partial(_stop_daemon, ws)))
+        steps.append(("cache", partial(_delete_cache, ws, cache)))
     done = _take_steps(call, steps)
     is_well = all(step.result == "ok" for step in done)
-    kept = (
-        f"The memory stays in {safe(root)}, as plain Markdown." if root else "No vault was found."
-    )
-    call.show({"ok": is_well, "vault": root and root.as_posix(), "steps": done}, ["", kept])
+    kept = _what_stays(call, ws) if ws else {}
+    lines = [f"  {safe(path)}: {what}" for path, what in kept.items()]
+    result = {"ok": is_well, "vault": root and root.as_posix(), "steps": done, "kept": kept}
+    call.show(result, ["", "This stays:" if ws else "No vault was found.", *lines])
     return int(not is_well)
+
+
+def _what_stays(call: Call, ws: Workspace) -> dict[str, str]:
+    """Say of each place that is still there what it holds."""
+    layout, user = ws.layout, user_folders()
+    places = {
+        layout.locate(layout.memory): "the memory and its logs, as plain Markdown",
+        layout.locate(layout.briefs): "the reports",
+        layout.locate(layout.rules): "the rules, by which agents can keep the memory by hand",
+        call.options.config_file: "your settings",
+        user.user_state_path: "hippod's state, with the lines of memory that `undo` needs",
+        ws.folders.logs: "the daemon's log, which holds paths and counts",
+    }
+    places |= {Path(archive).parent: "your backups" for archive in ws.state().backups}
+    return {path.as_posix(): what for path, what in places.items() if path.exists()}
+
+
+def _stop_daemon(ws: Workspace) -> str:
+    """Name a daemon that was started by hand."""
+    if (pid := ws.daemon_lock.holder()) is None:
+        return "None is running."
+    cause = f"The daemon with pid {pid} is still running."
+    raise RefusedError(cause, "End it where you started it, and run this again.")
+
+
+def _delete_cache(ws: Workspace, folder: Path) -> str:
+    ws.drop_cache()
+    with suppress(FileNotFoundError):
+        shutil.rmtree(folder)
+    return "Deleted."
 
 
 def _disconnect(agent: Agent) -> str:

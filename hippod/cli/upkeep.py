@@ -40,7 +40,10 @@ _ACTIONS = {"done": "Done", "proposed": "Proposed", "noted": "Noticed"}
 
 @command("run", "run")
 def run_command(call: Call) -> None:
-    """Run the daemon in the foreground."""
+    """Run the daemon in the foreground.
+
+    It always uses the real date, and refuses --today. `sync` and `review` take another date.
+    """
     from hippod.daemon.worker import Daemon
 
     if call.options.today:

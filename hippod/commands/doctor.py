@@ -66,6 +66,18 @@ def doctor(ws: Workspace, further: Iterable[Diagnosis]) -> list[Diagnosis]:
     ]
 
 
+def has_service_manager() -> bool:
+    """Tell whether this machine can run a service, which a container often cannot."""
+    return system.SERVICE_MANAGER != "systemd" or os.path.isdir("/run/systemd/system")
+
+
+def how_to_start() -> str:
+    """Say how the daemon is started on this machine."""
+    if has_service_manager():
+        return "Run `hippod service install`, or `hippod run` in a terminal."
+    return "systemd does not run here, so start `hippod run` yourself and leave it running."
+
+
 def _rehearsal(ws: Workspace) -> Iterator[Diagnosis]:
     try:
         results = _rehearse(ws)
@@ -80,14 +92,16 @@ def _rehearsal(ws: Workspace) -> Iterator[Diagnosis]:
         elif passed:
             yield Diagnosis(name, "ok", _REHEARSED[name])
         else:
-            remedy = "Mend the memory files named below, and check the do-not-record list."
+            files = (ws.layout.places[place] for place in (Place.LONG_TERM, Place.PROFILE))
+            remedy = f"Check that {' and '.join(files)} are whole, and what the latter excludes."
             yield Diagnosis(name, "failed", f"The {name} check failed on a scratch copy.", remedy)
 
 
 def _rehearse(ws: Workspace) -> dict[str, bool]:
     """Try writing, reading, the do-not-record list and links on a copy, and tell which work."""
     with _scratch_copy(ws) as copy:
-        log = f"{copy.layout.sessions}/{ws.today()}-check.md"
+        name = f"{copy.today()}-rehearsal"
+        log = f"{copy.layout.sessions}/{name}.md"
         facts = [
             f"- [F1] [fact] The shelf is made of {_KEPT}",
             f"- [F1] [fact] Owns a {_FORBIDDEN}",
@@ -100,7 +114,7 @@ def _rehearse(ws: Workspace) -> dict[str, bool]:
             "write": _KEPT in texts,
             "read": any(hit.id for hit in recall(copy, _KEPT)) and bool(brief(copy)),
             "do-not-record": _FORBIDDEN not in texts and not recall(copy, _FORBIDDEN),
-            "links": not any("-check" in dead.link.note for dead in _dead_links(copy)),
+            "links": not any(dead.link.note.endswith(name) for dead in _dead_links(copy)),
         }
 
 
@@ -128,7 +142,9 @@ def _scratch_copy(ws: Workspace) -> Iterator[Workspace]:
         settings = replace(ws.settings, promotion="auto", log_folders=(), guard=quiet, names=names)
         settings = replace(settings, search=replace(settings.search, model="off"))
         folders = VaultFolders("check", home / "cache", home / "state", home / "logs")
-        copy = Workspace(home / "vault", settings, today=ws.today(), folders=folders)
+        # The copy has no receipts, so a log older than its entries would count as filed already.
+        today = max([ws.today(), *(entry.date for entry in list_entries(ws) if entry.date)])
+        copy = Workspace(home / "vault", settings, today=today, folders=folders)
         try:
             yield copy
         finally:
@@ -137,7 +153,7 @@ def _scratch_copy(ws: Workspace) -> Iterator[Workspace]:
 
 def _daemon(ws: Workspace, now: Status) -> Iterator[Diagnosis]:
     if not now.running:
-        remedy = "Run `hippod service install`, or `hippod run` in a terminal."
+        remedy = how_to_start()
         yield Diagnosis("daemon", "warning", "The daemon is not running.", remedy)
         yield Diagnosis("watcher", "warning", "Nothing is watching for saves.", remedy)
     else:

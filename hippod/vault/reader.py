@@ -27,6 +27,8 @@ _WESTERN, _CHINESE = "cp1252", "gb18030"  # the code pages of our languages; GBK
 _MAX_CHAOS = 1.0  # charset-normalizer's default takes Markdown and code for gibberish
 # Not the alphabets between Latin and the symbols, which GBK often spells in UTF-8 by accident.
 _OUR_CHARACTER = regex("[\xa0-\xff\u2000-\ufffc]")
+# What other code pages look like in Windows-1252: a word of accents, or a sign inside a word.
+_GARBLED = regex("[À-ÿ]{4}|[a-z][£¥¹³¿¾±¶¼][a-z]")
 _CHARACTER_REFERENCE = regex(r"&#([1-9]\d{2,5});")
 _SAVE_SECONDS = 0.5  # how long an editor may take over one save
 _EMPTY_SECONDS = 0.05  # how long a file stays empty in mid-save, where leases cannot tell
@@ -150,7 +152,8 @@ def _in_code_pages(data: bytes) -> list[Note]:
     notes = [Note(_with_references_read(str(m), m.encoding), m.encoding) for m in matches]
     # The library ranks by language, for which a few lines are too little: it reads `für` as `f黵`.
     chinese = [note for note in notes if note.encoding == _CHINESE and _is_everyday(note.text)]
-    return chinese + [note for note in notes if note.encoding == _WESTERN]
+    western = [note for note in notes if note.encoding == _WESTERN]
+    return chinese + [note for note in western if not _GARBLED.search(note.text)]
 
 
 def _is_everyday(chinese: str) -> bool:

@@ -7,9 +7,10 @@ import sys
 import pytest
 
 from hippod.agents.connect import installed_commands
+from hippod.base.channel import socket_of
 from hippod.memory.workspace import Options
 from tests.daemon.test_service_manager import LAUNCHCTL, SYSTEMCTL, stand_in
-from tests.support import cli, snapshot
+from tests.support import cli, snapshot, wait_for
 
 
 @pytest.fixture
@@ -115,13 +116,33 @@ def test_removal_leaves_the_memory_and_the_users_own_settings(computer):
     assert not json.loads(cli("service", "status", "--json").out)["installed"]
 
 
+def test_removal_ends_a_daemon_started_by_hand_and_says_what_stays(computer):
+    setup("--no-service")
+    ws = Options().open()
+    with subprocess.Popen([sys.executable, "-m", "hippod", "run"]) as daemon:
+        try:
+            wait_for(lambda: os.path.exists(socket_of(str(ws.layout.root))), "the daemon")
+            result = cli("setup", "--remove")
+            assert f"pid {daemon.pid}" in result.out
+        finally:
+            daemon.kill()
+    for place in ("Memory/Agent", "Memory/AGENTS.md", ws.folders.state.parent):
+        assert f"{computer / place}: " in result.out
+
+
+def test_the_doctor_is_not_misled_by_the_names_or_dates_of_logs(vault):
+    vault.save("2026-10-12-checkout-page", findings="[F1] [fact] The shop sells tea")
+    checks = json.loads(vault.run("doctor", "--json").out)["checks"]
+    assert [check["result"] for check in checks[:4]] == ["ok"] * 4
+
+
 def test_without_a_terminal_it_needs_yes(computer):
     assert cli("setup").code == 2
     assert not (computer / "Memory").exists()
 
 
 def test_on_a_terminal_it_explains_before_it_asks_and_takes_no_for_an_answer(computer):
-    answers = ["", "", "", "salary", "", "n", "n", "n", "n"]
+    answers = ["", "", "", "salary", "Sam", "", "", "n", "n", "n", "n"]
     ours, theirs = pty.openpty()
     os.write(ours, "".join(f"{answer}\n" for answer in answers).encode())
     command = [sys.executable, "-m", "hippod", "setup"]
@@ -130,7 +151,9 @@ def test_on_a_terminal_it_explains_before_it_asks_and_takes_no_for_an_answer(com
     screen = os.read(ours, 1 << 16).decode()
     os.close(ours)
     assert screen.index("To whom:") < screen.index("Turn the curator on?")
-    assert "salary" in (computer / "Memory/Agent/01-Profile/Profile.md").read_text()
+    assert screen.index("some sentences on it get through") < screen.index("never be recorded")
+    profile = (computer / "Memory/Agent/01-Profile/Profile.md").read_text()
+    assert all(f"- {answer}" in profile for answer in ("salary", "Sam", "UTC"))
     assert list(installed_commands()) == ["claude-code", "codex"]
     assert Options().settings().curator.use == "off"
     assert not (computer / "calls").exists()

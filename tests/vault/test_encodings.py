@@ -30,6 +30,20 @@ def test_short_files_come_out_right(text, encoding):
     assert note.encode(text) == text.encode(encoding)
 
 
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("- Живёт в Москве\n", "cp1251"),
+        ("- Μένει στην Αθήνα\n", "cp1253"),
+        ("- גר בירושלים\n", "cp1255"),
+        ("- Mieszka w małym mieście\n", "cp1250"),
+    ],
+)
+def test_a_short_file_in_another_code_page_is_refused(text, encoding):
+    with pytest.raises(FileError, match="Save it again as UTF-8"):
+        decode(text.encode(encoding), "a.md")
+
+
 def test_a_gbk_log_is_filed_and_left_as_it_is(vault):
     log, data = vault.write_log("x"), "# 聊天\n## 关键发现\n- 用户对花生过敏。\n".encode("gbk")
     log.write_bytes(data)
