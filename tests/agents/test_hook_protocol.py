@@ -18,7 +18,7 @@ def context_output(agent, data, text):
 
 
 def payload(event, **fields):
-    common = {"session_id": "s1", "cwd": "/garden", "transcript_path": "/t.jsonl"}
+    common = {"session_id": "s1", "cwd": "/garden", "transcript_path": __file__}
     return json.dumps({"hook_event_name": event, **common, **fields}).encode()
 
 
@@ -30,12 +30,12 @@ def from_cursor(event):
 @pytest.mark.parametrize("event", ["SessionStart", "Stop", "PreCompact", "SessionEnd"])
 def test_an_event_either_starts_or_pauses(agent, event):
     starts = event == "SessionStart"
-    expected = HookEvent(agent, starts, ("/garden",), "/t.jsonl", "s1")
+    expected = HookEvent(agent, starts, ("/garden",), __file__, "s1")
     assert parse_event(agent, payload(event, source="compact")) == expected
 
 
 def test_cursor_works_in_its_workspace_roots():
-    expected = HookEvent("cursor", True, ("/a", "/b"), "/t.jsonl", "c1")
+    expected = HookEvent("cursor", True, ("/a", "/b"), __file__, "c1")
     assert parse_event("cursor", from_cursor("sessionStart")) == expected
 
 
