@@ -8,11 +8,12 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from datetime import date
 from functools import cache
 from itertools import repeat
 from operator import add, mul
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from hippod.lang import packs
 from hippod.lang.periods import calendar_words
@@ -27,11 +28,16 @@ _BUDGET = 5000
 _MIN_LIMIT, _MAX_LIMIT = 300, 1500
 _MAX_COMBINED = 6  # the rarest words of a long question settle which lines can win
 _MAX_ENTRIES = 5000  # far more than memory holds
+# A word on a quarter of the lines, such as the name of a speaker, says next to nothing.
+_EVERYWHERE, _MIN_EVERYWHERE, _WORTH_EVERYWHERE = 0.25, 50, 0.05
 _SATURATION = 1.2  # BM25's k1
 
 # What a word is worth at each distance. A line tends to go on with what came before it.
 NEAR = {-2: 0.7, -1: 0.8, 0: 1.0, 1: 0.5, 2: 0.5}
 _AROUND = range(-4, 5)  # the lines that are likely to share a topic
+_JUST_AFTER = 0.3  # things are also told a few days after they happened
+_JUST_AFTER_DAYS = 8
+_ONE_DAY = len(ids_between(date.min, date.min))  # in passage IDs
 _LATER_NAME = 0.5  # a question is mostly about the first person whom it names
 _DATED = 0.6  # a question that names a time is less about one than a question for it
 _SHORT_CHARS = 100
@@ -62,8 +68,8 @@ class Evidence(Struct, frozen=True):
     """The evidence is what the index holds for one question; by default, nothing.
 
     `lines` and `logs` are scores, and `best` is the highest of `lines`. `coverage` is the share
-    of the question that this best line has. `periods` are the IDs of those periods in the question
-    that have passages, and `entries` the IDs of all memory entries.
+    of the question that this best line has. `spans` are the IDs of the periods that it names, and
+    `periods` those of them that have passages. `entries` are the IDs of all memory entries.
     """
 
     entries: set[int]
@@ -72,6 +78,7 @@ class Evidence(Struct, frozen=True):
     best: float = 1.0
     coverage: float = 0.0
     logs: dict[int, float] = {}
+    spans: list[range] = []
     periods: list[range] = []
 
 
@@ -91,7 +98,7 @@ def gather(index: PassageIndex, question: ReadQuestion) -> Evidence | None:
     best = max(lines.values(), default=1.0)
     coverage = min(best / (sum([trace.full for trace in sought]) or 1.0), 1.0)
     logs = _log_scores(traces, files)
-    return Evidence(entry_keys(index), traces, lines, best, coverage, logs, periods)
+    return Evidence(entry_keys(index), traces, lines, best, coverage, logs, spans, periods)
 
 
 def entry_keys(index: PassageIndex) -> set[int]:
@@ -109,6 +116,8 @@ def _trace(index: PassageIndex, clue: Clue, limit: int, passages: int) -> Trace:
     keys = index.newest(itself.expression, limit)
     common = len(keys) == limit
     holding = index.count(itself.expression) if common else len(keys)
+    if holding > max(passages * _EVERYWHERE, _MIN_EVERYWHERE):
+        clue = structs.replace(clue, weight=clue.weight * _WORTH_EVERYWHERE)
     found = [(clue.weight * _rarity(holding, passages), itself, keys)]
     if not common:
         for form in others:
@@ -177,7 +186,7 @@ def measure_words(question: ReadQuestion, found: Evidence, keys: list[int], rows
     signals: Signals = {
         "own": own,
         "share": _share(found, keys),
-        "period": [any(key in period for period in found.periods) for key in keys],
+        "period": _period(found.spans, keys),
         "entry": [key in found.entries for key in keys],
     }
     context: Signals = {"log": [found.logs.get(key >> PLACE_BITS, 0.0) for key in keys]}
@@ -186,6 +195,7 @@ def measure_words(question: ReadQuestion, found: Evidence, keys: list[int], rows
         context |= _neighbours(found, keys)
         about_time = 1.0 if question.asks_time else _DATED * bool(question.periods)
         signals["reply"] = [_reply(found, key, rows) for key in keys]
+        signals["early"] = [_early(found, key) for key in keys]
         signals["speaker"] = [_speaker(text, question.names) for text in texts]
         signals["time"] = [about_time and about_time * _tells_time(rows[key]) for key in keys]
         signals["name"] = [question.asks_name and _has_name(text) for text in texts]
@@ -232,6 +242,22 @@ def _neighbours(found: Evidence, keys: list[int]) -> Signals:
         "near": _total(near, len(keys), found.best),
         "around": _total(around, len(keys), found.best),
     }
+
+
+def _period(spans: list[range], keys: list[int]) -> list[float]:
+    """Score the passages of these periods and, for less, those of the days after them."""
+    values = [0.0] * len(keys)
+    for span in spans:
+        after = range(span.stop, span.stop + _JUST_AFTER_DAYS * _ONE_DAY)
+        here = [1.0 if key in span else _JUST_AFTER * (key in after) for key in keys]
+        values = list(map(max, values, here))
+    return values
+
+
+def _early(found: Evidence, key: int) -> float:
+    """Score a line by how near it stands to the start of its log. An entry always gets 1."""
+    place = 1 if key in found.entries else max(key % (1 << PLACE_BITS), 1)
+    return 2 / (1 + place)
 
 
 def _reply(found: Evidence, key: int, rows: Rows) -> float:

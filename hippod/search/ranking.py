@@ -26,11 +26,12 @@ SENTENCE_WEIGHTS = {
     "near": 2.5,  # their rarity in the line or, for less, in the two lines on either side
     "around": 1.7,  # their rarity anywhere within four lines
     "log": 1.1,  # the score of the whole log
-    "period": 4.5,  # the line is from a period that the question names
+    "period": 4.5,  # the line is from a period that the question names, or just after it
     "reply": 1.7,  # the line before it is a question with those words
     "speaker": 2.5,  # the question names who speaks
     "time": 1.8,  # the question is about a time, and the line gives one
     "name": 1.3,  # the question asks for a name, and the line has one
+    "early": 0.5,  # news comes first in a log
     "statement": 0.5,  # the line does not end in a question
     "entry": 0.5,  # memory holds what was worth keeping; not fitted
 }
@@ -46,6 +47,7 @@ JOINED_WEIGHTS = {
     "speaker": 1.9,
     "time": 2.0,
     "name": 1.4,
+    "early": 0.6,
     "statement": 0.7,
     "meaning": 9.6,  # the cosine of the line and the question
     "beside": 1.0,  # that of the line before or after it
