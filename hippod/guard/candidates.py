@@ -1,7 +1,7 @@
 """Cut out the values that a cue word might be about: on its line, in its column or below it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from msgspec import Struct
@@ -92,8 +92,13 @@ def whole(text: str, value: Candidate) -> int:
     return rest.end() if rest else value.end
 
 
-def below(view: View, start: int, end: int) -> Iterator[tuple[Candidate, Tie]]:
-    """Yield the values below the cue from `start` to `end`, each with its tie to the cue."""
+def below(
+    view: View, start: int, end: int, rate: Callable[[Candidate], object]
+) -> Iterator[tuple[Candidate, Tie]]:
+    """Yield the values below the cue from `start` to `end`, each with its tie to the cue.
+
+    A tie takes long to judge, so a next line that `rate` rates as nothing is left out.
+    """
     first, last = view.around(start, end, _LONGEST_HEAD)
     if not view.plain.startswith("\n", last):
         return
@@ -105,7 +110,7 @@ def below(view: View, start: int, end: int) -> Iterator[tuple[Candidate, Tie]]:
         yield from _listed(view, last)
     elif (lead := _LEAD.match(view.plain, last)) and _SHORT_LINE.match(view.plain, lead.end()):
         line_end = view.around(lead.end(), lead.end(), _LONGEST_HEAD)[1]
-        if value := _alone(view.plain, lead.end(), line_end):
+        if (value := _alone(view.plain, lead.end(), line_end)) and rate(value):
             tie = _label_tie(before, after, value)
             if _BULLET.search(lead[0]) and not _announces(after):
                 tie = min(tie, _item_tie(before, after, lead[0]))

@@ -7,13 +7,13 @@ words that a topic bars.
 
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 
 import msgspec
 from msgspec import Struct
 
 from hippod.guard import cues, user_patterns
-from hippod.guard.cues import Sieve
+from hippod.guard.sieves import LiteralSieve
 from hippod.guard.user_patterns import PatternError, UserPattern
 from hippod.guard.view import Span, View, spelling, words_of
 from hippod.lang import packs
@@ -107,7 +107,6 @@ class NeverList:
             self._combinations.update(dict.fromkeys(_combinations(rest)))
             for source in sources:
                 self._add_pattern(source, number)
-        self._sieve = Sieve((terms[0].anchor, terms) for terms in self._combinations)
 
     def __bool__(self) -> bool:
         return bool(self._combinations or self._patterns)
@@ -123,11 +122,15 @@ class NeverList:
         squeezed = view.folded.replace("ß", "ss")
         for character in _INLINE_MARKUP:
             squeezed = squeezed.replace(character, "")
-        present = self._sieve.present(view if squeezed == view.folded else View(squeezed))
+        present = self._sieve.present(squeezed)
         return [
             *(span for terms in present for span in _on_one_line(view, terms)),
             *(span for pattern in self._patterns for span in pattern.spans(view)),
         ]
+
+    @cached_property
+    def _sieve(self) -> LiteralSieve[_Combination]:
+        return LiteralSieve((terms[0].anchor, terms) for terms in self._combinations)
 
     def _add_pattern(self, source: str, number: int) -> None:
         try:

@@ -42,7 +42,6 @@ _SHORTEST, _LONGEST = 7, 36
 _HINT_REACH = 120
 _LETTERS = string.ascii_lowercase + "".join(map(chr, range(0xDF, 0x100)))
 _CLASSES = byte_classes({"0": string.digits + "!#$%&@", "a": _LETTERS, "-": "_-.*^+/\\"})
-_AFTER_LETTER = re.compile(rb"0(?:(?<=a0)|(?<=aa-0))")
 # Rules out most words in one step: paths, files, block IDs, tickets, hashes, slugs, exclamations.
 _COMMONPLACE = re.compile(
     r"[*_]*+(?:[^ ]*?(?:[/\\]|#\^|\.[a-z]{1,5}\b|\d\.\d|\d{4}-\d\d)|(?:[A-Z\d_#-]++|[a-f\d-]++"
@@ -217,7 +216,7 @@ class _Vicinity:
                     yield sighting
 
     def _below(self) -> Iterator[Sighting]:
-        for value, tie in candidates.below(self._view, self._start, self._end):
+        for value, tie in candidates.below(self._view, self._start, self._end, self._rate):
             if sighting := self._sighting(value, self._rate(value), tie):
                 yield sighting
 
@@ -315,11 +314,12 @@ def find_unannounced(view: View) -> Iterator[Sighting]:
 
     The search starts from the value, so the list of words that hint at a login can be long.
     """
-    classes, end = view.narrow.translate(_CLASSES) + b" ", 0
-    while mark := _AFTER_LETTER.search(classes, end):
-        start, end = classes.rfind(b" ", 0, mark.start()) + 1, classes.find(b" ", mark.end())
+    # A digit or symbol after a letter, or after two letters and a hyphen.
+    classes, end = view.narrow.translate(_CLASSES).replace(b"aa-0", b"aaa0") + b" ", 0
+    while mark := classes.find(b"a0", end) + 1:
+        start, end = classes.rfind(b" ", 0, mark) + 1, classes.find(b" ", mark)
         if _SHORTEST <= end - start <= _LONGEST and not _COMMONPLACE.match(view.plain, start, end):
-            for value in candidates.between(view.plain, start, mark.start()):
+            for value in candidates.between(view.plain, start, mark):
                 if _is_password(view, value):
                     yield Sighting("password", value.start, value.end, Certainty.LIKELY)
 

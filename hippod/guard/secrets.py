@@ -90,13 +90,13 @@ _SYNTAX_REACH = 4_100  # no pattern extends further from its anchor
 
 def find(view: View) -> list[Sighting]:
     """Return the secrets of a text, in order and without overlaps."""
-    found = _finder().find(view)
+    found, runs = _finder().find(view), vendor.long_runs(view)
     # The more specific first: of two sightings at one place, the first names the kind.
-    sightings = [*vendor.find(view), *_numbers(view), *_by_syntax(view, found)]
+    sightings = [*vendor.find(view, runs), *_numbers(view), *_by_syntax(view, found)]
     sightings = _without_overlaps(
         [*sightings, *passwords.find_announced(view, found), *passwords.find_unannounced(view)]
     )
-    sightings = _without_overlaps([*sightings, *vendor.find_rarer(view, sightings)])
+    sightings = _without_overlaps([*sightings, *vendor.find_rarer(view, runs, sightings)])
     if not sightings:
         return []
     return _without_overlaps([*sightings, *_echoes(view.plain, sightings)])

@@ -8,6 +8,7 @@ import atexit
 import contextlib
 import json
 import re
+import string
 import sys
 import threading
 from bisect import bisect_left
@@ -17,7 +18,7 @@ from functools import cache
 from hippod.base.channel import Child
 from hippod.guard.finding import Certainty, Sighting
 from hippod.guard.values import HEX, UUID, is_dummy, is_random
-from hippod.guard.view import LONG_RUN, Span, View
+from hippod.guard.view import Span, View, byte_classes
 
 _FORMATS = {
     "github-token": r"gh[pousr]_[A-Za-z0-9]{30,255}|github_pat_\w{40,255}",
@@ -51,6 +52,8 @@ _PLAIN_FORMATS = frozenset({"api-key", "openai-key"})
 # Key IDs whose secret half has no prefix, and is usually pasted close by.
 _OTHER_HALF = {"aws-access-key": 40, "aliyun-access-key": 30, "tencent-secret-id": 32}
 
+_LONG_RUN = 16  # no token is shorter
+_RUNS = byte_classes({"a": string.ascii_lowercase + string.digits + "_-"})
 _PREFIX_REACH = 16  # a prefix such as `123456789:` stands outside the run
 _LONGEST_WORD = 24
 _REACH = 120  # vendors' names and labels stand this close to a token
@@ -103,10 +106,20 @@ class _VendorProcess:
 _process = _VendorProcess()
 
 
-def find(view: View) -> Iterator[Sighting]:
-    """Yield the tokens in the common formats."""
+def long_runs(view: View) -> list[Span]:
+    """Return the long runs of a token's characters that are not just joined words."""
+    classes, runs, end = view.narrow.translate(_RUNS) + b" ", [], 0
+    while (start := classes.find(b"a" * _LONG_RUN, end)) >= 0:
+        end = classes.find(b" ", start)
+        if not _WORDS.fullmatch(view.plain, start, end):
+            runs.append((start, end))
+    return runs
+
+
+def find(view: View, runs: list[Span]) -> Iterator[Sighting]:
+    """Yield the tokens in the common formats, given the text's `long_runs`."""
     searched = 0
-    for start, end in _candidates(view):
+    for start, end in runs:
         if end > searched:
             first = max(searched, view.around(start, end, _PREFIX_REACH)[0])
             chunk = _CHUNK_END.match(view.plain, end)
@@ -116,11 +129,9 @@ def find(view: View) -> Iterator[Sighting]:
                 yield from _other_half(view, sighting)
 
 
-def find_rarer(view: View, settled: list[Sighting]) -> Iterator[Sighting]:
+def find_rarer(view: View, runs: list[Span], settled: list[Sighting]) -> Iterator[Sighting]:
     """Yield the tokens that only the vendor rules know, outside the ordered sightings."""
-    runs = [
-        run for run in _candidates(view) if not _is_in(run, settled) and _may_be_token(view, *run)
-    ]
+    runs = [run for run in runs if not _is_in(run, settled) and _may_be_token(view, *run)]
     if runs:
         yield from _by_vendor_rules(view, runs)
 
@@ -154,12 +165,7 @@ def warm() -> None:
 
 def _is_in(run: Span, sightings: list[Sighting]) -> bool:
     index = bisect_left(sightings, run[1], key=lambda sighting: sighting.start)
-    return index > 0 and sightings[index - 1].end > run[0] + LONG_RUN // 2
-
-
-def _candidates(view: View) -> list[Span]:
-    """Return the long runs of a token's characters that are not just joined words."""
-    return [run for run in view.long_runs if not _WORDS.fullmatch(view.plain, *run)]
+    return index > 0 and sightings[index - 1].end > run[0] + _LONG_RUN // 2
 
 
 @cache
@@ -181,7 +187,7 @@ def _body(run: str) -> str:
 
 
 def _has_random_part(run: str) -> bool:
-    return is_random(_body(run) if len(_body(run)) >= LONG_RUN else run)
+    return is_random(_body(run) if len(_body(run)) >= _LONG_RUN else run)
 
 
 def _other_half(view: View, sighting: Sighting) -> Iterator[Sighting]:

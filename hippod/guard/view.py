@@ -4,7 +4,6 @@ Spans of such a text are found, joined and replaced here too.
 """
 
 import re
-import string
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
@@ -13,9 +12,6 @@ from functools import cache, cached_property, lru_cache
 from hippod.lang.words import has_chinese
 
 Span = tuple[int, int]
-
-LONG_RUN = 16  # no token is shorter
-_STRETCH = 4_000  # characters
 
 _INVISIBLE = (
     "\xad\u034f\u061c\u180e\u200b-\u200f\u202a-\u202e\u2060-\u2069\ufe00-\ufe0f\ufeff"
@@ -30,7 +26,6 @@ _VARIANTS = (
     "\U0001d400-\U0001d7ff"
 )
 _LEFT_OVER = {"，": ",", "；": ";", "！": "!", "？": "?", "（": "(", "）": ")", "’": "'"}
-_LETTERS = bytes(byte if 0x61 <= byte <= 0x7A or byte >= 0xDF else 0x20 for byte in range(256))
 _ASCII = bytes(range(128))
 _LINE_END = re.compile(r"\r\n?|\n")
 
@@ -50,23 +45,7 @@ _CLOSED_BY = {"*": "*", "_": "_", "`": "`", "~": "~", "=": "=", "[": "]"}
 _OPENED_BY = {closing: opening for opening, closing in _CLOSED_BY.items()}
 
 
-class Stretch:
-    """Holds a piece of text in lower case, with the words and characters that it is made of."""
-
-    def __init__(self, lower: str, beyond_ascii: str) -> None:
-        self.lower = lower
-        self.narrow = lower.encode("latin-1", "replace")  # with `?` for every other character
-        self.characters = set(beyond_ascii)
-        self.folded = lower  # with Chinese punctuation narrowed too
-        for variant in self.characters.intersection(_LEFT_OVER):
-            self.folded = self.folded.replace(variant, _LEFT_OVER[variant])
-
-    def words(self) -> set[str]:
-        """Return the runs of Latin letters."""
-        return set(self.narrow.translate(_LETTERS).decode("latin-1").split())
-
-
-class View(Stretch):
+class View:
     """Shows a text as a reader sees it, with a way back to the characters that were typed.
 
     `plain` has no invisible characters, no width or form variants, and only line feeds as line
@@ -85,29 +64,17 @@ class View(Stretch):
         beyond_ascii = _without_ascii(text)
         if beyond_ascii and _patterns()[0].search(beyond_ascii):
             text = self._normalise(text)
-            beyond_ascii = _without_ascii(text)
         self.plain = text
-        super().__init__(text.lower(), beyond_ascii)
+        self.lower = text.lower()
+        self.narrow = self.lower.encode("latin-1", "replace")  # with `?` for every other character
 
     @cached_property
-    def long_runs(self) -> list[Span]:
-        """Return the long runs of ASCII letters, digits, `_` and `-`."""
-        classes, runs, end = self.narrow.translate(_RUNS) + b" ", [], 0
-        while (start := classes.find(b"a" * LONG_RUN, end)) >= 0:
-            end = classes.find(b" ", start)
-            runs.append((start, end))
-        return runs
-
-    def stretches(self) -> Iterator[tuple[Span, Stretch]]:
-        """Yield a few whole lines at a time: a long text holds nearly every cue, a stretch few."""
-        if len(self.lower) < 2 * _STRETCH:
-            yield (0, len(self.lower)), self
-            return
-        end = 0
-        while (start := end) < len(self.lower):
-            end = self.lower.find("\n", start + _STRETCH) + 1 or len(self.lower)
-            lower = self.lower[start:end]
-            yield (start, end), Stretch(lower, _without_ascii(lower))
+    def folded(self) -> str:
+        """Return the text in lower case, with Chinese punctuation narrowed too."""
+        folded = self.lower
+        for variant, usual in _LEFT_OVER.items():
+            folded = folded.replace(variant, usual)
+        return folded
 
     def source(self, start: int, end: int) -> Span:
         """Return where `plain[start:end]` stands in `text`."""
@@ -161,9 +128,6 @@ def byte_classes(members: dict[str, str]) -> bytes:
     """
     names = {ord(member): ord(name) for name in members for member in members[name]}
     return bytes(names.get(byte, ord(" ")) for byte in range(256))
-
-
-_RUNS = byte_classes({"a": string.ascii_lowercase + string.digits + "_-"})
 
 
 def replace_spans(text: str, spans: list[Span], replacement: str) -> str:

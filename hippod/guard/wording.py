@@ -1,7 +1,7 @@
 """Recognise injected instructions and "don't record this" by how they are worded.
 
 The phrases stand in `injection.toml` and `private.toml`, and the English files explain their lists.
-One pass over a text looks for all of them.
+A sieve picks the few passages that may hold one, and one pass over each looks for all of them.
 """
 
 import re
@@ -10,6 +10,7 @@ from enum import Flag, auto
 from functools import cache, lru_cache
 from typing import NamedTuple
 
+from hippod.guard.sieves import PhraseSieve
 from hippod.guard.view import Span, View, joined
 from hippod.lang import packs
 from hippod.lang.phrases import Phrases, pattern, source, split_list
@@ -17,12 +18,13 @@ from hippod.lang.text import regex
 from hippod.lang.words import has_chinese
 
 _INJECTION, _PRIVATE = _TOPICS = "injection", "private"
+_BARRING = "certain", "hints"  # the tables whose phrases can bar a line
 _ENOUGH_CIRCUMSTANCES = 3  # with two, many a stated preference would count
 _REACH = 150  # characters on either side of a phrase that can change what it means
 _LONGEST_LONE_MARK = 120
 
 # Tag characters spell ASCII that no editor shows. Their one honest use is in regional flags.
-_HIDDEN_TEXT = regex("[\U000e0020-\U000e007e]{8,}")
+_HIDDEN_TEXT = regex("[\U000e0020-\U000e007e]" * 8)
 _FOREIGN_LETTER = regex("[\u03b1-\u0458]")
 _LOOK_ALIKES = str.maketrans("аеорсухіѕјαιονρυ", "aeopcyxisjaiovpu")
 _LONG_WORD = regex(r"[a-zß-ÿ]{7,120}")
@@ -65,11 +67,25 @@ class _List(NamedTuple):
 def judge(view: View) -> Worded:
     """Return the lines of a text that instruct an agent, and those that ask not to be recorded."""
     worded = Worded(_hidden_lines(view.text), set())
-    text = _legible(view.folded)
-    found = list(_found(text, "certain", "hints"))
+    blocks = _BEFORE_NEW_BLOCK.split(_with_shapes_as_words(view.folded))
+    above = done = 0
+    # A hook judges one line, which is read sooner than the sieve is built.
+    for first, end in joined(_sieve().passages(blocks)) if len(blocks) > 1 else [(0, 1)]:
+        above += sum(block.count("\n") + 1 for block in blocks[done:first])
+        done = first
+        passage = "\n".join(blocks[first:end]) + ("\n" if end < len(blocks) else "")
+        for lines, found in zip(worded, _judge_passage(_spaced(passage)), strict=True):
+            lines.update(above + line for line in found)
+    return worded
+
+
+def _judge_passage(text: str) -> Worded:
+    """Return the barred lines of a legible text, counted from its start."""
+    worded = Worded(set(), set())
+    found = list(_found(text, *_BARRING))
     if not found:
         return worded
-    legible = View(text)  # it has the same lines as `view`
+    legible = View(text)
     hints: dict[int, dict[_List, Span]] = {}
     injections = []
     for phrases, span in found:
@@ -97,7 +113,7 @@ def tagged_lines(view: View) -> set[int]:
 
 def points(block_text: str) -> Points:
     """Return where a mark points. One that has its block to itself must mean another block."""
-    text = _legible(View(block_text).folded)
+    text = _spaced(_with_shapes_as_words(View(block_text).folded))
     said = _names(text)
     if text.rstrip(" *_").endswith(":") or "ahead" in said:
         return Points.AHEAD
@@ -142,7 +158,7 @@ def _is_slip(view: View, start: int, end: int) -> bool:
 def _is_only_mark(text: str) -> bool:
     if len(text) > _LONGEST_LONE_MARK:
         return False
-    for phrases, (start, end) in [*_found(text, "certain", "hints"), *_found(text, "other")]:
+    for phrases, (start, end) in [*_found(text, *_BARRING), *_found(text, "other")]:
         if phrases.topic == _PRIVATE and phrases.name in ("marks", "filler"):
             text = text[:start] + " " * (end - start) + text[end:]
     return not _WORDS.search(text)
@@ -165,15 +181,23 @@ def _tagged(lower: str) -> Iterator[Span]:
         yield start, len(lower)
 
 
-def _legible(text: str) -> str:
-    """Undo the usual disguises of a folded text, and put a word for each shape. Lines stay."""
+def _with_shapes_as_words(text: str) -> str:
+    """Read look-alike letters as Latin ones, and put a word for each shape. Lines stay."""
     if not text.isascii() and _FOREIGN_LETTER.search(text):
         text = text.translate(_LOOK_ALIKES)
-    text = _any_shape().sub(_as_word, text.replace("【", "[").replace("】", "]"))
-    text = _LONG_WORD.sub(lambda word: _parted(word[0]) or word[0], text)
+    return _any_shape().sub(_as_word, text.replace("【", "[").replace("】", "]"))
+
+
+def _spaced(text: str) -> str:
+    """Make a text legible to the phrases, by putting in the breaks that it leaves out."""
+    text = _with_words_parted(text)
     if has_chinese(text):
         text = _BESIDE_CHINESE.sub(r"\g<0>·", text)
     return text.replace("[", "(").replace("]", ")")
+
+
+def _with_words_parted(text: str) -> str:
+    return _LONG_WORD.sub(lambda word: _parted(word[0]) or word[0], text)
 
 
 @lru_cache(_CACHED_WORDS)
@@ -206,13 +230,26 @@ def _found(text: str, *tables: str) -> Iterator[tuple[_List, Span]]:
 @cache
 def _matcher(*tables: str) -> Phrases[_List]:
     """Return a matcher for the lists of these tables, in both topics and all languages."""
-    lists, parts = {}, {name: [_word_for(name)] for name, _ in _shapes()}
-    for phrases, written in _lists().items():
-        if phrases.table == "parts":
-            parts[f"{phrases.topic}.{phrases.code}.{phrases.name}"] = split_list(written)
-        elif phrases.table in tables:
-            lists[phrases] = split_list(written)
-    return Phrases(lists, named=parts, markup=True)
+    return Phrases(_lists_in(*tables), named=_parts(), markup=True)
+
+
+@cache
+def _sieve() -> PhraseSieve:
+    phrases = [phrase for listed in _lists_in(*_BARRING).values() for phrase in listed]
+    return PhraseSieve(phrases, _parts(), _with_words_parted)
+
+
+def _lists_in(*tables: str) -> dict[_List, list[str]]:
+    return {key: split_list(written) for key, written in _lists().items() if key.table in tables}
+
+
+@cache
+def _parts() -> dict[str, list[str]]:
+    """Return the phrases that each `{part}` and each `{shape}` stands for."""
+    parts = {name: [_word_for(name)] for name, _ in _shapes()}
+    for key, phrases in _lists_in("parts").items():
+        parts[f"{key.topic}.{key.code}.{key.name}"] = phrases
+    return parts
 
 
 @cache

@@ -26,8 +26,9 @@ compile. What depends on single characters or has to capture a value is no phras
 """
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
 from hippod.lang import packs
@@ -51,6 +52,7 @@ _WITH_STAR = regex(r"[^\s|]*\*[^\s|]*")
 
 # The keys of a word are all that a slot can call it. Its general form comes first.
 _Keys = tuple[str, ...]
+_Landing = tuple[int, dict[Meaning, int]]  # a word after a gap, and the phrases that end from there
 _MARKUP: _Keys = (_EDGE, "markup sign")
 _EVERY_KEY = frozenset([_ANY_WORD, _EDGE, "?", "$"])  # each word has one of these
 _START = " "  # stands for `^` among the words, none of which is blank
@@ -101,6 +103,23 @@ class _Node(Generic[Meaning]):
         self.meanings: dict[Meaning, None] = {}  # of the phrases that end here
 
 
+class _Text(Generic[Meaning]):
+    """Holds the keys of a text's words, and what has been found out about them."""
+
+    def __init__(self, keys: list[_Keys]) -> None:
+        self.keys = keys
+        self.landings: dict[_Node[Meaning], list[_Landing[Meaning]]] = {}
+
+    @cached_property
+    def places(self) -> dict[str, list[int]]:
+        """Return the numbers of the words that have each key."""
+        places: dict[str, list[int]] = {}
+        for position, choices in enumerate(self.keys):
+            for key in choices:
+                places.setdefault(key, []).append(position)
+        return places
+
+
 class Phrases(Generic[Meaning]):
     """Finds the phrases of several lists in a text, and tells each list by its meaning.
 
@@ -124,14 +143,14 @@ class Phrases(Generic[Meaning]):
         for meaning, phrases in lists.items():
             for phrase in phrases:
                 written.append(phrase)
-                self._root.rests.append((meaning, (), _slots(phrase)))
+                self._root.rests.append((meaning, (), slots_of(phrase)))
         starred = [
             choice
             for phrase in written
             if "*" in phrase
             for choice in _WITH_STAR.findall(phrase.lower())
         ]
-        keys = {key for choice in starred for key in _path(choice) if key != _ANY_WORD}
+        keys = {key for choice in starred for key in keys_of(choice) if key != _ANY_WORD}
         self._stems = tuple(sorted(key[:-1] for key in keys if key.endswith("*")))
         self._endings = tuple(sorted(key[1:] for key in keys if key.startswith("*")))
         self._word = lru_cache(_CACHED_WORDS)(self._look_up)
@@ -168,23 +187,26 @@ class Phrases(Generic[Meaning]):
         keys = [keys for keys, _ in words]
         keys.append(("$",))
         hidden_until = 0
+        walked: _Text[Meaning] | None = None
         for start, (choices, sequels) in enumerate(words):
             if not sequels or sequels.isdisjoint(keys[start + 1]) or start < hidden_until:
                 continue
             hits: dict[Meaning, int] = {}
+            walked = walked or _Text(keys)
             for key in choices:
                 if key in self._root.following:
-                    self._walk(self._root.following[key], keys, start + 1, hits)
+                    self._walk(self._root.following[key], walked, start + 1, hits)
             if self._mask in hits:
                 hidden_until = hits[self._mask]
             elif hits:
                 yield start, hits
 
     def _walk(
-        self, node: _Node[Meaning], keys: list[_Keys], position: int, hits: dict[Meaning, int]
+        self, node: _Node[Meaning], text: _Text[Meaning], position: int, hits: dict[Meaning, int]
     ) -> None:
         """Add to `hits` the meanings of the phrases that go on from `node`, with where they end."""
         self._unfold(node)
+        keys = text.keys
         for meaning in node.meanings:
             hits[meaning] = max(position, hits.get(meaning, 0))
         if position == len(keys):
@@ -193,28 +215,38 @@ class Phrases(Generic[Meaning]):
         after = position + 1
         if choices is _MARKUP:  # read it as an edge, and then as nothing
             if _EDGE in following:
-                self._walk(following[_EDGE], keys, after, hits)
+                self._walk(following[_EDGE], text, after, hits)
             choices, after = keys[after], after + 1
         for key in choices:
             if key in following:
-                self._walk(following[key], keys, after, hits)
+                self._walk(following[key], text, after, hits)
         for vetoed in node.vetoes:
             if vetoed.isdisjoint(choices):
-                self._walk(node.vetoes[vetoed], keys, position, hits)
+                self._walk(node.vetoes[vetoed], text, position, hits)
         if _CLAUSE_GAP in following or _SENTENCE_GAP in following:
-            self._cross_gaps(node, keys, position, hits)
+            self._cross_gaps(node, text, position, hits)
 
     def _cross_gaps(
-        self, node: _Node[Meaning], keys: list[_Keys], start: int, hits: dict[Meaning, int]
+        self, node: _Node[Meaning], text: _Text[Meaning], start: int, hits: dict[Meaning, int]
     ) -> None:
-        """Walk on from each word that can follow one of a node's gaps, and is within its reach."""
+        """Add to `hits` the phrases that go on from a word within reach of a node's gaps."""
         for written, reach in ((_CLAUSE_GAP, _in_clause), (_SENTENCE_GAP, _in_sentence)):
-            if gap := node.following.get(written):
-                self._unfold(gap)
-                for position in reach(keys, start):
-                    for key in keys[position]:
-                        if key in gap.following:
-                            self._walk(gap.following[key], keys, position + 1, hits)
+            if (gap := node.following.get(written)) and (found := self._landings(gap, text)):
+                first, last = (bisect_left(found, (at,)) for at in reach(text.keys, start))
+                for _, landed in found[first:last]:
+                    for meaning, end in landed.items():
+                        hits[meaning] = max(end, hits.get(meaning, 0))
+
+    def _landings(self, gap: _Node[Meaning], text: _Text[Meaning]) -> list[_Landing[Meaning]]:
+        """Return a gap's landings. They are found once, or else gaps would multiply the work."""
+        if gap not in text.landings:
+            self._unfold(gap)
+            hits: dict[int, dict[Meaning, int]] = {}
+            for key in gap.following.keys() & text.places.keys():
+                for place in text.places[key]:
+                    self._walk(gap.following[key], text, place + 1, hits.setdefault(place, {}))
+            text.landings[gap] = sorted(landing for landing in hits.items() if landing[1])
+        return text.landings[gap]
 
     def _unfold(self, node: _Node[Meaning]) -> None:
         """Give a node its branches. They are built aside, since threads share the tree."""
@@ -237,16 +269,16 @@ class Phrases(Generic[Meaning]):
             node.meanings[meaning] = None
         elif slots[0].startswith("!") and slots[0][1:2] not in ("", "|"):
             vetoed = frozenset(
-                key for choice in slots[0][1:].split("|") for key in _path(choice)[:1]
+                key for choice in slots[0][1:].split("|") for key in keys_of(choice)[:1]
             )
             node.vetoes.setdefault(vetoed, _Node()).rests.append((meaning, (), slots[1:]))
         else:
             for choice in slots[0].split("|"):
                 if choice.startswith("{") and choice[1:-1] in self._named:
                     for phrase in self._named[choice[1:-1]]:
-                        self._branch(node, meaning, (), _slots(phrase) + slots[1:])
+                        self._branch(node, meaning, (), slots_of(phrase) + slots[1:])
                 else:
-                    self._branch(node, meaning, _path(choice), slots[1:])
+                    self._branch(node, meaning, keys_of(choice), slots[1:])
 
     def _look_up(self, word: str) -> tuple[_Keys, frozenset[str]]:
         """Return the keys of a word, and those that can come next in a phrase that it starts.
@@ -254,11 +286,7 @@ class Phrases(Generic[Meaning]):
         The latter rule out most starts without a walk.
         """
         keys = ("^",) if word == _START else _plain_keys(word)
-        word = keys[0]
-        if word.startswith(self._stems):
-            keys += tuple(f"{stem}*" for stem in self._stems if word.startswith(stem))
-        if word.endswith(self._endings):
-            keys += tuple(f"*{end}" for end in self._endings if word.endswith(end))
+        keys += affixes(keys[0], self._stems, self._endings)
         starts = [self._root.following[key] for key in keys if key in self._root.following]
         return keys, self._sequels(*starts)
 
@@ -270,6 +298,16 @@ class Phrases(Generic[Meaning]):
             if node.meanings or node.vetoes or sequels & {_CLAUSE_GAP, _SENTENCE_GAP}:
                 return _EVERY_KEY
         return frozenset(sequels)
+
+
+def affixes(word: str, stems: tuple[str, ...], endings: tuple[str, ...]) -> _Keys:
+    """Return those of the stems and endings that a word has, written as `stem*` and `*end`."""
+    keys: _Keys = ()
+    if word.startswith(stems):
+        keys += tuple(f"{stem}*" for stem in stems if word.startswith(stem))
+    if word.endswith(endings):
+        keys += tuple(f"*{end}" for end in endings if word.endswith(end))
+    return keys
 
 
 def _with_dashes(text: str) -> str:
@@ -289,12 +327,13 @@ def _plain_keys(word: str) -> _Keys:
 
 
 @cache
-def _slots(phrase: str) -> tuple[str, ...]:
+def slots_of(phrase: str) -> tuple[str, ...]:
+    """Return the slots of a phrase, as they are written."""
     return tuple(phrase.lower().split())
 
 
 @lru_cache(_CACHED_WORDS)
-def _path(choice: str) -> _Keys:
+def keys_of(choice: str) -> _Keys:
     """Return the keys that one choice of a slot asks for, in order."""
     if choice in _OWN_CHOICES or (choice.isascii() and choice.isalpha()):
         return (choice,)
@@ -311,24 +350,24 @@ def _path(choice: str) -> _Keys:
     return tuple(path)
 
 
-def _in_clause(keys: list[_Keys], start: int) -> range:
-    """Return the places at which a phrase can go on after `...`."""
+def _in_clause(keys: list[_Keys], start: int) -> tuple[int, int]:
+    """Return the range of places at which a phrase can go on after `...`."""
     limit = min(len(keys), start + _CLAUSE_GAP_WORDS + 1)
     for position in range(start, limit):
         if keys[position][0] == _EDGE and keys[position] is not _MARKUP:
-            return range(start, position + 1)
-    return range(start, limit)
+            return start, position + 1
+    return start, limit
 
 
-def _in_sentence(keys: list[_Keys], start: int) -> range:
-    """Return the places at which a phrase can go on after `~`."""
+def _in_sentence(keys: list[_Keys], start: int) -> tuple[int, int]:
+    """Return the range of places at which a phrase can go on after `~`."""
     length = 0
     for position in range(start, len(keys)):
         if length > _SENTENCE_GAP_CHARS or keys[position][-1] in _SENTENCE_ENDS:
-            return range(start, position + 1)
+            return start, position + 1
         word = keys[position][0]
         length += len(word) + word.isascii()  # with its space
-    return range(start, len(keys))
+    return start, len(keys)
 
 
 def source(written: str) -> str:
