@@ -16,21 +16,10 @@ from benchmarks.harness import Hippod, markdown_table, seconds_taken, wait_for
 from benchmarks.meaning import sets
 from benchmarks.recall import Case
 from hippod.base import channel
-from hippod.commands.recall import recall
 from hippod.config.settings import Search
 from hippod.memory.workspace import Workspace
 
 _TIMED = 30
-
-
-def found(ws: Workspace, case: Case, limit: int) -> list[float]:
-    """Return for each question the share of its lines that are among the first hits."""
-    shares = []
-    for asked in case.questions:
-        hits = recall(ws, asked.question, limit, fresh=True)
-        places = {(Path(hit.path).name, hit.line - sets.FIRST_ITEM_LINE) for hit in hits}
-        shares.append(len(places.intersection(asked.evidence)) / len(set(asked.evidence)))
-    return shares
 
 
 def recall_row(name: str, language: str, cases: list[Case]) -> list[object]:
@@ -40,8 +29,8 @@ def recall_row(name: str, language: str, cases: list[Case]) -> list[object]:
         plain = Workspace(ws.layout.root, replace(ws.settings, search=Search("off")))
         for case in cases:
             sets.fill(ws, case)
-            by_both += found(ws, case, limit)
-            by_words += found(plain, case, limit)
+            by_both += sets.found(ws, case, limit)
+            by_words += sets.found(plain, case, limit)
     means = [f"{statistics.mean(shares):.1%}" for shares in (by_words, by_both)]
     return [name, len(by_both), limit, *means]
 

@@ -14,35 +14,44 @@ from hippod.search.passages import PassageIndex
 from hippod.search.question import read_question
 from hippod.search.ranking import JOINED_WEIGHTS, SENTENCE_WEIGHTS, examine
 
-_NAMES = [name for name in JOINED_WEIGHTS if name not in ("entry", "exact")]
+_SET_BY_HAND = ("entry", "exact")
 _SHARES = {"LoCoMo": 3.0, "PrefEval": 1.0}  # of the loss; each of the small sets has a fifth
 # Towards the weights without a model. Chats alone would favour a line's neighbours over the line.
-_PULL = np.array([0.01 if name in ("own", "share") else 0.0005 for name in _NAMES])
+_PULL, _STRONG_PULL = 0.0005, {"own": 0.01, "share": 0.01}
 _STEPS = 15
 _SPEAKS_ON = 0.05  # of unrelated prompts: half of what is still bearable
 
 Example = tuple[np.ndarray, np.ndarray]  # each candidate's signals, and its share of the answer
 
 
-def examples(ws: Workspace, case: Case) -> Iterator[Example]:
+def fitted_names(weights: dict[str, float]) -> list[str]:
+    return [name for name in weights if name not in _SET_BY_HAND]
+
+
+def examples(ws: Workspace, case: Case, weights: dict[str, float]) -> Iterator[Example]:
+    """Yield the signals that these weights weigh, for each question that can be answered."""
     index = PassageIndex(ws.db)
+    compare = ws.meaning.compare if "meaning" in weights else None
     for asked in case.questions:
         question = read_question(asked.question, ws.today(), index.exists)
-        rows, signals = examine(index, question, 50, ws.meaning.compare)
+        rows, signals = examine(index, question, 50, compare)
         places = [(Path(r.path).name, r.passage.line - sets.FIRST_ITEM_LINE) for r in rows]
         right = np.array([place in asked.evidence for place in places])
-        if right.any() and signals.keys() == JOINED_WEIGHTS.keys():
+        if right.any() and signals.keys() == weights.keys():
             lines = np.array([not row.passage.heading for row in rows])
-            values = np.array([signals[name] for name in _NAMES], float).T
+            values = np.array([signals[name] for name in fitted_names(weights)], float).T
             yield values[lines], right[lines] / right.sum()
 
 
-def softmax_regression(weighted: list[tuple[float, Example]]) -> dict[str, float]:
+def softmax_regression(
+    weighted: list[tuple[float, Example]], names: list[str], towards: dict[str, float]
+) -> dict[str, float]:
     """Find the weights under which the right lines are likeliest, by damped Newton steps."""
-    prior = np.array([SENTENCE_WEIGHTS.get(name, 0.0) for name in _NAMES])
-    weights = np.zeros(len(_NAMES))
+    prior = np.array([towards.get(name, 0.0) for name in names])
+    pull = np.array([_STRONG_PULL.get(name, _PULL) for name in names])
+    weights = np.zeros(len(names))
     for _ in range(_STEPS):
-        slope, curvature = _PULL * (weights - prior), np.diag(_PULL)
+        slope, curvature = pull * (weights - prior), np.diag(pull)
         for share, (values, right) in weighted:
             odds = np.exp(values @ weights - (values @ weights).max())
             odds /= odds.sum()
@@ -50,7 +59,7 @@ def softmax_regression(weighted: list[tuple[float, Example]]) -> dict[str, float
             slope += share * (mean - right @ values)
             curvature += share * ((values.T * odds) @ values - np.outer(mean, mean))
         weights -= np.linalg.solve(curvature, slope) / 2
-    return dict(zip(_NAMES, weights.round(1).tolist(), strict=True))
+    return dict(zip(names, weights.round(1).tolist(), strict=True))
 
 
 def least_fit(language: str, prompts: list[str]) -> float:
@@ -74,9 +83,12 @@ def main() -> None:
             with sets.scratch_vault(language) as (_, ws):
                 for case in cases:
                     sets.fill(ws, case)
-                    found += examples(ws, case)
+                    found += examples(ws, case, JOINED_WEIGHTS)
             weighted += [(_SHARES.get(name, 0.2) / len(found), example) for example in found]
-        print("JOINED_WEIGHTS =", softmax_regression(weighted))
+        print(
+            "JOINED_WEIGHTS =",
+            softmax_regression(weighted, fitted_names(JOINED_WEIGHTS), SENTENCE_WEIGHTS),
+        )
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from msgspec.json import decode
 from benchmarks.harness import Hippod, scratch_hippod
 from benchmarks.recall import Case, Question, locomo_case
 from hippod.base.model import Place, Section
+from hippod.commands.recall import recall
 from hippod.markdown.outline import heading_text
 from hippod.meaning.models import hub_home
 from hippod.memory.intake import refresh
@@ -100,6 +101,16 @@ def fill(ws: Workspace, case: Case) -> None:
         (sessions / name).write_text(text, encoding="utf-8")
     ws.run(lambda: refresh(ws))
     ws.meaning.catch_up(ws.db)
+
+
+def found(ws: Workspace, case: Case, limit: int) -> list[float]:
+    """Return for each question the share of its lines that are among the first hits."""
+    shares = []
+    for asked in case.questions:
+        hits = recall(ws, asked.question, limit, fresh=True)
+        places = {(Path(hit.path).name, hit.line - FIRST_ITEM_LINE) for hit in hits}
+        shares.append(len(places.intersection(asked.evidence)) / len(set(asked.evidence)))
+    return shares
 
 
 def lessons(part: int) -> list[tuple[str, dict[str, str]]]:
