@@ -1,1 +1,1 @@
-"""Time, memory and size of whole processes, beside basic-memory. It reads `/proc`: Linux only."""
+"""Time whole processes against the speed targets. It reads `/proc`, so it runs only on Linux."""

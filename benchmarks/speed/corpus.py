@@ -14,6 +14,7 @@ import msgspec
 from msgspec import Struct
 
 LANGUAGES = ("en", "de", "zh")
+QUESTIONS = 9  # each form in each language
 _LOG_BYTES = 1_400  # items are added up to here; the last one and the headings make it 1.5 KB
 _PAST_DAYS = 730
 _FACT_SHARE, _GUESS_SHARE, _PROJECT_SHARE = 0.3, 0.15, 0.3  # of the logs
@@ -33,7 +34,6 @@ class Part(IntEnum):
 class Sentences(Struct, frozen=True):
     headings: list[str]
     projects: list[str]
-    fresh: str
     facts: list[str]
     guesses: list[str]
     nouns: str
@@ -77,11 +77,19 @@ class Corpus:
         for language in cycle(LANGUAGES):
             yield self._log(language, self._today - timedelta(self._random.randint(1, _PAST_DAYS)))
 
-    def fresh_log(self) -> tuple[Log, str]:
-        """A log of today, and a word that only it holds."""
-        number = next(self._numbers)
-        language, word = LANGUAGES[number % len(LANGUAGES)], f"zq{number}x"
-        return self._log(language, self._today, word), word
+    def short_old_logs(self) -> Iterator[Log]:
+        """Yield logs of one result each, which are too old to add anything to memory."""
+        for language in cycle(LANGUAGES):
+            own = self._sentences[language]
+            day = self._today - timedelta(_PAST_DAYS + self._random.randint(1, _PAST_DAYS))
+            topic = self._fill("$a-$b", language).lower()
+            result = (Part.RESULTS, self._fill(self._random.choice(own.results), language))
+            yield Log(day, f"{day}-{topic}-{next(self._numbers)}", own.log(topic, [result], None))
+
+    def similar_entries(self, number: int) -> list[str]:
+        """Return English statements of a few forms, so that each resembles many others."""
+        forms = cycle(self._sentences["en"].findings)
+        return [self._fill(form, "en") for form in islice(forms, number)]
 
     def questions(self, number: int) -> list[str]:
         """In turn: two common words, a rare name with a common word, and a whole sentence."""
@@ -92,13 +100,11 @@ class Corpus:
             questions.append(self._fill(form, language))
         return questions
 
-    def _log(self, language: str, day: date, word: str | None = None) -> Log:
+    def _log(self, language: str, day: date) -> Log:
         draw, own = self._random, self._sentences[language]
         items = list(self._about_the_user(language))
         fixed = [(Part.REQUESTS, own.requests), *[(Part.LEFTOVERS, own.leftovers)] * 2]
         items += [(part, self._fill(draw.choice(forms), language)) for part, forms in fixed]
-        if word:
-            items.append((Part.RESULTS, Template(own.fresh).substitute(thing=f" {word} ")))
         bulk = cycle([(Part.RESULTS, own.results), (Part.FINDINGS, own.findings)])
         while sum(len(f"- {text}\n".encode()) for _, text in items) < _LOG_BYTES:
             part, forms = next(bulk)

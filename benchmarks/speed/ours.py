@@ -1,136 +1,131 @@
-"""hippod's figures, each from whole processes."""
+"""Measure hippod from outside, each time as a whole process."""
 
 import json
-import sqlite3
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, contextmanager
-from functools import partial
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import chain, islice
 from pathlib import Path
-from statistics import median, quantiles
+from statistics import median
+
+from msgspec import Struct
 
 from benchmarks.harness import BenchmarkError, Hippod, scratch_hippod, seconds_taken, wait_for
 from benchmarks.speed import probes
-from benchmarks.speed.corpus import Corpus, Log, logs_with_lines, save_as_old
-from benchmarks.speed.probes import Figure, Figures
+from benchmarks.speed.corpus import QUESTIONS, Corpus, Log, save_as_old
+from hippod.base import channel
 from hippod.config.settings import Settings
 
+FULL_LOGS = 100  # of a grown vault; the rest are short, and add nothing to memory
 _LIBRARY = ".AGENT/02-Memory"
-_SETTLE_SECONDS = Settings().watch.settle_seconds
-_COMMAND_RUNS = 9
-_SAVES, _SAVES_AFTER_IDLE = 5, 3  # each costs the settle time, or the idle time as well
-_REST_SECONDS = 0.5  # for the daemon to write its other files before the next save
-_CPU_SECONDS = 10  # five of its periodic checks; the rescan, every five minutes, is not in it
-_WARM_UP, _WARM_QUESTIONS = 30, 300
+_SEARCH_ROUNDS, _HOOK_ROUNDS = 3, 31
+_FIRST_PASS_SECONDS = 300
+_REST_SECONDS = 10  # for the daemon to let the vendor rules go
 
 
-def measure(command: Path, size: int) -> Figures:
+class Times(Struct, frozen=True):
+    index: float
+    sync: float
+    search: float
+    search_alone: float  # without a daemon
+
+
+def searching(command: Path, size: int) -> Times:
+    """Time the first search of so many logs, which indexes them, a first sync, and searches."""
     corpus = Corpus()
     logs = list(islice(corpus.past_logs(), size))
-    questions = corpus.questions(_COMMAND_RUNS)
+    questions = corpus.questions(QUESTIONS)
     with _unindexed_vault(command, logs) as hippod:
-        figures = {
-            Figure.FIRST_INDEX: seconds_taken(lambda: hippod.run("sync")),
-            Figure.REVIEW: seconds_taken(lambda: hippod.run("review")),
-            Figure.SEARCH_ALONE: probes.median_seconds(partial(hippod.run, "recall"), questions),
-        }
-        with hippod.daemon() as daemon:
-            figures |= _saves(hippod, corpus)
-            figures |= _commands(hippod, questions)
-            figures |= _idle(hippod, corpus, daemon.pid)
-    return figures | {Figure.INSTALLED: probes.installed_bytes(command)}
+        index = seconds_taken(lambda: _search(hippod, questions[0]))
+    with _unindexed_vault(command, logs) as hippod:
+        sync = seconds_taken(lambda: hippod.run("sync"))
+        _run_schedule(hippod)
+        alone = _search_seconds(hippod, questions)
+        with resting_daemon(hippod):
+            return Times(index, sync, _search_seconds(hippod, questions), alone)
 
 
-def warm_recall_p95(command: Path, lines: int) -> float:
-    with _unindexed_vault(command, logs_with_lines(lines)) as hippod:
+def review_seconds(command: Path, entries: int) -> float:
+    """Return the processor time of a review of so many entries, which a person wrote."""
+    with _unindexed_vault(command, []) as hippod:
+        file = hippod.vault / _LIBRARY / "Long-term.md"
+        lines = file.read_text(encoding="utf-8").split("\n")
+        below = next(number for number, line in enumerate(lines, 1) if line.startswith("## "))
+        lines[below:below] = [f"- {text}" for text in Corpus().similar_entries(entries)]
+        file.write_text("\n".join(lines), encoding="utf-8")
         hippod.run("sync")
-        with _recalling(hippod) as finds:
-            times = probes.each_seconds(finds, Corpus(2).questions(_WARM_UP + _WARM_QUESTIONS))
-    return quantiles(times[_WARM_UP:], n=20)[-1]
+        return probes.processor_seconds(lambda: hippod.run("review"))
+
+
+@contextmanager
+def grown_vault(command: Path, size: int) -> Iterator[Hippod]:
+    """Make a filed vault whose memory is the same at every size, so that only its files differ."""
+    corpus = Corpus()
+    logs = chain(islice(corpus.past_logs(), FULL_LOGS), corpus.short_old_logs())
+    with _unindexed_vault(command, islice(logs, size)) as hippod:
+        hippod.run("sync")
+        _run_schedule(hippod)
+        yield hippod
+
+
+def hook_seconds(vaults: Sequence[Hippod]) -> list[float]:
+    """Return the start hook's median time in each vault. They take turns, so drift hits all."""
+
+    def start(hippod: Hippod) -> None:
+        event = {"hook_event_name": "SessionStart", "cwd": str(hippod.vault)}
+        if not hippod.run("hook", "claude-code", stdin=json.dumps(event)):
+            raise BenchmarkError("the start hook gave no brief")
+
+    rounds = [[seconds_taken(lambda v=v: start(v)) for v in vaults] for _ in range(_HOOK_ROUNDS)]
+    return [median(times) for times in zip(*rounds, strict=True)]
+
+
+def idle_share(hippod: Hippod) -> float:
+    """Return the share of a core that an idle daemon takes, over the time between two rescans."""
+    with resting_daemon(hippod) as pid:
+        time.sleep(_REST_SECONDS)
+        return probes.cpu_share(pid, Settings().watch.rescan_seconds)
+
+
+@contextmanager
+def resting_daemon(hippod: Hippod) -> Iterator[int]:
+    """Run the daemon, and yield its process ID once its first pass is over."""
+    with hippod.home.entered():
+        socket = channel.socket_of(str(hippod.vault))
+
+    def rests() -> bool:
+        try:
+            return bool(channel.ask(socket, channel.CURRENT, b"", 1))
+        except OSError:
+            return False
+
+    with hippod.daemon() as daemon:
+        wait_for(rests, "the daemon's first pass", _FIRST_PASS_SECONDS)
+        yield daemon.pid
 
 
 @contextmanager
 def _unindexed_vault(command: Path, logs: Iterable[Log]) -> Iterator[Hippod]:
-    """After `init`, which compiles the vendor secret rules, and with no cache of the vault."""
+    """Make a vault that has no cache, after `init`, which compiles the vendor secret rules."""
     with scratch_hippod((str(command),)) as hippod:
         hippod.init()
-        save_as_old(logs, _sessions(hippod))
+        save_as_old(logs, hippod.vault / _LIBRARY / "Sessions")
         for file in list(hippod.home.path.rglob("cache.sqlite*")):
             file.unlink()
         yield hippod
 
 
-def _saves(hippod: Hippod, corpus: Corpus) -> Figures:
-    _save(hippod, corpus, partial(_is_cached, hippod))  # waits out the daemon's first pass
-    alone = [_save(hippod, corpus, partial(_is_cached, hippod)) for _ in range(_SAVES)]
-    with _recalling(hippod) as finds:
-        finds("start")
-        polled = [_save(hippod, corpus, finds) for _ in range(_SAVES)]
-    return {
-        Figure.SEARCHABLE: median(searchable for searchable, _ in alone),
-        Figure.RECALLED: median(searchable for searchable, _ in polled),
-        Figure.FILED: median(filed for _, filed in alone + polled) - _SETTLE_SECONDS,
-    }
+def _run_schedule(hippod: Hippod) -> None:
+    """Run the scan and the review, so that a daemon finds nothing overdue."""
+    hippod.run("scan")
+    hippod.run("review")
 
 
-def _commands(hippod: Hippod, questions: list[str]) -> Figures:
-    def hook(payload: str) -> None:
-        if not hippod.run("hook", "claude-code", stdin=payload):
-            raise BenchmarkError("the start hook gave no brief")
-
-    start = json.dumps({"hook_event_name": "SessionStart", "cwd": str(hippod.vault)})
-    return {
-        Figure.SEARCH: probes.median_seconds(partial(hippod.run, "recall"), questions),
-        Figure.HOOK: probes.median_seconds(hook, [start] * _COMMAND_RUNS),
-    }
+def _search(hippod: Hippod, question: str) -> None:
+    if not hippod.json("recall", question)["hits"]:
+        raise BenchmarkError(f"hippod finds nothing for {question!r}")
 
 
-def _idle(hippod: Hippod, corpus: Corpus, pid: int) -> Figures:
-    """An idle daemon lets go of what it can, so the next save is timed apart from the others."""
-    time.sleep(probes.IDLE_SECONDS)
-    memory, cpu = probes.resident_bytes(pid), probes.cpu_share(pid, _CPU_SECONDS)
-    times: list[float] = []
-    for _ in range(_SAVES_AFTER_IDLE):
-        time.sleep(probes.IDLE_SECONDS if times else 0)
-        times.append(_save(hippod, corpus, partial(_is_cached, hippod))[0])
-    return {
-        Figure.IDLE_MEMORY: memory,
-        Figure.IDLE_CPU: cpu,
-        Figure.SEARCHABLE_AFTER_IDLE: median(times),
-    }
-
-
-def _save(hippod: Hippod, corpus: Corpus, finds: Callable[[str], bool]) -> tuple[float, float]:
-    """Seconds until a new log is found, and until short-term memory links to it."""
-    log, word = corpus.fresh_log()
-    short_term = hippod.vault / _LIBRARY / "Short-term.md"
-    start = time.perf_counter()
-    searchable = probes.seconds_to_find(log, _sessions(hippod), lambda: finds(word))
-    wait_for(lambda: log.name.encode() in short_term.read_bytes(), "filing", pause=0.005)
-    filed = time.perf_counter() - start
-    time.sleep(_REST_SECONDS)
-    return searchable, filed
-
-
-def _is_cached(hippod: Hippod, word: str) -> bool:
-    """Read-only, since `recall` would index the log itself if it got there before the daemon."""
-    [cache] = hippod.home.path.glob(".cache/hippod/*/cache.sqlite")
-    with closing(sqlite3.connect(f"{cache.as_uri()}?mode=ro", uri=True)) as db:
-        return bool(db.execute("SELECT rowid FROM passage_terms(?)", (word,)).fetchone())
-
-
-@contextmanager
-def _recalling(hippod: Hippod) -> Iterator[Callable[[str], bool]]:
-    """Asks one long-lived process, and tells whether a hit holds the question's words."""
-
-    def finds(question: str) -> bool:
-        probes.send_line(process, question)
-        return any(question in hit["text"] for hit in probes.read_object(process)["hits"])
-
-    with hippod.home.start(hippod.command("recall", "--json", "-")) as process:
-        yield finds
-
-
-def _sessions(hippod: Hippod) -> Path:
-    return hippod.vault / _LIBRARY / "Sessions"
+def _search_seconds(hippod: Hippod, questions: list[str]) -> float:
+    times = [seconds_taken(lambda q=q: _search(hippod, q)) for q in questions * _SEARCH_ROUNDS]
+    return median(times)
