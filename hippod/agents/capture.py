@@ -5,6 +5,7 @@ Whatever stays out of the logs is reported, by its line in the transcript and ne
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import date, datetime
 from pathlib import Path
 
@@ -19,11 +20,13 @@ from hippod.agents.turns import Conversation, LeftOut, Turn
 from hippod.base import storage, system
 from hippod.base.errors import FileError
 from hippod.base.model import Problem
+from hippod.commands.scan import MAX_FILE_BYTES
 from hippod.lang.text import printable, short_hash
-from hippod.memory.intake import leaks_of
+from hippod.memory.intake import find_leaks, leaks_of
 from hippod.memory.reach import is_off
 from hippod.memory.workspace import Workspace, action
-from hippod.vault.devices import changing_state
+from hippod.vault import reader
+from hippod.vault.devices import Leak, changing_state
 from hippod.vault.layout import inside
 
 # These three files are in the state folder.
@@ -156,6 +159,15 @@ def import_chat(ws: Workspace, export: str, title: str, name: str, turns: list[T
     return Imported(shown, list(written), count, None, secrets, logs.omissions, len(withdrawn))
 
 
+@action
+def recheck_secrets(ws: Workspace) -> None:
+    """Look again at the transcripts in which secrets were seen, and let go of those now gone."""
+    with changing_state(ws.folders.state) as state:
+        for path in {leak.path for leak in state.open_leaks() if leak.in_transcript}:
+            with suppress(FileError):  # an export, or a file that is unreadable, keeps its warning
+                state.leaks[path] = _still_there(ws, path, state.leaks[path])
+
+
 def handled_prompts(ws: Workspace) -> set[str]:
     """Return the IDs of the prompts that this device has dealt with."""
     return _read_ids(ws, _HANDLED_IDS)
@@ -233,10 +245,27 @@ def _logs_of(
     return ConversationLogs(ws, name, title, changed, is_old=is_old)
 
 
+def _leaks_in(ws: Workspace, transcript: str, turns: Sequence[Turn]) -> list[Leak]:
+    leaks: list[Leak] = []
+    for turn in turns:
+        found = leaks_of(transcript, ws.gate.findings(turn.text))
+        leaks += [replace(leak, line=turn.line) for leak in found]
+    return leaks
+
+
+def _still_there(ws: Workspace, transcript: str, known: list[Leak]) -> list[Leak]:
+    """Return the known secrets that a transcript still holds. Raises FileError."""
+    wanted, path = {leak.fingerprint for leak in known}, Path(transcript)
+    found = _leaks_in(ws, transcript, read_transcript(path).turns)
+    if gone := wanted - {leak.fingerprint for leak in found}:  # the agent may have repeated one
+        data = reader.read_bytes(path, transcript, MAX_FILE_BYTES) or b""
+        found += [x for x in find_leaks(ws.gate, transcript, data) if x.fingerprint in gone]
+    return sorted({leak for leak in found if leak.fingerprint in wanted})
+
+
 def _report_secrets(ws: Workspace, transcript: str, turns: Sequence[Turn]) -> int:
     """Note the secrets in these turns for `status` and the report, and return their number."""
-    findings = (finding for turn in turns for finding in ws.gate.findings(turn.text))
-    leaks = [replace(leak, line=0) for leak in leaks_of(transcript, findings)]
+    leaks = _leaks_in(ws, transcript, turns)
     if leaks:
         with changing_state(ws.folders.state) as state:
             state.leaks[transcript] = sorted({*state.leaks.get(transcript, ()), *leaks})

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from hippod.base.errors import HippodError
+from hippod.base.errors import HippodError, RefusedError
 from hippod.cli.app import (
     Call,
     command,
@@ -19,10 +19,15 @@ from hippod.cli.app import (
 )
 from hippod.commands.scan import Scanned, scan_paths, scan_vault
 from hippod.lang import packs
+from hippod.memory.workspace import Workspace
 from hippod.vault.devices import Leak, folders_for, load_state
 from hippod.vault.layout import build_layout
 
 _NEEDS_YES = "Nothing was changed. To go ahead without being asked, add `--yes`."
+_TYPED = (
+    "hippod does not change an agent's transcript. Once a secret in one is rotated, run"
+    " `hippod dismiss --rotated` with its fingerprint, the last word of its line above."
+)
 
 
 @command("scan", "scan notes/ README.md")
@@ -30,14 +35,16 @@ _NEEDS_YES = "Nothing was changed. To go ahead without being asked, add `--yes`.
 def scan_command(call: Call, paths: tuple[Path, ...]) -> int:
     """Look for secrets in the vault, or in any files and folders.
 
-    It changes nothing, and exits with 1 if it finds one.
+    For the vault, it also lists those that you typed to an agent and that its transcript still
+    holds. It changes no file, and exits with 1 if it finds one.
     """
-    scanned = _scan_paths(call, paths) if paths else scan_vault(call.open())
+    scanned = _scan_paths(call, paths) if paths else _scan_vault(call.open())
     count = len(scanned.findings)
     summary = (
         f"Found {counted(count, 'secret')}. Rotate each one." if count else "No secrets found."
     )
-    call.show(scanned, [*_leak_lines(scanned.findings), summary])
+    advice = [_TYPED] if not paths and any(leak.in_transcript for leak in scanned.findings) else []
+    call.show(scanned, [*_leak_lines(scanned.findings), summary, *advice])
     tell_problems(scanned.problems)
     return int(count > 0)
 
@@ -104,22 +111,37 @@ def purge_command(call: Call, text: str | None, listed: bool, yes: bool) -> int:
 
 @command("dismiss", "dismiss 3f9a1c07be42")
 @click.argument("fingerprint")
-def dismiss_command(call: Call, fingerprint: str) -> None:
-    """Mark a finding as a false alarm."""
-    from hippod.commands.sync import dismiss, reconcile
+@click.option("--rotated", is_flag=True, help="It is a real one in a transcript, and was rotated.")
+def dismiss_command(call: Call, fingerprint: str, rotated: bool) -> None:
+    """Mark a finding as a false alarm, or as rotated."""
+    from hippod.commands.sync import dismiss, mark_rotated, reconcile
 
     if not re.fullmatch("[0-9a-f]{12}", fingerprint):
         raise HippodError("That is no fingerprint.", "`hippod scan` prints one for each finding.")
     ws = call.open()
-    dismiss(ws, [fingerprint])
+    if not rotated:
+        dismiss(ws, [fingerprint])
+    elif not mark_rotated(ws, [fingerprint]):
+        remedy = "`hippod scan` lists them. Erase a secret in a note with `hippod redact`."
+        raise RefusedError("No open finding in a transcript has that fingerprint.", remedy)
     reconcile(ws)
     call.show({"dismissed": fingerprint}, [])
-    tell("Marked as a false alarm; it will not be reported again.")
+    if rotated:
+        tell("Marked as rotated. It still stays out of memory.")
+    else:
+        tell("Marked as a false alarm; it will not be reported again.")
 
 
 def _agrees(question: str, *, yes: bool) -> bool:
     """Tell whether the user agrees: by `--yes`, or when asked on a terminal."""
     return yes or (is_interactive() and click.confirm(question, err=True))
+
+
+def _scan_vault(ws: Workspace) -> Scanned:
+    from hippod.agents.capture import recheck_secrets  # a scan of other files does not need it
+
+    recheck_secrets(ws)
+    return scan_vault(ws)
 
 
 def _scan_paths(call: Call, paths: Sequence[Path]) -> Scanned:

@@ -37,7 +37,7 @@ class Backup(Struct, frozen=True):
 def backup(ws: Workspace, destination: Path | None = None) -> Backup:
     """Write an archive. `destination` is a folder, or the archive's own name."""
     archive = _archive_path(ws, destination)
-    if leaks := scan_vault(ws).findings:
+    if leaks := [leak for leak in scan_vault(ws).findings if not leak.in_transcript]:
         cause = f"A backup would copy the open finding at {leaks[0].path}:{leaks[0].line}."
         raise RefusedError(cause, "Remove it or run `hippod redact`; `hippod scan` lists all.")
     skipped: list[str] = []

@@ -15,11 +15,12 @@ from hippod.commands.entries import cached_lines
 from hippod.lang.text import short_hash
 from hippod.markdown.entries import Entry
 from hippod.markdown.outline import heading_text, project_title
+from hippod.memory.agent_changes import AgentChanges, News
 from hippod.memory.forgetting import expiry
 from hippod.memory.intake import refresh_for_reading
 from hippod.memory.project_names import is_conversation
 from hippod.memory.reach import Reach, Within, everything
-from hippod.memory.sources import News, Retired, recalls, twin_id
+from hippod.memory.sources import Retired, recalls, twin_id
 from hippod.memory.view import is_guess, is_preamble, last_seen
 from hippod.memory.workspace import Workspace
 from hippod.review.briefs import waiting_questions
@@ -62,9 +63,10 @@ def brief_after(ws: Workspace, within: Within, given: Given) -> tuple[str, Given
         if reach.off:
             return "", given
         page, news = BriefPage(ws, reach), News(ws)
-        text = page.text(list(_Candidates(ws, reach, news, given).lines()), given)
+        candidates = _Candidates(ws, reach, news, given)
+        text = page.text(list(candidates.lines()), given)
         shown = page.lines()
-        news.mark_told([line.entry for line in shown])
+        news.mark_told([*(line.entry for line in shown), *candidates.unremarkable])
         ended = {line.entry for line in shown if line.part is Part.ENDED}
         kept = given | {line.key: line.entry for line in shown}
         return text, {key: entry for key, entry in kept.items() if entry not in ended}
@@ -85,6 +87,9 @@ class _Candidates:
         self._ws = ws
         self._reach = reach
         self._news = news
+        self._marks: dict[str, str] = {}  # for each entry that an agent has added or changed
+        self._warned: set[str] = set()
+        self.unremarkable: set[str] = set()  # the entries whose change needs no telling
         self._today = ws.today()
         self._recalls = recalls(ws)
 
@@ -96,7 +101,7 @@ class _Candidates:
         for warning in warnings:
             yield BriefLine(Part.WARNINGS, warning)
         current = cached_lines(self._ws, self._reach.foreign_pages())
-        yield from self._removals({entry.id for entry in current})
+        yield from self._changes_by_agents(current)
         entries = [
             entry for entry in current if self._reach.admits(entry) and self._is_current(entry)
         ]
@@ -118,10 +123,12 @@ class _Candidates:
 
     def _warnings(self) -> Iterator[str]:
         ws, state = self._ws, self._ws.state()
-        if leaks := state.open_leaks():
+        if leaks := [leak for leak in state.open_leaks() if not leak.in_transcript]:
             named = [x for x in leaks[:_LEAKS_NAMED] if self._may_name(x.path)]
             places = ", ".join(as_context(f"{x.path}:{x.line}") for x in named) or "`hippod scan`"
             yield ws.say("brief.leak", count=len(leaks), places=places)
+        if typed := sum(leak.in_transcript for leak in state.open_leaks()):
+            yield ws.say("brief.typed_leak", count=typed)
         if ws.daemon_lock.holder() is None:
             yield ws.say("brief.stopped")
         if state.failure and self._may_name(state.failure.path):
@@ -130,18 +137,28 @@ class _Candidates:
         if count:
             yield ws.say("brief.questions", count=count, report=report)
 
-    def _removals(self, current: set[str]) -> Iterator[BriefLine]:
-        """Name the lines of the user's that an agent has replaced or retired."""
-        retired = Retired(self._ws)
-        for entry in map(retired.get, sorted(self._news.entries - current)):
-            if entry and self._reach.admits(entry):
-                text = self._ws.say("brief.removed", text=as_context(entry.text))
-                yield BriefLine(Part.WARNINGS, text, worth=-1, entry=entry.id)
+    def _changes_by_agents(self, current: Sequence[Entry]) -> Iterator[BriefLine]:
+        """Warn of the user's lines that an agent took out unasked, and mark those it put in."""
+        ws = self._ws
+        changes = AgentChanges(ws, {entry.id: entry for entry in current})
+        for key in sorted(self._news.entries):
+            change = changes.of(key)
+            if change is None or not self._reach.admits(change.entry):
+                continue
+            if changes.was_asked_for(change):
+                self.unremarkable.add(key)
+            elif change.what in ("removed", "replaced"):
+                text = ws.say(f"brief.{change.what}", text=as_context(change.entry.text))
+                self._warned.add(key)
+                yield BriefLine(Part.WARNINGS, text, worth=-1, entry=key)
+            else:
+                label = "added_by_agent" if change.what == "added" else "by_agent"
+                self._marks[key] = ws.say(f"brief.{label}")
 
     def _ended(self, current: Sequence[Entry]) -> Iterator[BriefLine]:
         """Name the entries that the conversation was given, and that are done or retired."""
         retired, by_id = Retired(self._ws), {entry.id: entry for entry in current}
-        for key in sorted(self._given - {""} - self._news.entries):
+        for key in sorted(self._given - {""} - self._warned):
             entry = by_id.get(EntryId(key)) or retired.get(key)
             if entry is None or entry.barred:
                 continue
@@ -197,7 +214,7 @@ class _Candidates:
             part is not Part.ASK and entry.trust,
             entry.disputed and ws.say("brief.disputed"),
             is_dated and not entry.due and last_seen(entry),
-            entry.id in self._news.entries and ws.say("brief.by_agent"),
+            self._marks.get(entry.id),
         )
         is_users = entry.trust is not None or not is_hippod_id(entry.id)
         is_rule = part is Part.PROFILE or (part is Part.CONVENTIONS and is_users)
@@ -206,7 +223,7 @@ class _Candidates:
             ws.say("brief.ask_line", text=text) if part is Part.ASK else text,
             tuple(str(note) for note in notes if note),
             entry.path,
-            is_rule or entry.id in self._news.entries,
+            is_rule or entry.id in self._marks,
             -entry.due.toordinal() if part is Part.DEADLINES and entry.due else self._worth(entry),
             entry.id,
             mark(entry),

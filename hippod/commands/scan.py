@@ -56,7 +56,7 @@ def scan_vault(ws: Workspace) -> Scanned:
         state.last_scan = ws.now()
     ws.files.set_scan_stamps(stamps)
     unread = [Problem(f.path, f.problem or "") for f in ws.files.with_problems() if not f.stamp]
-    return Scanned([x for x in state.open_leaks() if x.line], sorted(problems + unread))
+    return Scanned(state.open_leaks(), sorted(problems + unread))
 
 
 def scan_paths(

@@ -188,6 +188,8 @@ def _leak_problems(ws: Workspace) -> Iterator[Problem]:
     for leak in ws.state().open_leaks():
         where = f"Line {leak.line} holds" if leak.line else "It holds"
         erase = "delete it there" if os.path.isabs(leak.path) else "run `hippod redact`"
+        if leak.in_transcript:
+            erase = f"run `hippod dismiss --rotated {leak.fingerprint}`"
         yield Problem(
             leak.path,
             f"{where} a secret ({leak.kind}). Rotate it, then {erase}; "

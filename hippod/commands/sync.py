@@ -1,4 +1,4 @@
-"""Run the pass behind every save and `sync`, dismiss false alarms, and claim the writing."""
+"""Run the pass behind every save and `sync`, settle findings, and claim the writing."""
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -68,6 +68,20 @@ def dismiss(ws: Workspace, fingerprints: list[str]) -> None:
 
 
 @action
+def mark_rotated(ws: Workspace, fingerprints: list[str]) -> bool:
+    """Drop the warnings of secrets in transcripts, and tell whether there was one.
+
+    Unlike a false alarm, such a secret is still kept out of memory, and is told if it comes again.
+    """
+    with changing_state(ws.folders.state) as state:
+        typed = (leak for leak in state.open_leaks() if leak.in_transcript)
+        rotated = [leak for leak in typed if leak.fingerprint in fingerprints]
+        for leak in rotated:
+            state.leaks[leak.path].remove(leak)
+    return bool(rotated)
+
+
+@action
 def claim(ws: Workspace) -> devices.Device | None:
     """Make this device the writer. Return the device that wrote until now, if it was another."""
     former = devices.named_writer(ws.layout)
@@ -110,6 +124,8 @@ def _pass(ws: Workspace, scope: Scope, dry_run: bool, explain: bool) -> Synced:
         changed = draft.save("" if erases else "sync")
     update_label(ws)
     mark_told(ws, leaks)
+    if ticks.rotated:
+        mark_rotated(ws, ticks.rotated)
     if ticks.dismissed:
         dismiss(ws, ticks.dismissed)
     if settle_held_rules(ws) or ticks.dismissed:  # then the guard reads everything anew

@@ -80,6 +80,9 @@ class Jobs:
     def scan(self) -> None:
         """Scan the whole vault for secrets, if that is due."""
         if is_due(self.ws, "scan"):
+            from hippod.agents.capture import recheck_secrets  # not needed at every start
+
+            recheck_secrets(self.ws)
             self._log.info("scanned", findings=len(scan_vault(self.ws).findings))
             self._file(())
 

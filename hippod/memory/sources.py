@@ -3,9 +3,9 @@
 The receipts store the IDs and hashes that are made here, so their results must never change.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
-from datetime import date, timedelta
+from datetime import date
 from zlib import crc32
 
 from msgspec import Struct
@@ -186,30 +186,3 @@ def note_recalled(ws: Workspace, entry_ids: Iterable[str] = ()) -> None:
             known.last[key] = today
         if new or not file.exists():
             storage.save(file, known)
-
-
-class News:
-    """This holds the `entries` that an agent changed and that no brief has named yet.
-
-    After as long as short-term memory lasts, a change is left to the review's report.
-    """
-
-    def __init__(self, ws: Workspace) -> None:
-        self._file = ws.folders.state / "told-changes.json"
-        since = ws.today() - timedelta(ws.settings.short_term.days)
-        events = ws.ledger.events_after(since, Happened.BY_AGENT)
-        # An entry can be changed again, so what counts is how many changes it has had.
-        self._changes = {
-            key: sum(event.what is Happened.BY_AGENT for event in ws.ledger.history(key))
-            for key in {event.entry for event in events}
-        }
-        self._told = (storage.load(self._file, dict[str, int]) if events else None) or {}
-        self.entries = {key for key, count in self._changes.items() if self._told.get(key) != count}
-
-    def mark_told(self, named: Collection[str]) -> None:
-        """Note that a brief has named these entries."""
-        if not self.entries.isdisjoint(named):
-            waiting = self.entries.difference(named)
-            told = {key: count for key, count in self._changes.items() if key not in waiting}
-            with suppress(OSError):  # a full disk must not stop a reader
-                storage.save(self._file, told)

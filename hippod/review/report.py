@@ -13,7 +13,7 @@ from hippod.memory.view import Memory
 from hippod.review.checks import Question, ReviewItem, is_monthly
 from hippod.vault.receipts import Cause, Event, Happened, Reason
 
-_LISTED = 30  # in a folded list; `hippod review --json` has everything
+_LISTED = 30  # in a folded list
 _NOTICES_OF_A_KIND = 5
 _LINE_CHARS = 160
 _CHART_WEEKS = 12
@@ -147,15 +147,18 @@ def _questions(memory: Memory, questions: Sequence[Question]) -> Iterator[list[s
 
 
 def _notices(memory: Memory, noted: Sequence[ReviewItem]) -> Iterator[list[str]]:
-    lines = []
+    """List the first notices of each kind, and fold the rest away below them."""
+    first: list[str] = []
+    rest: list[str] = []
     for kind in dict.fromkeys(item.kind for item in noted):
-        items = [item for item in noted if item.kind == kind]
-        shown = items[:_NOTICES_OF_A_KIND]
-        lines += [f"- {inert_but_commands(item.text)}{_place(item)}" for item in shown]
-        if len(items) > _NOTICES_OF_A_KIND:
-            lines.append(f"- {memory.ws.say('report.more', count=len(items) - _NOTICES_OF_A_KIND)}")
-    if lines:
-        yield [f"## {memory.ws.say('report.noticed')}", "", *lines]
+        lines = [f"- {inert_but_commands(x.text)}{_place(x)}" for x in noted if x.kind == kind]
+        first += lines[:_NOTICES_OF_A_KIND]
+        rest += lines[_NOTICES_OF_A_KIND:]
+    if first:
+        yield [f"## {memory.ws.say('report.noticed')}", "", *first]
+    if rest:
+        title = memory.ws.say("report.more", count=len(rest))
+        yield [f"> [!note]- {title}", *(f"> {line}" for line in rest)]
 
 
 def _place(item: ReviewItem) -> str:
@@ -194,6 +197,8 @@ def _fullness(memory: Memory) -> Iterator[list[str]]:
     reviews = memory.ledger.events(Happened.REVIEWED)
     sizes = {event.day: event.memory_size for event in reviews if event.day < memory.today}
     weeks = [*sorted(sizes.items()), (memory.today, memory_size(memory))][-_CHART_WEEKS:]
+    if len(weeks) == 1:
+        return
     labels = ", ".join(f'"{day:%m-%d}"' for day, _ in weeks)
     top = (max(size for _, size in weeks) // 1000 + 1) * 1000
     yield [

@@ -25,7 +25,8 @@ from hippod.review.checks.losses import held_question
 from hippod.vault.devices import Leak, changing_state
 from hippod.vault.receipts import Happened
 
-DISMISS = "dismiss"  # the choice in a leak note, whose question is the finding's fingerprint
+# These are the choices in a leak note, whose question is the finding's fingerprint.
+DISMISS, ROTATED = "dismiss", "rotated"
 
 
 def _answer(memory: Memory, question: Question, choice: str) -> Iterator[Operation]:
@@ -40,6 +41,7 @@ class Ticks:
         self._draft = draft
         self._notes = self._read_notes()
         self.dismissed: list[str] = []  # the fingerprints of secrets ticked as false alarms
+        self.rotated: list[str] = []
 
     @cached_property
     def questions(self) -> dict[str, Question]:
@@ -63,7 +65,7 @@ class Ticks:
             if result := self._decide(question, choices, before):
                 results[question] = result
                 self._show(question, choices, result)
-        if results.keys() - self.dismissed:
+        if results.keys() - {*self.dismissed, *self.rotated}:
             self._draft.apply_each(follow_ups(Survey(self._draft)))
         return results
 
@@ -81,6 +83,11 @@ class Ticks:
         if choices == [DISMISS]:
             self.dismissed.append(question_id)
             return "done"
+        if choices == [ROTATED]:
+            self.rotated.append(question_id)
+            return "done"
+        if set(choices) == {DISMISS, ROTATED}:
+            return "ambiguous"
         if earlier := draft.ledger.latest(question_id, Happened.ANSWERED):
             return "done" if choices == [earlier.choice] else "void"
         if not draft.is_whole():
@@ -168,7 +175,10 @@ def write_leak_note(draft: Draft, leaks: Sequence[Leak]) -> bool:
         line, kind = draft.line_after(leak.path, leak.line), briefs.secret_kind(ws, leak.kind)
         place = code_span(f"{leak.path}:{line}" if line else leak.path)
         lines += ["", f"**{ws.say(f'leak.{leak.certainty}', kind=kind)}** {place}", ""]
-        lines += [ws.say(f"rotate.{family(leak.kind)}"), ""]
+        advice = ws.say("leak.in_transcript" if leak.in_transcript else "leak.in_note")
+        lines += [ws.say(f"rotate.{family(leak.kind)}"), advice, ""]
+        if leak.in_transcript:
+            lines += [box_line(ws.say("choice.rotated"), leak.fingerprint, ROTATED)]
         lines += [box_line(ws.say("choice.dismiss"), leak.fingerprint, DISMISS)]
     try:
         draft.notes.extend(briefs.note_path(ws, "leaks"), title, lines)

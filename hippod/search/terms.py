@@ -183,6 +183,17 @@ def whole_terms(text: str) -> list[str]:
     return [_piece_terms(piece)[0] for piece in wholes] + list("".join(runs))
 
 
+def content_terms(text: str) -> set[str]:
+    """Return the terms of a short text without those of its stop words."""
+    return set(whole_terms(text)) - _stop_terms()
+
+
+@cache
+def _stop_terms() -> frozenset[str]:
+    words = (word for word in word_list("stop_words") if not has_chinese(word))
+    return frozenset(whole_terms(" ".join(words)))
+
+
 def shared_terms(name: str) -> list[str]:
     """Return terms that every text with this name has, even within a longer identifier."""
     words, runs = split(normal(name))

@@ -67,6 +67,11 @@ class Leak(Struct, frozen=True, order=True):
     certainty: str
     fingerprint: str
 
+    @property
+    def in_transcript(self) -> bool:
+        """Tell whether it was typed to an agent. Notes are the only other files that are read."""
+        return os.path.isabs(self.path) and not self.path.lower().endswith(".md")
+
 
 class State(Struct):
     """The state holds the last runs, the findings and the backups of one vault."""

@@ -81,7 +81,7 @@ def test_a_correction_takes_one_more_call(vault, call, tmp_path):
     assert answer["decisions"][0]["retired"] == old["id"]
     assert [entry["text"] for entry in vault.entries(project="shop")] == ["Packages come from yarn"]
     named = [item["text"] for item in vault.review()["items"] if item["kind"] == "agent_change"]
-    assert len(named) == 2 and "took this out" in named[0]
+    assert len(named) == 1 and "with npm → Packages come from yarn" in named[0]
 
 
 def test_an_agent_cannot_change_the_users_word_or_what_it_may_not_see(vault, call, tmp_path):

@@ -65,7 +65,7 @@ def test_what_an_agent_changed_is_named_once_where_it_may_be_shown(vault, home, 
     forget(ws, vault.entry("Leipzig")["id"], everything)
     remember(ws, ToRemember("Wants short answers", confirmed=True, kind="preference"), everything)
     at_work, at_home, later = (vault.run("brief", "--folder", x).out for x in (shop, home, home))
-    assert "short answers (F1, just changed by an agent)" in at_work and "Leipzig" not in at_work
+    assert "short answers (F1, just added by an agent)" in at_work and "Leipzig" not in at_work
     assert "An agent took this out of memory, so tell the user: “Lives in Leipzig”" in at_home
     assert "short answers" in later and "an agent" not in later.lower()
 

@@ -4,19 +4,28 @@ import os
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
+from hippod.base.model import Place
 from hippod.cache.files import CachedFile
+from hippod.memory.agent_changes import AgentChanges
 from hippod.review.briefs import secret_kind
 from hippod.review.checks import Check, ReviewItem, Survey, is_monthly
 from hippod.vault import listing
 from hippod.vault.receipts import Happened
 
 _BACKUP_DAYS = 31
+_AGENT_NOTICES = {
+    "added": "noted.agent_filed",
+    "changed": "noted.agent_filed",
+    "replaced": "noted.agent_replaced",
+    "removed": "noted.agent_retired",
+}
 
 
 def _secrets(survey: Survey) -> Iterator[ReviewItem]:
     ws = survey.ws
     for leak in ws.state().open_leaks():
-        text = ws.say("noted.secret", kind=secret_kind(ws, leak.kind))
+        key = "noted.typed_secret" if leak.in_transcript else "noted.secret"
+        text = ws.say(key, kind=secret_kind(ws, leak.kind), fingerprint=leak.fingerprint)
         line = survey.memory.line_after(leak.path, leak.line)
         yield ReviewItem("secret", "noted", text, leak.path, line or None, leak.fingerprint)
 
@@ -25,17 +34,24 @@ SECRETS = Check("secrets", rank=1, tell=_secrets)
 
 
 def _changes_by_agents(survey: Survey) -> Iterator[ReviewItem]:
+    """Name what agents did unasked. An addition outside the profile is only listed as filed."""
     memory = survey.memory
     events = memory.ledger.since_review(before=memory.today)
-    for entry_id in dict.fromkeys(e.entry for e in events if e.what is Happened.BY_AGENT):
-        present = memory.get(entry_id)
-        entry = present or memory.retired.get(entry_id)
-        if entry and not entry.barred:
-            key = "noted.agent_filed" if present else "noted.agent_retired"
-            text = survey.ws.say(key, text=entry.text, id=entry.id)
-            yield ReviewItem(
-                "agent_change", "noted", text, entry.path, entry.line or None, entry.id
-            )
+    changes = AgentChanges(survey.ws, {entry.id: entry for entry in memory.entries()})
+    keys = dict.fromkeys(event.entry for event in events if event.what is Happened.BY_AGENT)
+    found = list(filter(None, map(changes.of, keys)))
+    successors = {change.successor.id for change in found if change.successor}
+    for change in found:
+        entry = change.entry
+        is_plain = change.what == "added" and entry.target.place is not Place.PROFILE
+        is_told_with_another = entry.id in successors and change.what == "changed"
+        if entry.barred or is_plain or is_told_with_another or changes.was_asked_for(change):
+            continue
+        text = entry.text
+        if change.successor and not change.successor.barred:
+            text += f" → {change.successor.text}"
+        notice = survey.ws.say(_AGENT_NOTICES[change.what], text=text, id=entry.id)
+        yield ReviewItem("agent_change", "noted", notice, entry.path, entry.line or None, entry.id)
 
 
 CHANGES_BY_AGENTS = Check("changes_by_agents", rank=2, tell=_changes_by_agents)
