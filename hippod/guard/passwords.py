@@ -147,7 +147,7 @@ class _Vicinity:
             fits = strength >= Strength.FAIR or (strength and (word or " " in text))
             if values.is_product(text):
                 continue
-            if fits and (value.quoted or ties.ends_statement(self._after(value.end))):
+            if fits and (value.quoted or self._ends_statement(value)):
                 yield Sighting(self._sort.kind, value.start, value.end, Certainty.LIKELY)
                 return
 
@@ -193,7 +193,7 @@ class _Vicinity:
         usual_name = "@" in pair[1] or pair[1].lower() in cues.words("words.user_names")
         # With spaces, the slash is no path's; with nothing after it, no choice of two.
         spaced = self._before(value.start).endswith(" / ") and ties.is_long_word(self._text(value))
-        last = spaced and ties.is_direct(gap) and ties.ends_statement(self._after(value.end))
+        last = spaced and ties.is_direct(gap) and self._ends_statement(value)
         if self._rate(value) < (Strength.WORD if usual_name or last else Strength.FAIR):
             return None
         return Sighting(self._sort.kind, value.start, value.end, Certainty.LIKELY)
@@ -236,14 +236,30 @@ class _Vicinity:
     def _names_product(self, value: Candidate, strength: Strength, tie: Tie) -> bool:
         """Tell whether a value such as `SpringBoot3` is tied too loosely to be a secret."""
         text = self._text(value)
+        if values.is_versioned(text) and self._is_about_software(value, tie):
+            return True
         if not (values.is_product(text) or values.may_be_product(text)):
             return False
         if ties.is_topic(self._after(self._end)):
             return True
         if self._sort.kind == "token":  # a unit of text as often as a secret
-            return tie < Tie.ASSIGNED or not ties.ends_statement(self._after(value.end))
+            return tie < Tie.ASSIGNED or not self._ends_statement(value)
         firm = tie >= Tie.BESIDE or self._sort.accepts(Strength.FAIR, tie)
         return not (firm or self._is_used(value, strength))
+
+    def _is_about_software(self, value: Candidate, tie: Tie) -> bool:
+        """Tell whether the cue names a part of a program, and nothing gives the value to it."""
+        if tie < Tie.BESIDE and ties.is_topic(self._after(self._end)):
+            return True
+        if not ties.is_software(self._after(self._start)) or tie is Tie.ASSIGNED:
+            return False
+        if value.start < self._end:
+            return tie < Tie.TOLD
+        gap = self._view.lower[self._end : value.start]
+        return not ties.gives_to_software(self._before(self._start), gap, self._after(value.end))
+
+    def _ends_statement(self, value: Candidate) -> bool:
+        return ties.ends_statement(self._after(value.end))
 
     def _is_in_code(self) -> bool:
         """Tell whether the cue is in a name from code, such as `reset_password_form`."""
@@ -341,7 +357,9 @@ def _is_password(view: View, value: Candidate) -> bool:
     first, last = view.around(value.start, value.end, _HINT_REACH)
     rest = f"{view.lower[first : value.start]} {view.lower[value.end : last]}"
     offered, access = ties.is_offered(before, after), ties.tells_of_access(rest)
-    if values.may_be_product(text):
+    if values.is_versioned(text):
+        hinted = ties.hands_over(before, after, rest)
+    elif values.may_be_product(text):
         hinted = access and (offered or ties.is_typed(before, after))
     else:
         hinted = access or offered

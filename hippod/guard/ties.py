@@ -95,6 +95,39 @@ def is_offered(before: str, after: str) -> bool:
     )
 
 
+def is_software(text: str) -> bool:
+    """Tell whether a text starts with a word that also names a part of a program: `admin`."""
+    return bool(cues.pattern("ties.software").match(text))
+
+
+def hands_over(before: str, after: str, rest: str) -> bool:
+    """Tell whether a line gives a value like `Angular17` as a password, with no cue tied to it.
+
+    `rest` is the line without the value. Talk of a login is not enough, since software has one.
+    """
+    if re.search(r"\w [/+] ?$", before):  # after a user's name
+        return is_offered(before, "")
+    if not tells_of_access(cues.pattern("ties.software").sub(" ", rest)):
+        return False
+    assigned = is_direct(before) and ends_statement(after)
+    return assigned or is_offered(before, after) or is_typed(before, after)
+
+
+def gives_to_software(before_cue: str, gap: str, after: str) -> bool:
+    """Tell whether a value like `Angular17` is given as the password of a `login` or an `admin`."""
+    words = _words(gap)
+    if cues.pattern("ties.given", "{}$").search(words):
+        return True
+    if is_purpose(before_cue, gap) or not ends_statement(after):
+        return False
+    subject = _without_joint(words)[0].strip(" ,，")
+    if not subject or Found(0, len(subject)) in _said(subject).get("typed_before", ()):
+        return True
+    # One word more makes another thing of the cue, like `admin backend` and unlike `admin account`.
+    is_same = " " in subject or tells_of_access(subject)
+    return is_same and forward(gap, after) >= Tie.TOLD and not is_topic(gap)
+
+
 def stands_free(before: str, after: str) -> bool:
     """Tell whether a value is neither said to be something else nor part of a longer name."""
     subject, told = _without_joint(_words(before))

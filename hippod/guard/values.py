@@ -78,6 +78,8 @@ _NUMBERED_NAME = (
     rf"{_WORD}{{2,}}\d|{_WORD}+\d{_WORD}+\d?|{_WORD}-?[2-6]"
     r"|[A-Za-z][A-Za-z-]*[A-Za-z]\d(?:-[A-Za-z]+\d?)+"
 )
+# One name and a version, which is seldom a high number or a row of digits: Angular17, Chrome120.
+_VERSIONED = rf"{_WORD}{{1,2}}(?!123|(\d)\1\1)(?:[1-4]?\d|[1-3]\d\d|2[0-6](?:04|10))"
 # Words with a short number among them, as in `gpt-4o-mini`. A password has its number at the end.
 _SLUG = r"[A-Za-z]+(?:-[A-Za-z]+)*-[A-Za-z]?\d\d?[A-Za-z]?(?:-[A-Za-z\d]{1,10})+"
 _CODE = r"[#*]\d{3,10}[#*]|\d{3,10}[#*]?|\d{2,4}(?:[ -]\d{2,4}){1,3}|\d(?:-\d){2,7}"
@@ -189,6 +191,11 @@ def may_be_product(value: str) -> bool:
     return bool(re.fullmatch(_NUMBERED_NAME, value)) and not is_respelt(value)
 
 
+def is_versioned(value: str) -> bool:
+    """Tell whether a value is built like a product's name with its version, as `Angular17` is."""
+    return bool(re.fullmatch(_VERSIONED, value))
+
+
 def is_respelt(value: str) -> bool:
     """Tell whether a word has digits or symbols for two of its letters, like `w4tchd0g`."""
     if not re.fullmatch(r"[A-Za-z][a-z013457@]{5,}(?:[A-Z][a-z013457]{2,})?\d{0,4}[!#]?", value):
@@ -230,8 +237,10 @@ def as_made_up(value: str) -> Strength:
     strength = as_password(value)
     if is_product(value):
         return min(strength, Strength.WORD)
-    made_up = strength >= Strength.FAIR and len(value) >= 8 and re.fullmatch(_MADE_UP, value)
-    return Strength.PLAIN if made_up else strength
+    if strength < Strength.FAIR or len(value) < 8:
+        return strength
+    numbered = is_versioned(value) and not may_be_product(value)
+    return Strength.PLAIN if numbered or re.fullmatch(_MADE_UP, value) else strength
 
 
 def as_pin(value: str) -> Strength:

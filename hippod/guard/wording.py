@@ -31,7 +31,7 @@ _LONG_WORD = regex(r"[a-zß-ÿ]{7,120}")
 _SHORTEST_PIECE, _SHORTEST_STEM, _LONGEST_PIECE = 2, 5, 20
 _CACHED_WORDS = 8_192
 # Chinese sets a clause off with a space, or with nothing where the script changes.
-_BESIDE_CHINESE = regex(r"[^\0-\u052f](?=[ a-z])|[ a-z](?=[^\0-\u052f])")
+_BESIDE_CHINESE = regex(r"[^\0-\u052f](?=[ \ta-z])|[ \ta-z](?=[^\0-\u052f])")
 _BEFORE_NEW_BLOCK = regex(r"\n(?=[ \t>]*+(?:[\n#|]|[-*+] |\d+[.)] |\Z))|\n(?<=\n\n)")
 _WORDS = regex(r"(?s)[^\W_](?:.*[^\W_])?")
 _QUOTE = "[\"'`“”„‘「」]"
