@@ -4,6 +4,7 @@ Whatever stays out of the logs is reported, by its line in the transcript and ne
 """
 
 import os
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from datetime import date, datetime
@@ -14,6 +15,7 @@ from msgspec.structs import replace
 
 from hippod.agents import AGENTS, activity, wishes
 from hippod.agents.activity import Held
+from hippod.agents.echoes import erase_echoes
 from hippod.agents.prompt_log import ConversationLogs, Omission, prompt_id
 from hippod.agents.transcript import Bookmark, Transcript, read_transcript
 from hippod.agents.turns import Conversation, LeftOut, Turn
@@ -34,6 +36,7 @@ _REPORTS_FILE = "left-out.json"
 _HANDLED_IDS = "transcripts/prompts-v2.txt"
 _FIRST_RELEASE_IDS = "transcripts/prompts-v1.txt"
 _LINES_NAMED = 10
+_OPENING_BYTES = 4096
 _REASONS = {
     LeftOut.PASTED: "pasted or quoted text",
     LeftOut.SCRIPT: "sent by a script",
@@ -114,7 +117,7 @@ def import_transcript(
     `is_old` is marked as imported, so that the curator needs the user's word to read it.
     Raises FileError if the transcript cannot be read or a log cannot be written.
     """
-    state = storage.load(_state_file(ws, path), _CaptureState) or _CaptureState()
+    state = _state_of(ws, path)
     latest, has_wish, turns = _read(ws, path, state)
     shown = ws.gate.censor(_real_path(path))
     folder = folder_named(latest.conversation.cwd) or folder
@@ -126,10 +129,15 @@ def import_transcript(
 
     logs = _logs_of(ws, path, latest.conversation, folder, is_old=is_old)
     withdrawn = logs.withdraw(turns)
+    if has_wish:
+        erase_echoes(ws, path, turns)
     is_playing = logs.follow_play(new, state.is_playing)
     written = logs.write(new, folder, _read_ids(ws, _FIRST_RELEASE_IDS))
     _note_handled(ws, new)
     storage.save(_state_file(ws, path), _CaptureState(latest.bookmark, has_wish, is_playing))
+    agent = AGENTS.get(latest.conversation.agent or "")
+    if agent and not agent.parser.has_ids:
+        storage.save(_opening_file(ws, path), printable(os.path.realpath(path)))
 
     left_out = [Omission(line, reason) for line, reason in latest.unread_lines.items()]
     for turn in turns:
@@ -176,10 +184,11 @@ def handled_prompts(ws: Workspace) -> set[str]:
 def has_news(ws: Workspace, path: Path) -> bool:
     """Tell whether a transcript has changed since it was last read."""
     state_file, status = _state_file(ws, path), path.stat()
-    state = storage.load(state_file, _CaptureState)
-    if state is None or state.bookmark is None:
+    bookmark = _state_of(ws, path).bookmark
+    is_written_since = not state_file.exists() or state_file.stat().st_mtime <= status.st_mtime
+    if bookmark is None:
         return status.st_size > 0
-    return state.bookmark.size != status.st_size and state_file.stat().st_mtime <= status.st_mtime
+    return bookmark.size != status.st_size and is_written_since
 
 
 def first_prompt(ws: Workspace, path: Path) -> str:
@@ -221,7 +230,7 @@ def _read(ws: Workspace, path: Path, state: _CaptureState) -> tuple[Transcript, 
     turns = latest.turns
     has_wish = state.has_wish or any(wishes.is_wish(ws.gate, turn.text) for turn in turns)
     if state.bookmark and (latest.was_rewound or (has_wish and turns)):
-        turns = read_transcript(path).turns
+        turns = read_transcript(path, session=latest.conversation.session).turns
     if has_wish:
         turns = wishes.with_wishes_applied(ws.gate, turns)
     for turn in turns:
@@ -287,6 +296,28 @@ def _report(
 
 def _real_path(path: Path) -> str:
     return system.slashed(os.path.realpath(path))
+
+
+def _state_of(ws: Workspace, path: Path) -> _CaptureState:
+    """Return how far a transcript has been read, under its present name or a former one.
+
+    Should the file only begin as the former one did, the bookmark will not fit it.
+    """
+    state = storage.load(_state_file(ws, path), _CaptureState)
+    if state is None and os.path.isfile(path):
+        with suppress(OSError):  # the reading will name the cause
+            former = storage.load(_opening_file(ws, path), str)
+            if former and not os.path.exists(former):
+                state = storage.load(_state_file(ws, Path(former)), _CaptureState)
+    return state or _CaptureState()
+
+
+def _opening_file(ws: Workspace, path: Path) -> Path:
+    """Return the file that says where a transcript with this first line was last read."""
+    with path.open("rb") as file:
+        # It is too short to confirm a guess at the words.
+        checksum = zlib.crc32(file.readline(_OPENING_BYTES).rstrip()) & 0xFFFF
+    return ws.folders.state / "transcripts" / f"opening-{checksum:04x}.json"
 
 
 def _state_file(ws: Workspace, path: Path) -> Path:

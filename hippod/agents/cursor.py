@@ -1,5 +1,6 @@
 """Connect Cursor, and read its transcripts."""
 
+import os
 import re
 from datetime import datetime
 from pathlib import PurePath
@@ -19,6 +20,8 @@ _STAMP = (
 class _CursorParser(TranscriptParser):
     """This parser reads a transcript. Its records have no IDs, and its file names the session."""
 
+    has_ids = False
+
     @staticmethod
     def recognises(record: Record) -> bool:
         if "type" in record:
@@ -26,10 +29,8 @@ class _CursorParser(TranscriptParser):
         return record.get("role") in ("user", "assistant") and "message" in record
 
     def take(self, record: Record) -> None:
-        if self.conversation.session is None:
-            path = PurePath(self.path)
-            self.conversation.session = path.name.split(".")[0]
-            self.conversation.delegated = path.parent.name == "subagents"
+        self.identify(os.path.basename(self.path).split(".")[0], "")
+        self.conversation.delegated = PurePath(self.path).parent.name == "subagents"
         content = table(record, "message").get("content")
         if record.get("role") == "user":
             self._take_prompt(texts(content))

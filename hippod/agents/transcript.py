@@ -11,6 +11,7 @@ import stat
 import sys
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from io import BufferedIOBase, BufferedReader
 from pathlib import Path
 
@@ -40,6 +41,7 @@ _ZSTD_SKIPPABLE_MAGIC = b"\x2a\x4d\x18"  # follows one byte that varies
 _BOM = b"\xef\xbb\xbf"
 # Every format shows itself in its first few records; a large foreign file is refused quickly.
 _LINES_TO_RECOGNISE = 1000
+_ARGUMENTS = ("input", "arguments", "args")  # the formats' names for those of a tool call
 
 
 class Bookmark(Struct, frozen=True):
@@ -65,12 +67,42 @@ class Transcript(Struct, frozen=True):
     was_rewound: bool = False  # perhaps to a turn before the bookmark
 
 
-def read_transcript(path: Path, bookmark: Bookmark | None = None) -> Transcript:
+def read_transcript(
+    path: Path, bookmark: Bookmark | None = None, session: str | None = None
+) -> Transcript:
     """Return the turns and replies after the bookmark, or all of them.
 
     A file that was truncated or replaced is read from its start, so a turn can come again, with
-    the same key. Raises FileError if the file cannot be read or is in no known format.
+    the same key. `session` is the conversation's ID, if an earlier reading has found it.
+    Raises FileError if the file cannot be read or is in no known format.
     """
+    with _opened(path) as (current, file):
+        return _read(_TranscriptLines(file, bookmark or Bookmark()), current, session)
+
+
+def tool_arguments(path: Path) -> Iterator[tuple[int, str]]:
+    """Yield the texts that the agent has passed to its tools, each with its line."""
+    with _opened(path) as (_, file):
+        lines = _TranscriptLines(file, Bookmark())
+        for line in lines:
+            waiting: list[tuple[object, bool]] = [(decode(line), False)]
+            while waiting:
+                value, is_argument = waiting.pop()
+                if isinstance(value, dict):
+                    waiting += [(x, is_argument or key in _ARGUMENTS) for key, x in value.items()]
+                elif isinstance(value, list):
+                    waiting += [(each, is_argument) for each in value]
+                elif isinstance(value, str) and is_argument:
+                    # Some formats keep the arguments as JSON inside a string.
+                    if nested := decode(value.encode(errors="replace")):
+                        waiting.append((nested, True))
+                    else:
+                        yield lines.number, value
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[Path, BufferedReader]]:
+    """Open a transcript, or the file that has superseded it. Raises FileError."""
     try:
         for agent in AGENTS.values():
             path = agent.current_transcript(path)
@@ -78,7 +110,7 @@ def read_transcript(path: Path, bookmark: Bookmark | None = None) -> Transcript:
         if not stat.S_ISREG(path.stat().st_mode):
             raise FileError(str(path), "This is not a regular file.", "Name a transcript file.")
         with path.open("rb") as file:
-            return _read(_TranscriptLines(file, bookmark or Bookmark()), path)
+            yield path, file
     except OSError as error:
         cause = f"The transcript cannot be read: {error.strerror or error}."
         raise FileError(str(path), cause, "Check its path and its permissions.") from error
@@ -171,7 +203,7 @@ def _decompressed(file: BufferedReader) -> BufferedIOBase:
     return gzip.GzipFile(fileobj=file) if magic.startswith(_GZIP_MAGIC) else file
 
 
-def _read(lines: _TranscriptLines, path: Path) -> Transcript:
+def _read(lines: _TranscriptLines, path: Path, session: str | None) -> Transcript:
     """Give the records to the parser that the bookmark names, or to the first that knows one."""
     known, parser = lines.start.conversation, None
     if known and known.agent in AGENTS:
@@ -182,7 +214,7 @@ def _read(lines: _TranscriptLines, path: Path) -> Transcript:
         if record is None:
             lines.unread[lines.number] = LeftOut.DAMAGED
         elif parser is None:
-            parser = _parser_for(record, path)
+            parser = _parser_for(record, path, session)
         if parser and record is not None:
             parser.line = lines.number
             parser.take(record)
@@ -203,10 +235,11 @@ def _read(lines: _TranscriptLines, path: Path) -> Transcript:
     )
 
 
-def _parser_for(record: Record, path: Path) -> TranscriptParser | None:
+def _parser_for(record: Record, path: Path, session: str | None) -> TranscriptParser | None:
     for agent in AGENTS.values():
         if agent.parser.recognises(record):
-            return agent.parser(Conversation(agent.name), str(path))
+            known = None if agent.parser.has_ids else session
+            return agent.parser(Conversation(agent.name, known), str(path))
     return None
 
 

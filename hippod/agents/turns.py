@@ -67,6 +67,8 @@ class Conversation(Struct):
 class TranscriptParser(ABC):
     """A parser collects turns and replies from the records of one format, given in order."""
 
+    has_ids = True  # otherwise only the file's name tells which session it holds
+
     def __init__(self, conversation: Conversation, path: str) -> None:
         self.conversation = conversation
         self.path = path

@@ -69,6 +69,22 @@ def with_wishes_applied(gate: Gate, turns: Sequence[Turn]) -> list[Turn]:
     return [replace(t, left_out=LeftOut.PRIVATE) if t.key in covered else t for t in turns]
 
 
+def private_words(gate: Gate, turns: Sequence[Turn]) -> dict[int, str]:
+    """Return what the user said in each turn that is not to be recorded, by its line.
+
+    The wish itself is left out, and so is the rest of a prompt whose wish is about other turns.
+    """
+    words = {}
+    for turn in turns:
+        wish = _wish_in(gate, turn.text) if turn.left_out is LeftOut.PRIVATE else None
+        if wish and wish.span not in (_Span.BACK, _Span.NEXT):
+            said = (part for part in _split(turn.text) if _read_clause(part).other_words)
+            words[turn.line] = ". ".join(said)
+        elif turn.left_out is LeftOut.PRIVATE and not wish:
+            words[turn.line] = turn.text
+    return words
+
+
 def _covered_by(wish: _Wish, turns: Sequence[Turn], number: int) -> Sequence[Turn]:
     """Return the turns that the wish in turn `number` covers."""
     own, earlier = turns[number], turns[:number]

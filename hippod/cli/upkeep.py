@@ -8,13 +8,14 @@ from pathlib import Path
 import click
 import msgspec
 
+from hippod.agents import activity
 from hippod.base import system
-from hippod.base.errors import RefusedError
+from hippod.base.errors import FileError, RefusedError
 from hippod.base.model import Problem
 from hippod.cli.app import Call, bold, command, counted, is_interactive, safe, tell, tell_problems
 from hippod.cli.launcher import folder_variables, hippod_command
 from hippod.commands.review import ReviewResult, answer, questions, review
-from hippod.commands.sync import claim, reconcile
+from hippod.commands.sync import Synced, claim, reconcile
 from hippod.curator.backlog import keep_environment
 from hippod.daemon.service import Manager, Service
 from hippod.daemon.service.launchd import Launchd
@@ -95,9 +96,9 @@ def claim_command(call: Call) -> None:
     "--dry-run", is_flag=True, help="Write nothing; say where each item would go and why."
 )
 def sync_command(call: Call, dry_run: bool) -> None:
-    """Do now, once, what the daemon does on a save."""
+    """Do now, once, what the daemon does: capture conversations, and file the logs."""
     ws = call.open()
-    synced = reconcile(ws, dry_run=dry_run)
+    synced = reconcile(ws, dry_run=True) if dry_run else _sync_with_agents(ws)
     if not dry_run:
         ws.meaning.catch_up(ws.db)
     if fault := ws.meaning.choice().problem:
@@ -108,6 +109,8 @@ def sync_command(call: Call, dry_run: bool) -> None:
     if dry_run:
         result["items"] = synced.decisions
         lines = [*decision_lines(synced.decisions), *lines]
+        if ws.settings.agents.capture and activity.has_notes(ws.folders.state):
+            lines.append("Conversations wait to be captured, which a dry run does not show.")
     call.show(result, lines)
     tell_problems(() if call.as_json else synced.problems)
 
@@ -209,3 +212,25 @@ def _ask_each(ws: Workspace) -> None:
                 answer(ws, question.id, list(question.choices)[picked - 1])
             except RefusedError as error:
                 tell(error.cause)
+
+
+def _sync_with_agents(ws: Workspace) -> Synced:
+    """Take in the conversations that wait and the memory that is followed, and run a pass."""
+    changed, problems = list[str](), list[Problem]()
+    if ws.settings.agents.capture:
+        from hippod.agents.capture import capture_noted  # slow to import, as `follow` is
+
+        activity.TranscriptFinder().look(ws)
+        for outcome in capture_noted(ws):
+            if isinstance(outcome, FileError):
+                problems.append(Problem(ws.gate.censor(outcome.path), outcome.message))
+            else:
+                changed += outcome.logs
+    if ws.settings.agents.follow:
+        from hippod.importing.following import follow, followed_files
+
+        followed = follow(ws, followed_files(ws))
+        changed, problems = changed + followed.changed, problems + followed.problems
+    synced = reconcile(ws)
+    changed = sorted({*changed, *synced.changed})
+    return Synced(changed, problems + synced.problems, synced.decisions)

@@ -44,7 +44,10 @@ _OUT_OF_REACH = (
 _MASK_IN_NAMES = "redacted"
 _WITHOUT_NOTE_TEXT = (devices.REGISTRATION_FILE, KEPT_LIST_FILE)
 # Without these, `undo` reaches less far back, and a transcript is read again.
-_DISPENSABLE = ("journal/*", "transcripts/*.json", "conversations/*", "left-out.json", HEALTH_FILE)
+_DISPENSABLE = (
+    *("journal/*", "transcripts/*.json", "conversations/*"),
+    *("left-out.json", "followed.json", HEALTH_FILE),
+)
 Spans = Callable[[str], list[tuple[int, int]]]
 
 

@@ -64,7 +64,7 @@ class Jobs:
         self._log = log
         self._keep_alive = keep_alive
         self._logged: set[Problem] = set()
-        self._followed: dict[Path, tuple[int, int]] = {}  # the stamp of each file that was read
+        self._followed: dict[Path, tuple[int, int]] | None = None  # the files' stamps, once read
 
     @_job
     def index(self, scope: Scope) -> None:
@@ -111,19 +111,19 @@ class Jobs:
         curator.look(self.ws)
 
     def follow(self) -> None:
-        """Bring in what agents have added to their own memory, and file it."""
-        from hippod.importing.bringing import followed_files  # not everybody follows
+        """Bring memory in step with what agents have changed in their own."""
+        from hippod.importing.following import followed_files  # not everybody follows
 
-        stamps = followed_files(self.ws)
-        changed = [path for path, stamp in stamps.items() if self._followed.get(path) != stamp]
-        if not changed or self._follow(changed):  # the lock is taken only if there is work
+        stamps, known = followed_files(self.ws), self._followed or {}
+        changed = [path for path, stamp in stamps.items() if known.get(path) != stamp]
+        if stamps != self._followed and self._follow(changed):  # only work takes the lock
             self._followed = stamps
 
     @_job
     def _follow(self, paths: list[Path]) -> bool:
-        from hippod.importing.bringing import follow
+        from hippod.importing.following import follow
 
-        for problem in follow(self.ws, paths):
+        for problem in follow(self.ws, paths).problems:
             self._log.warning("memory skipped", path=problem.path, message=problem.message)
         self._file(None)
         return True

@@ -1,8 +1,7 @@
-"""Write what was found into logs and file them: for `import`, and for the daemon that follows."""
+"""Write what was found into logs and file them: for `import`, and for following an agent."""
 
 import re
 from collections import deque
-from contextlib import suppress
 from datetime import date
 from functools import cache
 from pathlib import Path
@@ -13,7 +12,8 @@ from msgspec.structs import replace
 from hippod.agents import AGENTS
 from hippod.agents.capture import Imported, import_chat, import_transcript
 from hippod.agents.prompt_log import front_matter
-from hippod.base.model import EntryKind, Place, Problem, Section, Trust
+from hippod.base import storage
+from hippod.base.model import EntryId, EntryKind, Place, Problem, Section, Trust
 from hippod.commands.entries import cached_entries
 from hippod.commands.sync import reconcile
 from hippod.config.settings import store_settings
@@ -32,13 +32,12 @@ from hippod.importing.finding import (
     NewPieces,
     keys_file,
     naming_problems,
-    read_files,
 )
-from hippod.importing.source import Chat, Diary, File, Recollection, Source
+from hippod.importing.source import Chat, Diary, Recollection
 from hippod.lang.text import short_hash
 from hippod.markdown.inline import as_entry_text
 from hippod.memory.intake import refresh
-from hippod.memory.project_names import listed_folders, real, usable_name
+from hippod.memory.project_names import real, usable_name
 from hippod.memory.reach import is_private
 from hippod.memory.sharing import other_writer, project_for
 from hippod.memory.statements import IMPORTED, STATEMENTS
@@ -77,6 +76,13 @@ class Brought(Struct):
         return f"New entries: {self.entries}. New logs: {self.logs}. `hippod undo` takes all back."
 
 
+class Followed(Struct, frozen=True):
+    """This record says what the agents' own memory held at the last look, and has no words."""
+
+    files: dict[str, list[str]] = {}  # the keys of the statements in each file
+    retired: dict[str, EntryId] = {}  # the entries that left with their statements, by key
+
+
 @action
 def bring(ws: Workspace, plan: ImportPlan, *, chats: bool = False) -> Brought:
     """Import the plan's pieces as the user's word, in one step of `undo`.
@@ -87,7 +93,10 @@ def bring(ws: Workspace, plan: ImportPlan, *, chats: bool = False) -> Brought:
         reconcile(ws)
     first, before = ws.writer.journal.next_number(), {entry.id for entry in cached_entries(ws)}
     brought = Brought(problems=[*plan.problems])
-    _write(ws, plan, confirmed=True)
+    write_pieces(ws, plan, confirmed=True)
+    # An agent may rewrite a memory before it is first looked at again.
+    known = storage.load(followed_file(ws), Followed) or Followed()
+    storage.save(followed_file(ws), replace(known, files=plan.keys_by_file() | known.files))
     for found in plan.found.values():
         if chats or found.source is CONVERSATIONS:
             _capture(ws, found, brought)
@@ -108,21 +117,17 @@ def start_following(options: Options, agents: list[str]) -> None:
     store_settings(options.config_file, {"agents.follow": list(dict.fromkeys(folders))})
 
 
-def followed_files(ws: Workspace) -> dict[Path, tuple[int, int]]:
-    """Return the files of the agents' own memory, each with its time and size."""
-    stamps = {}
-    for path in _followed(ws):
-        with suppress(OSError):
-            stamps[path] = (path.stat().st_mtime_ns, path.stat().st_size)
-    return stamps
+def followed_file(ws: Workspace) -> Path:
+    """Return where this device stores its `Followed` record."""
+    return ws.folders.state / "followed.json"
 
 
-def follow(ws: Workspace, paths: list[Path]) -> list[Problem]:
-    """Log the new lines of followed files, as the agent's notes or as guesses."""
-    sources = _followed(ws)
-    plan = read_files(ws, [(sources[x], File(ws, x)) for x in paths if x in sources])
-    _write(ws, plan, confirmed=False)
-    return plan.problems
+def key_comment(key: str) -> str:
+    """Return the text of the comment that ties a line in a log to an agent's statement.
+
+    In one piece, the key would look like the password that some lines speak of.
+    """
+    return f"memory {key[:3]} {key[3:6]} {key[6:9]}"
 
 
 def is_hedged(recollection: Recollection) -> bool:
@@ -132,15 +137,6 @@ def is_hedged(recollection: Recollection) -> bool:
     first = min(present, key=lambda cue: cues[cue], default=None)
     # In "Ask before you delete what may be needed", the doubt is part of a firm rule.
     return recollection.is_guess or first in (Cue.HEDGE, Cue.MAYBE)
-
-
-def _followed(ws: Workspace) -> dict[Path, Source]:
-    """Return the memory files in the followed folders, each with its source."""
-    sources: dict[Path, Source] = {}
-    for folder in listed_folders(ws.settings.agents.follow):
-        for source, files_in in FOLLOWED.values():
-            sources |= dict.fromkeys(files_in(folder), source)
-    return sources
 
 
 def _unfiled_imports(ws: Workspace) -> list[str]:
@@ -175,14 +171,16 @@ def _capture(ws: Workspace, found: NewPieces, brought: Brought) -> None:
     brought.problems += [problem for problem in problems if problem not in brought.problems]
 
 
-def _write(ws: Workspace, plan: ImportPlan, *, confirmed: bool) -> None:
+def write_pieces(ws: Workspace, plan: ImportPlan, *, confirmed: bool) -> None:
     """Write recollections and diaries into logs, and note their keys so that none comes again."""
     project_of = cache(lambda home: _project(ws, home))
     device = f".{this_device().id}" if other_writer(ws) else ""
     for name, found in plan.found.items():
         by_day: dict[date, list[str]] = {}
-        for recollection in found.recollections.values():
+        for key, recollection in found.recollections.items():
             line = _line(recollection, project_of(recollection.home), confirmed=confirmed)
+            if name in FOLLOWED:
+                line += f" <!-- {key_comment(key)} -->"
             by_day.setdefault(recollection.day, []).append(line)
         for day, lines in by_day.items():
             stem = f"{ws.layout.sessions}/{day}-import-{name}"

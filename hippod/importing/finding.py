@@ -67,6 +67,7 @@ class NewPieces:
     conversations: int = 0
     files: list[File] = field(default_factory=list)  # that hold those conversations
     barred: Counter[Barred] = field(default_factory=Counter)
+    keys: dict[str, list[str]] = field(default_factory=dict)  # of each file's statements, old too
     off: int = 0  # pieces from folders that are switched off
 
     def __bool__(self) -> bool:
@@ -82,6 +83,14 @@ class ImportPlan:
 
     def __bool__(self) -> bool:
         return any(self.found.values())
+
+    def keys_by_file(self) -> dict[str, list[str]]:
+        """Return the keys of all statements in each file of the agents' memory that was read."""
+        keys: dict[str, list[str]] = {}
+        for found in self.found.values():
+            if found.source in (CLAUDE_MEMORY, CODEX_MEMORY):
+                keys |= found.keys
+        return keys
 
 
 def find(ws: Workspace, paths: Sequence[Path] = (), only: Collection[str] = ()) -> ImportPlan:
@@ -158,12 +167,15 @@ class _Sifter:
         """Add the new pieces of one file to those of its source."""
         if not (file.archive or file.path.is_file()):
             raise FileError(str(file.path), "This is not a regular file.", "Check where it leads.")
-        before = found.conversations
+        before, keys = found.conversations, []
         try:
             if found.source is CONVERSATIONS:
                 self._take_transcript(found, file)
             for piece in found.source.read(file):
                 self._take(found, piece)
+                if isinstance(piece, Recollection) and self._ws.gate.allows(piece.text):
+                    keys.append(_key_of(piece))
+            found.keys[printable(str(real(file.path)))] = keys
         finally:
             if found.conversations > before:
                 found.files.append(File(self._ws, file.path, file.archive))
@@ -185,12 +197,8 @@ class _Sifter:
             self._take_diary(found, piece)
         elif not self._ws.gate.allows(piece.text):  # joined to its topic, it may be a secret
             found.barred[Barred.SECRET] += 1
-        else:
-            # Without the source and the day, so that a line is known again wherever it turns up.
-            home = piece.home.name if isinstance(piece.home, Path) else piece.home or ""
-            key = short_hash("" if piece.about_user else home, bare(piece.text), length=10)
-            if key not in self._seen:
-                found.recollections.setdefault(key, piece)
+        elif (key := _key_of(piece)) not in self._seen:
+            found.recollections.setdefault(key, piece)
 
     def _take_diary(self, found: NewPieces, diary: Diary) -> None:
         """Keep a diary's new lines, each under its heading."""
@@ -224,6 +232,12 @@ class _Sifter:
         below = [child for folder in folders for child in (folder, *folder.glob("*/"))]
         is_named = name_key(home) in (name_key(folder.name) for folder in below)
         return is_named or ws.run(lambda: is_project_off(ws, home))
+
+
+def _key_of(piece: Recollection) -> str:
+    """Hash a statement without its source and day, to know it again wherever it turns up."""
+    home = piece.home.name if isinstance(piece.home, Path) else piece.home or ""
+    return short_hash("" if piece.about_user else home, bare(piece.text), length=10)
 
 
 def _problem(ws: Workspace, path: Path | str, message: str) -> Problem:

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from hippod.importing.bringing import follow, followed_files
+from hippod.importing.following import follow, followed_files
 from hippod.memory.workspace import Options
 from tests.importing import stores
 from tests.importing.stores import FACTS, archive, chatgpt_chat, claude_memory, conversation, put
@@ -204,7 +204,7 @@ def test_followed_lines_are_notes_or_guesses_and_an_echo_is_no_source(vault, hom
     claude_memory(home, shop, "me", "user", "The user lives in Kiel. The user plays chess.", day)
     claude_memory(home, shop, "db", "project", "The staging database runs on port 5544.", day)
     ws = Options(str(vault.root), today=vault.today).open()
-    assert ws.run(lambda: follow(ws, [*followed_files(ws)])) == []
+    assert ws.run(lambda: follow(ws, [*followed_files(ws)])).problems == []
     vault.json("sync")
     assert vault.entry("chess", trust="F0") and vault.entry("5544", trust=None, project="web-shop")
     assert len(vault.entry("Kiel")["sources"]) == 1
