@@ -49,6 +49,7 @@ FOLLOWED = {
     "claude-code": (agent_files.CLAUDE_MEMORY, agent_files.claude_memory_files),
     "codex": (agent_files.CODEX_MEMORY, agent_files.codex_memory_files),
 }
+_DIGITS_AS_LETTERS = str.maketrans("0123456789", "abcdefghij")
 _QUOTES = re.compile('["“”„「」]')
 # In these sections a followed line is the agent's own note. Anywhere else it is a guess.
 _AGENTS_KINDS = {
@@ -125,9 +126,9 @@ def followed_file(ws: Workspace) -> Path:
 def key_comment(key: str) -> str:
     """Return the text of the comment that ties a line in a log to an agent's statement.
 
-    In one piece, the key would look like the password that some lines speak of.
+    With its digits, the key would look like the password that some lines speak of.
     """
-    return f"memory {key[:3]} {key[3:6]} {key[6:9]}"
+    return f"memory {key.translate(_DIGITS_AS_LETTERS)}"
 
 
 def is_hedged(recollection: Recollection) -> bool:

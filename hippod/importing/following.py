@@ -104,11 +104,13 @@ def _entries_from(memory: Memory, keys: Collection[str]) -> Iterator[tuple[str, 
     for file in memory.ws.files.of_kind(FileKind.LOG):
         if not any(f"-import-{name}" in file.path for name in FOLLOWED):
             continue
-        blocks = memory.ws.files.document(file.path).blocks
-        lines = {b.line: comments.get(b.text) for b in blocks if b.kind is Kind.COMMENT}
-        log = read_again(memory, file, ledger.log_at(file.path)) if any(lines.values()) else None
+        text = "" if file.problem else memory.ws.text(file.path) or ""
+        has_any = any(comment in text for comment in comments)
+        log = read_again(memory, file, ledger.log_at(file.path)) if has_any else None
         if log is None:
             continue
+        blocks = log.document.blocks
+        lines = {b.line: comments.get(b.text) for b in blocks if b.kind is Kind.COMMENT}
         for item_id, item in log.items.items():
             key, receipt = lines.get(item.line), ledger.item(log.id, item_id)
             entry = memory.get(receipt.entry) if receipt else None
