@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 import msgspec
 
-from hippod.base.errors import RefusedError
+from hippod.base.errors import HippodError, RefusedError
 from hippod.base.model import EntryKind
 from hippod.cli.app import Call, OneOf, command, counted, day, global_options, safe, user_path
 from hippod.cli.reading import entry_line, place_name
@@ -23,7 +23,9 @@ from hippod.commands.changes import (
     undo,
 )
 from hippod.commands.entries import Why, list_entries, listed_after_change, why
+from hippod.commands.recall import recall
 from hippod.commands.remember import ToRemember, remember
+from hippod.lang.text import bare, shorten
 from hippod.markdown.entries import Entry
 from hippod.memory.reach import is_off
 from hippod.memory.sharing import project_for
@@ -89,11 +91,36 @@ def restore_command(call: Call, entry: str) -> None:
 @command("why", "why h-k3x9q2ab")
 @click.argument("entry", metavar="ID")
 def why_command(call: Call, entry: str) -> None:
-    """Show an entry's sources and history."""
-    found = why(call.open(), entry)
+    """Show an entry's sources and history.
+
+    In place of the ID, you can give words of the entry in quotes.
+    """
+    ws = call.open()
+    try:
+        found = why(ws, entry)
+    except HippodError:
+        if entry.lstrip("^").startswith(("h-", "m-")):
+            raise
+        found = why(ws, _id_by_words(ws, entry))
     fields = msgspec.structs.asdict(found)
     listed = fields.pop("entry")
     call.show((msgspec.structs.asdict(listed) if listed else {}) | fields, _history_lines(found))
+
+
+def _id_by_words(ws: Workspace, words: str) -> str:
+    """Return the ID of the one entry that has these words, or say where else they stand."""
+    hits = [hit for hit in recall(ws, words) if bare(words) in bare(hit.text)]
+    ids = {hit.id: hit.text for hit in hits if hit.id}
+    if len(ids) == 1:
+        return next(iter(ids))
+    if ids:
+        named = ", ".join(f"{key} ({shorten(text, 40)})" for key, text in ids.items())
+        raise HippodError("Several entries have those words.", f"Give one of their IDs: {named}.")
+    if not hits:
+        raise HippodError("No entry has that ID or those words.", "Search with `hippod recall`.")
+    fate = "was replaced, done or retired" if hits[0].outdated else "was not filed"
+    cause = f"No entry has those words. What {hits[0].path}:{hits[0].line} says {fate}."
+    raise HippodError(cause, "To keep them, run `hippod remember --confirmed` with the statement.")
 
 
 @command("undo", "undo")

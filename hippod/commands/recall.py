@@ -20,7 +20,7 @@ from hippod.memory.sources import Retired, note_recalled, sources_of, statement_
 from hippod.memory.workspace import Workspace
 from hippod.search.passages import Passage
 from hippod.search.ranking import NO_FILTERS, Filters, Match, search
-from hippod.search.terms import whole_terms
+from hippod.search.terms import content_terms, whole_terms
 from hippod.vault.receipts import Happened, Reason
 
 # Leaving for lack of room, as an unconfirmed guess or by a merge makes nothing untrue.
@@ -140,6 +140,8 @@ class _Recall:
         filed_as = self._entries_from(match) if passage.entry is None else [passage.entry]
         if not self._may_show(match, filed_as):
             return
+        if passage.entry is None and self._fits_an_unfiled_part(passage, filed_as):
+            filed_as = []
         successors = list(filter(None, map(self._last_successor, filter(None, filed_as))))
         live = [self._entries[key] for key in filed_as if key in self._entries]
         if passage.entry is None:
@@ -183,6 +185,15 @@ class _Recall:
             return False
         found = (self._entries.get(key) or self._retired.get(key) for key in filed_as)
         return reach.admits_line(match.path, passage.text, [entry for entry in found if entry])
+
+    def _fits_an_unfiled_part(self, passage: Passage, filed_as: list[str]) -> bool:
+        """Tell whether a log line matches mostly by words that its entries have left out."""
+        if not filed_as or not all(key in self._entries for key in filed_as):
+            return False
+        said = without_frame(_untagged(passage.text)[0])
+        found = content_terms(said) & self._asked
+        filed = content_terms(" ".join(self._entries[key].text for key in filed_as))
+        return len(found - filed) > len(found & filed)
 
     def _is_padding(self, passage: Passage) -> bool:
         """Tell whether a line is a heading or a few typed words, and only stands near a hit."""

@@ -185,13 +185,9 @@ def whole_terms(text: str) -> list[str]:
 
 def content_terms(text: str) -> set[str]:
     """Return the terms of a short text without those of its stop words."""
-    return set(whole_terms(text)) - _stop_terms()
-
-
-@cache
-def _stop_terms() -> frozenset[str]:
-    words = (word for word in word_list("stop_words") if not has_chinese(word))
-    return frozenset(whole_terms(" ".join(words)))
+    words, runs = split(normal(text))
+    telling = [word for word in words if plain(word) not in word_list("stop_words")]
+    return set(whole_terms(" ".join([*telling, *runs])))
 
 
 def shared_terms(name: str) -> list[str]:
