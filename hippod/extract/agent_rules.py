@@ -6,6 +6,8 @@ is whether the item is firm, and whether it makes sense without its log.
 
 import re
 
+from msgspec.structs import replace
+
 from hippod.extract.cues import DOUBTS, Cue, Role, find_cues
 from hippod.extract.examining import Examined
 from hippod.extract.lines import is_vague, log_pattern, split_label, word_count
@@ -60,8 +62,10 @@ def if_whole(item: Examined, found: Verdict, min_words: int = _MIN_WORDS) -> Ver
 
 
 def open_point(item: Examined) -> Verdict:
-    """Return the verdict on an open question."""
-    return Verdict.FINISHED if item.done else if_whole(item, Verdict.OPEN_POINT, _MIN_GUESS_WORDS)
+    """Return the verdict on an open question, which has to say something without its topic."""
+    if item.done:
+        return Verdict.FINISHED
+    return if_whole(replace(item, full_text=""), Verdict.OPEN_POINT, _MIN_GUESS_WORDS)
 
 
 def _checked(item: Examined, suggested: Verdict) -> Verdict | None:

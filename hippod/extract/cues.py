@@ -103,6 +103,7 @@ class Form(StrEnum):
     WEIGHING = auto()
     IDEA = auto()
     CHORE = auto()
+    LABEL = auto()
 
 
 class Role(StrEnum):

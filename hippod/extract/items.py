@@ -7,7 +7,7 @@ from itertools import zip_longest
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hippod.extract.cues import Role, role_of, unnumbered
+from hippod.extract.cues import Form, Role, forms_of, role_of, unnumbered
 from hippod.extract.lines import (
     MAX_LINE_CHARS,
     is_ticked,
@@ -294,8 +294,10 @@ def _table(node: Node, scope: _Scope) -> Iterator[Item]:
     columns = cells_of(node) if has_head and text_of(node) else []
     if scope.role in (Role.OTHER, Role.NOTE, Role.DETAIL):
         # A leading column such as "Decision" gives its table a role.
+        # After "Option" it only judges what was weighed.
         roles = [role for role in map(role_of, columns[:2]) if role in _COLUMN_ROLES]
-        scope = _Scope(next(filter(None, roles), scope.role))
+        is_weighing = columns and Form.WEIGHING in forms_of(columns[0])
+        scope = _Scope(roles[0] if roles and not is_weighing else scope.role)
     for row in node.children if has_head else [node]:
         if text_of(row):
             yield from _row(row, columns, scope)

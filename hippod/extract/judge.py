@@ -11,17 +11,16 @@ from hippod.base.model import HIPPOD_ID, Place, Section, Trust
 from hippod.extract.agent_rules import agents_verdict, if_whole, open_point
 from hippod.extract.cues import DOUBTS, Cue, Role, find_cues
 from hippod.extract.examining import Examined, meant_cues
-from hippod.extract.lines import mentions_user, speaker_pattern, word_count
-from hippod.extract.speakers import Voice, attribute
+from hippod.extract.lines import mentions_user, speaker_pattern
+from hippod.extract.scope import DURABLE, is_everyday, scoped
+from hippod.extract.speakers import Voice, attribute, has_given_name
 from hippod.extract.tags import Verdict
-from hippod.extract.typed import CODE, Intent, Sign, read_typed, signs
+from hippod.extract.typed import Intent, read_typed
 from hippod.extract.user_rules import users_verdict
-from hippod.lang.phrases import FIRST_WORD, phrases
-from hippod.lang.words import lowered
+from hippod.lang.phrases import FIRST_WORD
 
 _ENTRY_OF_HIPPOD = re.compile(rf"\^{HIPPOD_ID}\b|· F[012] · ")
 _ATTRIBUTE_WORDS = 2  # in "her sick old mother", the matter comes before the person
-_BARE_WORDS = 2  # "Catholic", "Cannot swim"
 
 # What an agent may file on its own word, and as what. Its other tagged lines are guesses.
 _AGENTS_KINDS = {
@@ -34,26 +33,23 @@ _AGENTS_KINDS = {
 }
 # A preference or a lesson may have a condition. A fact with one is not yet a fact.
 _FACTS = (Verdict.IDENTITY, Verdict.FACT, Verdict.TOOL, Verdict.TIME_ZONE)
-_DURABLE = (Place.PROFILE, Place.LONG_TERM)
 
 _HEDGES = frozenset({Cue.HEDGE, Cue.MAYBE})
 _NO_STATEMENT = (Cue.ASKS, Cue.WANTS, Cue.QUESTION, Cue.NOW, Cue.POINTING, Cue.FINISHED, Cue.INSULT)
 _OF_A_RULE = (Cue.STANDING, Cue.RULE, Cue.STYLE, Cue.ADDRESS, Cue.PREFERS, Cue.SHOULD)
 _OF_A_LESSON = (Cue.WORK, Cue.TOOL, Cue.SOFTWARE, Cue.CAUSE)
-_OF_LIFE = (Cue.PERSON, Cue.ANNIVERSARY, Cue.IDENTITY, Cue.LIFE, Cue.SENSITIVE)
-_OF_WORK = (Cue.WORK, Cue.TOOL, Cue.CRAFT, Cue.SOFTWARE)
 _THINGS = (Cue.TOOL, Cue.STYLE, Cue.WORK, Cue.HABIT)
 _ABUSED_THINGS = (Cue.TOOL, Cue.STYLE, Cue.WORK, Cue.DECIDED)
 
 
 def judge(item: Examined) -> Verdict:
     """Return the verdict on an item of a log."""
-    return _refusal(item) or _scoped(item, _kind(item))
+    return _refusal(item) or scoped(item, _kind(item))
 
 
 def judge_confirmed(item: Examined) -> Verdict:
     """Return the verdict on a confirmed guess: it goes somewhere, and never to the guesses."""
-    return _scoped(item, item.tagged.kind or _confirmed_kind(item))
+    return scoped(item, item.tagged.kind or _confirmed_kind(item))
 
 
 def is_agents_kind(kind: Verdict | None) -> bool:
@@ -67,16 +63,6 @@ def credits_the_user(text: str) -> bool:
     cues = find_cues(said.claim)
     wills = FIRST_WORD in map(cues.get, (Cue.DECIDED, Cue.PREFERS, Cue.WANTS))
     return said.voice is not Voice.AGENT and not said.doubtful and bool(said.frame or wills)
-
-
-def is_private_errand(item: Examined) -> bool:
-    """Tell whether a task is part of the user's life, even if they mention it in a project."""
-    # A thing of daily life alone proves nothing: "the hotel search" may be the product.
-    is_own_thing = Sign.MINE in signs(item.said.text) and _is_everyday(item)
-    is_private = phrases("reach", "private", "away").find(item.said.text) or (
-        (item.has(Cue.SENSITIVE, Cue.PERSON) or is_own_thing) and not _is_technical(item)
-    )
-    return item.by_user and bool(is_private) and not item.names_project
 
 
 def _refusal(item: Examined) -> Verdict | None:
@@ -124,19 +110,13 @@ def _concerns_another(item: Examined) -> bool:
 
 def _names_someone(item: Examined) -> bool:
     """Tell whether a capitalised word that is no thing or project stands where a person would."""
-    if item.has(Cue.ANGER) and _has_given_name(item.said.claim):
+    if item.has(Cue.ANGER) and has_given_name(item.said.claim):
         return True
     for match in speaker_pattern("name").finditer(item.said.claim):
         is_project = item.project and item.project in match[0]
         if not is_project and find_cues(match[0]).keys().isdisjoint(_THINGS):
             return True
     return False
-
-
-def _has_given_name(text: str) -> bool:
-    """Tell "I hate Marek" from "I hate Jira", which no grammar can."""
-    found = phrases("people", "given_names").spans(text)
-    return any(text[name.start].isupper() for _, name in found)
 
 
 def _kind(item: Examined) -> Verdict:
@@ -165,7 +145,7 @@ def _tagged_kind(item: Examined) -> Verdict:
         return _remembered_kind(item)
     if kind is Verdict.CONVENTION and tagged.is_global:
         return Verdict.PREFERENCE
-    if kind is Verdict.PREFERENCE and _is_everyday(item) and users_verdict(item) is Verdict.TASTE:
+    if kind is Verdict.PREFERENCE and is_everyday(item) and users_verdict(item) is Verdict.TASTE:
         return Verdict.TASTE  # the same heading, but in the file that no repository is given
     if tagged.due and kind.place is not Place.PROJECT:
         return Verdict.TASK  # only a task has a day on which it is over
@@ -215,7 +195,7 @@ def _stated_kind(item: Examined) -> Verdict:
     """Find the kind of what the user stated. If no rule knows it, a level makes it a fact."""
     tagged = item.tagged
     found = tagged.kind or users_verdict(item)
-    if found.place in _DURABLE and not tagged.trust and _is_cast_into_doubt(item, found):
+    if found.place in DURABLE and not tagged.trust and _is_cast_into_doubt(item, found):
         return Verdict.GUESS
     if found is Verdict.TASK and item.done:
         return Verdict.FINISHED
@@ -240,102 +220,3 @@ def _casts_doubt(above: str) -> bool:
     """Tell whether a parent line hedges its list. "The user said:" is no hearsay."""
     doubts = _HEDGES if mentions_user(above) else DOUBTS
     return not doubts.isdisjoint(find_cues(above))
-
-
-def _scoped(item: Examined, found: Verdict) -> Verdict:
-    """Turn a verdict into the project's own, if the item is about that project alone."""
-    if found.place not in _DURABLE:
-        return found
-    tagged, said = item.tagged, signs(item.said.text)
-    if found is Verdict.TOOL and not tagged.kind and _is_private(item):
-        return Verdict.FACT  # every repository is told of the user's tools
-    if tagged.is_global or (Sign.EVERYWHERE in said and not tagged.project):
-        return found
-    if Sign.HERE in said or tagged.project:
-        if found is Verdict.PREFERENCE:
-            return Verdict.CONVENTION
-        return _in_project(item, found, is_named=True)
-    if not item.in_project_log:
-        return found
-    if found is Verdict.PREFERENCE:
-        return found if tagged.kind else _scoped_rule(item)
-    if found is Verdict.TOOL and tagged.kind and item.implies_the_user:
-        return found
-    return _in_project(item, found, is_named=False)
-
-
-def _in_project(item: Examined, found: Verdict, *, is_named: bool) -> Verdict:
-    """Give a project the lessons and facts that are not personal, and the choices of tools.
-
-    `is_named` says that the item itself ties the statement to the project.
-    """
-    if found is Verdict.TASTE:
-        return Verdict.CONVENTION if _chooses_a_tool(item) else found
-    if _is_personal(item):
-        return found
-    if found is Verdict.LESSON:
-        return Verdict.PROJECT_LESSON
-    is_setting = found is Verdict.TIME_ZONE and item.cues.get(Cue.TIME_ZONE, 0) > FIRST_WORD + 1
-    is_fact = is_setting or found in (Verdict.FACT, Verdict.TOOL)
-    return Verdict.CONVENTION if is_fact and (is_named or not _tells_of_life(item)) else found
-
-
-def _is_everyday(item: Examined) -> bool:
-    """Tell whether a statement names a thing of daily or private life."""
-    return bool(phrases("reach", "private", "everyday").find(item.said.text))
-
-
-def _is_private(item: Examined) -> bool:
-    return item.has(Cue.SENSITIVE) or bool(phrases("reach", "private").find(item.said.text))
-
-
-def _scoped_rule(item: Examined) -> Verdict:
-    """Tell a project's rule from a wish on how to serve the user, and from a habit of theirs."""
-    said = signs(item.said.text)
-    if Sign.CONDUCT in said or item.has(Cue.ADDRESS):
-        return Verdict.PREFERENCE
-    if _is_technical(item):
-        return Verdict.CONVENTION
-    if item.has(Cue.PREFERS, Cue.WANTS) and item.has(Cue.STYLE):
-        return Verdict.PREFERENCE
-    is_private = Sign.MINE in said and phrases("reach", "private").find(item.said.text)
-    is_habit = _lacks_subject(item) and not (
-        item.is_order or item.intent or item.has(Cue.PREFERS, Cue.WANTS)
-    )
-    return Verdict.FACT if is_private or is_habit else Verdict.CONVENTION
-
-
-def _tells_of_life(item: Examined) -> bool:
-    """Tell whether a fact that names nobody is the user's, as "Drives a red Fiat" is."""
-    is_bare = _lacks_subject(item) or word_count(item.said.text) <= _BARE_WORDS
-    return (is_bare or _is_everyday(item)) and not _is_technical(item)
-
-
-def _chooses_a_tool(item: Examined) -> bool:
-    """Tell whether typed words only pick a name, as "I prefer polars over pandas" does."""
-    picks = item.intent and speaker_pattern("picks_a_name").fullmatch(lowered(item.said.text))
-    return bool(picks) and not (_is_everyday(item) or item.has(*_OF_LIFE, Cue.FACT))
-
-
-def _is_technical(item: Examined) -> bool:
-    text = item.said.text
-    has_word = item.has(*_OF_WORK) or phrases("reach", "technical").find(text)
-    return bool(item.names_project or has_word or CODE.search(text))
-
-
-def _lacks_subject(item: Examined) -> bool:
-    """Tell whether a statement opens with its verb. In memory, such a line is about the user."""
-    text = item.said.text  # a German noun shows by its capital
-    return bool(speaker_pattern("opens_with_verb").match(text[:1].lower() + text[1:]))
-
-
-def _is_personal(item: Examined) -> bool:
-    """Tell whether a fact is about the user, their people or their own machine."""
-    # "Uses yarn" names nobody, so its subject may as well be the project.
-    is_unnamed = item.said.voice is Voice.REPORTED and not item.said.frame and item.implies_the_user
-    is_subject = item.said.personal and not (
-        is_unnamed and (item.tagged.project or _is_technical(item))
-    )
-    is_owned = is_subject or item.said.voice is Voice.OWNER or Sign.MINE in signs(item.said.text)
-    is_private = phrases("reach", "private", "away").find(item.said.text)
-    return is_owned or bool(is_private) or item.has(*_OF_LIFE)

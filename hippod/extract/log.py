@@ -23,7 +23,7 @@ from hippod.extract.lines import (
 from hippod.extract.notes import with_notes
 from hippod.extract.outline import foreign_lines, is_name, outline, text_of
 from hippod.extract.tags import read_tags
-from hippod.extract.typed import without_pretence
+from hippod.extract.typed import with_further_statements, without_pretence
 from hippod.lang import packs
 from hippod.lang.dates import first_date, numeric_phrases
 from hippod.lang.text import bare, nfc, shorten
@@ -82,7 +82,7 @@ def read_log(document: Document) -> SessionLog:
     nodes = outline(document)
     title = text_of(nodes[0]) if nodes and is_name(nodes[0]) else ""
     items = with_notes(nodes, read_items(nodes, foreign_lines(document.blocks)))
-    items = without_pretence(items, title)
+    items = without_pretence(list(with_further_statements(items)), title)
     return SessionLog(title, log_project(document), tuple(items), _end_of_first_topic(nodes))
 
 

@@ -32,6 +32,7 @@ from hippod.extract.lines import (
     joined,
     junk_reason,
     log_pattern,
+    names_its_source,
     sentences,
     split_label,
     without_asides,
@@ -39,9 +40,10 @@ from hippod.extract.lines import (
 )
 from hippod.extract.outline import (
     cells_of,
+    follows_a_list,
     is_name,
-    is_title,
     is_under,
+    is_under_a_heading_of_its_own,
     name_of,
     purpose_of,
     section_of,
@@ -94,11 +96,11 @@ class _Reader:
 
     def noted(self, item: Item) -> Item | None:
         """Return the item with its suggested verdict, or None if the layout suggests none."""
-        if not _is_the_agents(item):
-            return None
         node = self._nodes[item.line]
+        if not _is_the_agents(item):
+            return _question(item, node)
         purpose, section = section_of(node)
-        if section is not node and _follows_a_list(node) and item.role is not Role.NEXT_STEP:
+        if section is not node and follows_a_list(node) and item.role is not Role.NEXT_STEP:
             purpose = purpose if purpose is Purpose.CAUSE else None  # the log goes on in prose
         if item.role is Role.NEXT_STEP or (purpose is Purpose.BUG and item.line not in self._told):
             return self._task(item, node, purpose, section)
@@ -149,7 +151,7 @@ class _Reader:
         is_member = group and group is not section and group.block.line not in self._items
         unit = group if group and is_member and group.block.kind is Kind.ITEM else node
         text = item.own_text
-        if purpose_of(node) is Purpose.FIX:
+        if purpose_of(node) is Purpose.FIX or Form.LABEL in forms_of(split_label(text)[0]):
             text = split_label(text)[1] or text
         topic = topic_of(node, below=section) or item.topic
         if not topic and (is_cause or _leans_back(text)):
@@ -293,23 +295,20 @@ def _is_the_agents(item: Item) -> bool:
     return attribute(item.text).voice is not Voice.QUOTED
 
 
+def _question(item: Item, node: Node) -> Item | None:
+    """Put the log's subject in front of a short question about the work, which needs it."""
+    is_open = item.role is Role.QUESTION and item.text.endswith(("?", "？"))
+    if not is_open or item.topic or names_its_source(item.text):
+        return None
+    if word_count(item.text) >= _SELF_SUFFICIENT_WORDS:
+        return None
+    text = _with_topic(topic_of(node, with_title=True), item.text)
+    return replace(item, suggested=Verdict.OPEN_POINT, full_text=text)
+
+
 def _is_bare_name(node: Node, text: str) -> bool:
     """Tell whether a short heading such as "API contracts" has only names or code under it."""
     return bool(node.children) and is_name(node) and word_count(text) <= _MAX_NAME_WORDS
-
-
-def _follows_a_list(node: Node) -> bool:
-    if node.block.kind is not Kind.PARAGRAPH or not node.parent:
-        return False
-    return node.parent.children[0].block.kind is Kind.ITEM and not node.children
-
-
-def _is_under_a_heading_of_its_own(node: Node) -> bool:
-    """Tell the section "Why" of a whole log from the reason of one statement."""
-    heading = node.parent
-    if not heading or heading.block.kind is not Kind.HEADING:
-        return False
-    return heading.parent is None or is_title(heading.parent)
 
 
 def _is_only_suggested(item: Item) -> bool:
@@ -338,7 +337,7 @@ def _kept_as(item: Item, node: Node, purpose: Purpose | None) -> Verdict | None:
         return Verdict.DECISION
     if purpose is Purpose.CAUSE:
         is_evidence = node.block.kind is Kind.ROW
-        is_mere_reason = item.role is Role.REASON and not _is_under_a_heading_of_its_own(node)
+        is_mere_reason = item.role is Role.REASON and not is_under_a_heading_of_its_own(node)
         return None if is_evidence or is_mere_reason else Verdict.PROJECT_LESSON
     if purpose is Purpose.FIX and Form.REASON in forms_of(item.text):
         return Verdict.PROJECT_LESSON

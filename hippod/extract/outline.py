@@ -223,6 +223,21 @@ def is_under(node: Node, purpose: Purpose) -> bool:
     return purpose in map(purpose_of, (node, *node.ancestors()))
 
 
+def follows_a_list(node: Node) -> bool:
+    """Tell whether a node is prose after the list with which its section opens."""
+    if node.block.kind is not Kind.PARAGRAPH or not node.parent:
+        return False
+    return node.parent.children[0].block.kind is Kind.ITEM and not node.children
+
+
+def is_under_a_heading_of_its_own(node: Node) -> bool:
+    """Tell the section "Why" of a whole log from the reason of one statement."""
+    heading = node.parent
+    if not heading or heading.block.kind is not Kind.HEADING:
+        return False
+    return heading.parent is None or is_title(heading.parent)
+
+
 def topic_of(node: Node, *, below: Node | None = None, with_title: bool = False) -> str:
     """Return the nearest heading or parent line that names a subject, looking as far as `below`."""
     if node is below:

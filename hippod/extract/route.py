@@ -15,7 +15,7 @@ from hippod.base.model import GENERAL, Place, Section, Target, Trust
 from hippod.extract.cues import DOUBTS, Cue, Role, find_cues, has_wording
 from hippod.extract.examining import Examined, examine
 from hippod.extract.items import Item
-from hippod.extract.judge import is_private_errand, judge, judge_confirmed
+from hippod.extract.judge import judge, judge_confirmed
 from hippod.extract.lines import (
     PLACEHOLDER,
     fitted,
@@ -24,8 +24,10 @@ from hippod.extract.lines import (
     speaker_pattern,
     word_count,
 )
+from hippod.extract.scope import is_private_errand
 from hippod.extract.speakers import Voice, attribute
 from hippod.extract.tags import Effect, Verdict, read_tags
+from hippod.extract.typed import Intent
 from hippod.lang.dates import When, find_deadline
 from hippod.lang.phrases import Found, phrases
 from hippod.lang.words import CHINESE, lowered
@@ -194,6 +196,8 @@ def _routed(item: Examined, found: Verdict) -> Route:
     if found.section is Section.TO_CONFIRM:
         if found is Verdict.FINDING:
             text = _entry_text(_leading_sentences(text))
+        elif found is item.suggested and item.full_text:
+            text = _entry_text(item.full_text)
         return replace(routed, target=target, text=text, trust=Trust.F0)
     due = _due(item) if found.section is Section.NEXT_STEPS else None
     if found.place is Place.PROJECT:
@@ -219,8 +223,8 @@ def _due(item: Examined) -> date | None:
 
 def _is_projects_task(item: Examined) -> bool:
     """Tell a project's to-do from an errand that the user only mentions."""
-    is_listed = item.role is Role.NEXT_STEP or item.tagged.kind is not None
-    return is_listed or item.names_project or not item.by_user
+    is_listed = item.role is Role.NEXT_STEP or item.intent is Intent.TASK
+    return is_listed or item.tagged.kind is not None or item.names_project or not item.by_user
 
 
 def _text(item: Examined, found: Verdict) -> str:

@@ -201,6 +201,12 @@ def _about(text: str, low: str, user: re.Match[str]) -> Attribution | None:
     return None
 
 
+def has_given_name(text: str) -> bool:
+    """Tell "I hate Marek" from "I hate Jira", which no grammar can."""
+    found = phrases("people", "given_names").spans(text)
+    return any(text[name.start].isupper() for _, name in found)
+
+
 def names_in(forms_of_address: Iterable[str], preferences: Iterable[str] = ()) -> list[str]:
     """Find the user's names, longest first, in `Name: Mira Novak` or "call me Mira"."""
     values = [re.split("[:：]", text)[-1].strip(" *_.。") for text in forms_of_address]

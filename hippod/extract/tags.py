@@ -39,6 +39,7 @@ class Verdict(Enum):
     """
 
     PREFERENCE = "a lasting preference", Place.PROFILE, Section.PREFERENCES
+    NAME = "a name", Place.PROFILE, Section.NAME
     TIME_ZONE = "a time zone", Place.PROFILE, Section.TIME_ZONE
     TASTE = "a personal taste", Place.LONG_TERM, Section.PREFERENCES
     IDENTITY = "a personal detail", Place.LONG_TERM, Section.IDENTITY

@@ -6,8 +6,10 @@ unless they have one of a few forms, which the packs list in `typed.toml`.
 
 import re
 from collections.abc import Iterator, Sequence
-from enum import Enum, StrEnum, auto
-from functools import cache, lru_cache
+from datetime import date
+from enum import Enum, auto
+from functools import lru_cache
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -16,86 +18,110 @@ from hippod.extract.items import Item
 from hippod.extract.lines import (
     log_pattern,
     mentions_user,
+    opens_with_user,
     quotation,
     speaker_pattern,
     split_label,
     word_count,
 )
-from hippod.lang.phrases import FIRST_WORD, Phrases, listed, pattern
-from hippod.lang.words import lowered
+from hippod.extract.signs import QUOTED, Sign, signs
+from hippod.extract.speakers import has_given_name
+from hippod.lang.dates import find_deadline
+from hippod.lang.phrases import FIRST_WORD, pattern
+from hippod.lang.words import has_chinese, lowered
 
-_QUOTED = r"`[^`]*`|\"[^\"]{0,400}\"|[“„「][^“”„」]{0,400}[”“」]"
 _SENTENCE_END = re.compile(
-    rf"{_QUOTED}|((?<!\b\w\.\w)(?<!\s\d)(?<!\s\d\d)(?<!\.\d\d)(?<!\betc)(?<!\bvs)[.!?]+\s+|[。！？]+)"
+    rf"{QUOTED}|((?<!\b\w\.\w)(?<!\s\d)(?<!\s\d\d)(?<!\.\d\d)(?<!\betc)(?<!\bvs)[.!?]+\s+|[。！？]+)"
 )
 _CLAUSE_START = re.compile(r"[,;:]\s+|\s[-–—]\s|[，；：]")
+_CLAUSE_EDGES = " ,;:.!-–—，；：。！"
+_NAME = re.compile(r"[^\W\d_]{2,20}(?: [A-ZÄÖÜ][^\W\d_]{1,20})?")
 _REASON = re.compile(r"[,;，；]")
 CODE = re.compile(r"`|//|\w_\w|\w\(\)|\w/\w+[/.]|#\d|\b[a-z]+[A-Z][a-z]+[A-Z]")
 _MIN_WORDS = 3
+_SELF_SUFFICIENT_WORDS = 6
 _MAX_WORDS = 45  # nobody states a rule at greater length, but pasted reviews do
 _MAX_DOUBTFUL_WORDS = 20
 _MAX_ASIDE_WORDS = 6  # "Just for this chat."
+_FRAMING = {Sign.LASTING, Sign.RULE, Sign.PRACTICE, Sign.HERE, Sign.EVERYWHERE}
+_ANY_DAY = date(2000, 1, 1)  # it only matters whether a text names a day
 _TELLING = {Cue.STYLE, Cue.DECIDED, Cue.FEELING, Cue.FACT}
 _OF_THEMSELF = {Cue.IDENTITY, Cue.FACT, Cue.PREFERS, Cue.ANNIVERSARY}
-
-
-class Sign(StrEnum):
-    """A sign is a form of words. Each is a key of `typed.toml`, which explains it."""
-
-    NEUTRAL = auto()
-    ASKED = auto()
-    LASTING = auto()
-    RULE = auto()
-    PRACTICE = auto()
-    DOUBTFUL = auto()
-    FORMAL = auto()
-    SELF = auto()
-    HABIT = auto()
-    NAMING = auto()
-    NEWS = auto()
-    MOVED = auto()
-    FEELING = auto()
-    AT_HAND = auto()
-    SYMPTOM = auto()
-    ENDS = auto()
-    EVERYWHERE = auto()
-    HERE = auto()
-    MINE = auto()
-    CONDUCT = auto()
-    AGENT = auto()
-    AFTERTHOUGHT = auto()
-    QUESTION = auto()
-    REQUEST = auto()
-    PLAY = auto()
-    END_OF_PLAY = auto()
-    CORRECTION = auto()
 
 
 class Intent(Enum):
     """An intent is what the user means by their words. Of several, the first listed counts."""
 
     REMEMBER = auto()
+    TASK = auto()
     RULE = auto()
     SELF = auto()
+    NAME = auto()
     NEWS = auto()  # perhaps a deadline, a mood or a decision
     GUESS = auto()  # about themself
     DOUBTFUL = auto()  # a rule, or an order for the task in hand
     PASSING = auto()
 
 
+class _Part(NamedTuple):
+    """A part of a prompt has an intent, a `text` that is fit for an entry, and the words `said`."""
+
+    intent: Intent
+    text: str
+    said: str
+
+
 def read_typed(words: str) -> tuple[Intent, str]:
-    """Return what a prompt intends, and the part of it that says so.
+    """Return what a prompt intends above all, and the part of it that says so.
 
     If no part is meant to last, all of the prompt is a passing remark.
     """
-    found = [(Intent.PASSING, words)]
-    if not log_pattern("fiction").search(lowered(words)):
-        has_end = Sign.ENDS in signs(words)
-        found += filter(None, (_read(sentence, has_end) for sentence in _sentences(words)))
-    intent, text = min(found, key=lambda part: part[0].value)
-    if intent is Intent.RULE and _reads_as_pasted(words):
-        return Intent.DOUBTFUL, text
-    return intent, text
+    return next(((part.intent, part.text) for part in _meant(words)), (Intent.PASSING, words))
+
+
+def with_further_statements(items: Sequence[Item]) -> Iterator[Item]:
+    """Yield the items, and after a prompt that states several things, an item for each other one.
+
+    The prompt's own item stays whole, since stored IDs depend on its text.
+    """
+    for item in items:
+        yield item
+        label, rest = split_label(item.text)
+        words = quotation(rest) if opens_with_user(label) else None
+        if not words or len(_sentences(words)) == 1:
+            continue
+        opening = item.text[: len(item.text) - len(rest) + 1]
+        for part in _meant(words)[1:]:
+            if part.intent not in (Intent.GUESS, Intent.DOUBTFUL):
+                yield replace(item, text=f"{opening}{part.said}{rest.rstrip('.。')[-1]}")
+
+
+@lru_cache(64)
+def _meant(words: str) -> list[_Part]:
+    """Return the parts of a prompt that are meant to last, the surest first."""
+    if log_pattern("fiction").search(lowered(words)):
+        return []
+    has_end, parts = Sign.ENDS in signs(words), []
+    for sentence in _sentences(words):
+        found = _read(sentence, has_end)
+        part = _made_whole(_Part(*found, sentence), words) if found else None
+        if part and part.intent is Intent.RULE and _reads_as_pasted(words):
+            part = part._replace(intent=Intent.DOUBTFUL)
+        if part:
+            parts.append(part)
+    return sorted(parts, key=lambda part: part.intent.value)
+
+
+def _made_whole(part: _Part, words: str) -> _Part | None:
+    """Add the clause that a part leans on, as in "no peanuts, I'm allergic". Alone it is void."""
+    if Sign.LEANS not in signs(part.text):
+        return part
+    before = words[: max(words.find(part.text), 0)]
+    clause = _CLAUSE_START.split(_sentences(before.rstrip(_CLAUSE_EDGES))[-1])[-1]
+    if word_count(clause) < _MIN_WORDS - 1:
+        return None
+    text = before[before.rfind(clause) :] + part.text
+    return _Part(part.intent, text, text)
 
 
 def _reads_as_pasted(words: str) -> bool:
@@ -114,12 +140,6 @@ def is_worth_noting(words: str) -> bool:
         return False
     is_telling = Sign.MINE in found or not _TELLING.isdisjoint(cues)
     return is_telling and found.isdisjoint({Sign.QUESTION, Sign.SYMPTOM, Sign.ENDS})
-
-
-@lru_cache(256)
-def signs(text: str) -> frozenset[Sign]:
-    """Return the signs of a text, apart from those in code and quotations."""
-    return frozenset(_phrases().find(re.sub(_QUOTED, "x", text)))
 
 
 def plays_after(words: str, was_playing: bool) -> bool:
@@ -152,7 +172,7 @@ def _only_names_an_end(words: str) -> bool:
     """Tell whether a sentence only limits those around it, as "Just for this chat" does."""
     if word_count(words) > _MAX_ASIDE_WORDS or Sign.ENDS not in signs(words):
         return False
-    return Cue.ORDER not in find_cues(words)
+    return Cue.ORDER not in find_cues(words) and read_typed(words)[0] is not Intent.TASK
 
 
 def _sentences(words: str) -> list[str]:
@@ -172,22 +192,82 @@ def _read(sentence: str, has_end: bool) -> tuple[Intent, str] | None:
     found = signs(sentence)
     if word_count(sentence) > _MAX_WORDS or sentence.endswith((":", "：")):
         return None
+    if task := _task(sentence):
+        return (Intent.TASK, task)
     if Sign.ASKED in found and not has_end and not _is_question(sentence):
-        kept = _without("asking", sentence).rstrip("?？")
+        kept = _to_be_kept(sentence)
         return (Intent.REMEMBER, kept) if word_count(kept) >= _MIN_WORDS - 1 else None
     if Sign.SYMPTOM in found and Sign.LASTING not in found:
         return None
     rule = None if has_end else _rule(sentence)
-    return rule or _about_self(sentence) or _weaker(sentence, has_end)
+    return rule or _name(sentence) or _about_self(sentence) or _weaker(sentence, has_end)
+
+
+def _task(sentence: str) -> str:
+    """Return the task after "todo:", or after "remember to" if it has a deadline."""
+    task = _without("listing", sentence)
+    if task == sentence and Cue.NOW not in find_cues(sentence):
+        task = _without("reminding", sentence)
+        task = task if task != sentence and find_deadline(task, _ANY_DAY) else sentence
+    is_task = task != sentence and word_count(task) >= _MIN_WORDS - 1
+    return task if is_task and not _is_question(sentence) else ""
+
+
+def _to_be_kept(sentence: str) -> str:
+    """Return what stands after the words that ask for it to be kept, or else before them."""
+    low = lowered(sentence)
+    closing = pattern("typed", "patterns.asking_last").search(low)
+    if closing and closing.start():
+        return sentence[: closing.start()].rstrip(_CLAUSE_EDGES)
+    opening = pattern("typed", "patterns.asking").search(low)
+    return _without("filler", sentence[opening.end() if opening else 0 :].strip()).rstrip("?？")
 
 
 def _rule(sentence: str) -> tuple[Intent, str] | None:
     """Find a standing rule, which a question may follow: "I don't want any mocks, why this?"."""
+    if repeated := _repeated_rule(sentence):
+        return (Intent.RULE, repeated)
     if _is_rule(sentence):
-        return (Intent.RULE, sentence)
+        return (Intent.RULE, _without_lead_in(sentence))
     opening = next(_parts(sentence))
     is_rule = _is_rule(opening) and Sign.AT_HAND not in signs(opening)
     return (Intent.RULE, opening) if is_rule else None
+
+
+def _repeated_rule(sentence: str) -> str:
+    """Return the rule after "I told you". An order that has to be given again and again is one."""
+    rest = _without("insisting", sentence)
+    if rest == sentence:
+        return ""
+    rule = next(_parts(rest)).rstrip("!！?？")
+    found = signs(rule)
+    is_order = Cue.ORDER in find_cues(rule) or Sign.TERSE in found
+    is_again = Sign.AGAIN in signs(sentence.removesuffix(rest)) and Sign.AT_HAND not in found
+    return rule if _is_rule(rule) or (is_again and is_order and not _is_question(rule)) else ""
+
+
+def _without_lead_in(sentence: str) -> str:
+    """Cut the talk about the task in hand off a rule that is a whole sentence without it."""
+    for edge in _CLAUSE_START.finditer(sentence):
+        before, rest = sentence[: edge.start()], _without("filler", sentence[edge.end() :])
+        if not signs(before).isdisjoint(_FRAMING) or Cue.CONDITION in find_cues(before):
+            break
+        clause = _CLAUSE_START.split(rest)[0]
+        is_whole = word_count(clause) >= _SELF_SUFFICIENT_WORDS and _is_rule(clause)
+        if is_whole and Cue.ORDER in find_cues(before) and Sign.REFERS not in signs(clause):
+            return rest
+    return sentence
+
+
+def _name(sentence: str) -> tuple[Intent, str] | None:
+    """Find the name in "I'm Sam". After a mere "I'm", an unknown word needs a greeting."""
+    told = next(_parts(sentence))
+    match = pattern("typed", "patterns.introducing").match(lowered(told))
+    name = told[match.end() :].rstrip(_CLAUSE_EDGES) if match else ""
+    if not (match and _NAME.fullmatch(name)):
+        return None
+    is_announced = Sign.GREETING in signs(sentence) and (name.istitle() or has_chinese(name))
+    return (Intent.NAME, name) if is_announced or has_given_name(name.capitalize()) else None
 
 
 def _weaker(sentence: str, has_end: bool) -> tuple[Intent, str] | None:
@@ -221,7 +301,9 @@ def _is_news(sentence: str) -> bool:
 def _is_rule(sentence: str) -> bool:
     found, cues = signs(sentence), find_cues(sentence)
     is_practice = Sign.PRACTICE in found and Sign.AT_HAND not in found
-    if not (is_practice or found & {Sign.LASTING, Sign.RULE}) or word_count(sentence) < _MIN_WORDS:
+    if not (is_practice or found & {Sign.LASTING, Sign.RULE}):
+        return False
+    if word_count(sentence.replace("-", " ")) < _MIN_WORDS and Sign.TERSE not in found:
         return False
     if _is_question(sentence) or (Cue.NOW in cues and Sign.LASTING not in found):
         return False
@@ -284,8 +366,3 @@ def _without(name: str, text: str) -> str:
     """Remove the words that a pattern of `typed.toml` finds at the start of a text."""
     opening = pattern("typed", f"patterns.{name}", "{}{1,3}").match(lowered(text))
     return text[opening.end() :].lstrip() if opening else text
-
-
-@cache
-def _phrases() -> Phrases[Sign]:
-    return Phrases({sign: listed("typed", f"signs.{sign}") for sign in Sign}, mask=Sign.NEUTRAL)

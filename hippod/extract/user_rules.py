@@ -9,14 +9,22 @@ from collections.abc import Callable
 from hippod.extract.cues import Cue, Role, has_wording
 from hippod.extract.examining import Examined
 from hippod.extract.lines import speaker_pattern, word_count
+from hippod.extract.signs import Sign, signs
 from hippod.extract.speakers import Voice
 from hippod.extract.tags import Verdict
-from hippod.extract.typed import Intent, Sign, signs
+from hippod.extract.typed import Intent
 from hippod.lang.phrases import FIRST_WORD
 from hippod.lang.words import lowered
 
 # Under these headings the agent judged a wish worth noting, which it does not do for an order.
 _NOTED = (Role.FINDING, Role.LESSON)
+
+_OUTRIGHT = {
+    Intent.TASK: Verdict.TASK,
+    Intent.RULE: Verdict.PREFERENCE,
+    Intent.NAME: Verdict.NAME,
+    Intent.DOUBTFUL: Verdict.GUESS,
+}
 
 _NEAR_DAYS = 120  # a day further off belongs to a fact, and not to an appointment
 _OPENING = range(FIRST_WORD + 2)
@@ -40,10 +48,8 @@ def _first(item: Examined, *rules: Callable[[Examined], Verdict | None]) -> Verd
 
 def _typed(item: Examined) -> Verdict:
     """Return the verdict on the user's own words, whose form has told what they intend."""
-    if item.intent is Intent.RULE:
-        return Verdict.PREFERENCE
-    if item.intent is Intent.DOUBTFUL:
-        return Verdict.GUESS
+    if item.intent in _OUTRIGHT:
+        return _OUTRIGHT[item.intent]
     if item.intent is Intent.NEWS:
         announced = (_decision, _lesson, _reminder) if Sign.NEWS in signs(item.said.text) else ()
         return _first(item, _mood, _dated_task, *announced) or Verdict.PASSING
@@ -306,6 +312,8 @@ def _is_introduction(item: Examined) -> bool:
 def _is_own_matter(item: Examined) -> bool:
     """Tell whether a private matter shows itself to be the user's, and nobody else's."""
     if item.said.personal or item.said.voice is Voice.OWNER or item.has(Cue.REMEMBER, Cue.TOOL):
+        return True
+    if Sign.SELF in signs(item.said.text):
         return True
     return any(item.cues.get(cue) in _OPENING for cue in (Cue.OWN, Cue.FACT, Cue.SENSITIVE))
 

@@ -23,8 +23,8 @@ from hippod.extract.items import Item
 from hippod.extract.lines import fitted
 from hippod.extract.log import names_a_topic
 from hippod.extract.route import Route, route
+from hippod.extract.signs import Sign, signs
 from hippod.extract.tags import KINDS, Tagged, tagged_line
-from hippod.extract.typed import Sign, signs
 from hippod.importing import agent_files
 from hippod.importing.finding import (
     CONVERSATIONS,

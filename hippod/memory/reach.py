@@ -117,6 +117,8 @@ class Reach:
             return []
         if target.section is Section.TO_CONFIRM and _has_words(entry.text, "user"):
             return []
+        if target.section is Section.NEXT_STEPS and _is_errand(entry.text):
+            return []
         # A deadline of a project has a twin among its To-dos.
         is_from_work = target.place is Place.SHORT_TERM and not entry.due
         found = self._projects_of_sources(entry) if is_from_work else []
@@ -263,6 +265,10 @@ def _private_topics() -> "NeverList":
 
 def _has_words(text: str, key: str) -> bool:
     return key in _words().find(text)
+
+
+def _is_errand(text: str) -> bool:
+    return phrases("reach", "errand", "technical").find(text).keys() == {"errand"}
 
 
 def _words() -> Phrases[str]:
