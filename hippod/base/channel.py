@@ -58,7 +58,7 @@ class Child:
     A question starts the child whenever it is not running.
     """
 
-    def __init__(self, module: str, patience: float, **variables: str) -> None:
+    def __init__(self, module: str, patience: float = 0, **variables: str) -> None:
         self.process: Popen[bytes] | None = None
         self._module = module
         self._patience = patience
@@ -74,6 +74,23 @@ class Child:
             if not answer:  # also after Ctrl-C, or a late answer would pass for the next one
                 self.stop()
         return answer
+
+    def send(self, line: bytes) -> None:
+        """Send a line without waiting for the answer. If the child fails, none will come."""
+        try:
+            self._send(line)
+        except OSError:
+            self.stop()
+
+    def answer_if_ready(self) -> bytes:
+        """Return the answer to what was sent, or nothing if it has not come or never will."""
+        pipe = self.process and self.process.stdout
+        if not (pipe and system.has_input(pipe, 0)):
+            return b""
+        if (answer := pipe.readline()).endswith(b"\n"):
+            return answer
+        self.stop()
+        return b""
 
     def has_died(self) -> bool:
         """Tell whether the process has ended by itself."""
@@ -97,16 +114,21 @@ class Child:
         if self.has_died():
             self.stop()
         process = self.process = self.process or self._start()
-        assert process.stdin and process.stdout
+        assert process.stdout
         watchdog = threading.Timer(self._patience, process.kill)
         watchdog.start()
         try:
-            process.stdin.write(line + b"\n")
-            process.stdin.flush()
+            self._send(line)
             answer = process.stdout.readline()
             return answer if answer.endswith(b"\n") else b""
         finally:
             watchdog.cancel()
+
+    def _send(self, line: bytes) -> None:
+        process = self.process = self.process or self._start()
+        assert process.stdin
+        process.stdin.write(line + b"\n")
+        process.stdin.flush()
 
     def _start(self) -> "Popen[bytes]":
         import subprocess  # imported here: most commands start no child

@@ -2,8 +2,9 @@
 
 import os
 import stat
-from collections.abc import Collection, Iterable, Iterator
-from datetime import date, datetime
+from collections.abc import Collection, Iterable
+from contextlib import closing
+from datetime import datetime
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -16,7 +17,7 @@ from hippod.cache import database
 from hippod.cache.files import CachedFile, Content
 from hippod.cache.ledger import Mirror
 from hippod.lang.text import bare, printable, short_hash
-from hippod.markdown.blocks import TEXT_KINDS, Barred, Document, Kind, split_lines
+from hippod.markdown.blocks import Barred, Document, split_lines
 from hippod.markdown.entries import Entry
 from hippod.markdown.memory_file import MemoryFile
 from hippod.markdown.outline import heading_text
@@ -30,13 +31,12 @@ from hippod.vault.listing import Listed
 
 if TYPE_CHECKING:  # a search of a fresh cache comes through here, and must not load the guard
     from hippod.guard.finding import Finding
-    from hippod.guard.gate import Gate
+    from hippod.guard.gate import Gate, Screened
+    from hippod.memory.screening import Ahead, ScreenedLog
 
 Scope = Collection[str] | None  # files and folders; None is everything
 HIDDEN = (Barred.DO_NOT_RECORD, Barred.PRIVATE)  # not even a search finds such a line
 
-_SEARCHED = (Kind.HEADING, *TEXT_KINDS, Kind.QUOTE, Kind.CODE)
-_TELLING = (Kind.HEADING, *TEXT_KINDS)  # these give a log its keywords
 _ONLY_SCANNED = (FileKind.INDEX, FileKind.BRIEF, FileKind.OTHER)
 _INDEX_CONFLICT = "It holds merge conflict markers. `hippod sync` resolves them."
 _ANSWER_SECONDS = 0.03  # then it is quicker to look than to wait
@@ -56,8 +56,7 @@ def refresh(ws: Workspace, scope: Scope = None) -> None:
         intake = _Intake(ws)
         for path in gone:
             intake.remove(path)
-        for path, status in ws.progress("Reading", changed):
-            intake.add(path, status)
+        intake.add_all(changed)
         intake.finish(everything=seen if scope is None else None)
         ws.files.mark_complete()
     if intake.hid_cached_text:
@@ -123,7 +122,16 @@ class _Intake:
         remove_passages(self._ws.db, path)
         self._leaks[path] = []
 
-    def add(self, path: str, status: os.stat_result | OSError) -> None:
+    def add_all(self, files: list[Listed]) -> None:
+        """Take in files that are new or have changed."""
+        from hippod.memory.screening import screened_ahead  # most calls find no such file
+
+        with closing(screened_ahead(self._ws, files)) as turns:
+            for _ in self._ws.progress("Reading", files):
+                (path, status), ahead = next(turns)
+                self._add(path, status, ahead)
+
+    def _add(self, path: str, status: os.stat_result | OSError, ahead: "Ahead") -> None:
         """Read a file through the guard and cache it, or cache the reason why that failed."""
         ws = self._ws
         shown = printable(ws.gate.censor(path))
@@ -135,7 +143,7 @@ class _Intake:
         try:
             data, status = self._read(path, status, before)
             file = replace(file, stamp=listing.lasting_stamp(status))
-            file, content = self._take(file, path, data, status)
+            file, content = self._take(file, path, data, status, ahead)
         except FileError as error:
             file, content = self._unreadable(file, error, misnamed=shown != path), None
         if before and file.hidden:
@@ -155,7 +163,7 @@ class _Intake:
                 for path in state.leaks.keys() - everything:
                     if any(inside(path, folder) for folder in folders):
                         del state.leaks[path]
-            merged = state.leaks | self._leaks
+            merged = state.leaks | dict(sorted(self._leaks.items()))
             state.leaks = {path: leaks for path, leaks in merged.items() if leaks}
             megabytes = self._added_bytes // reader.MEGABYTE
             if megabytes >= ws.settings.guard.large_batch_mb and ws.files.is_complete():
@@ -179,8 +187,10 @@ class _Intake:
         return reader.read_bytes(file, path, self._ws.size_limit) or b"", status
 
     def _take(
-        self, file: CachedFile, path: str, data: bytes, status: os.stat_result
+        self, file: CachedFile, path: str, data: bytes, status: os.stat_result, ahead: "Ahead"
     ) -> tuple[CachedFile, Content]:
+        from hippod.memory.screening import screen_log
+
         ws = self._ws
         try:
             if file.path != path:
@@ -194,24 +204,17 @@ class _Intake:
             self._leaks[path] = find_leaks(ws.gate, path, data)
             is_conflicted = file.kind is FileKind.INDEX and b"\n<<<<<<< " in b"\n" + data
             return replace(file, problem=_INDEX_CONFLICT if is_conflicted else None), None
-        text = listing.log_text(path, text) if file.kind is FileKind.LOG else text
+        if file.kind is FileKind.LOG:
+            text = listing.log_text(path, text)
+            return self._take_log(file, ahead.get(text) or screen_log(ws.gate, path, text), status)
         is_change_log = file.kind is FileKind.CHANGE_LOG
         if file.kind is FileKind.MEMORY:
             screened = screened_memory(ws.gate, text)
         else:
             screened = ws.gate.screen(_unseen(text, ws.files.get(path)) if is_change_log else text)
-        self._leaks[path] = leaks_of(path, screened.findings)
-        file = replace(
-            file,
-            problem=screened.document.problem,
-            injections=screened.injections,
-            forbidden=screened.forbidden,
-            hidden=sum(block.barred is not None for block in screened.document.blocks),
-        )
+        file = self._with_verdicts(file, screened)
         if is_change_log:
             remove_passages(ws.db, path)  # a log may have had its name
-        if file.kind is FileKind.LOG:
-            return self._take_log(file, screened.document, status)
         if file.kind is FileKind.CONFLICT_COPY:
             return self._take_copy(file, screened.document), None
         if file.kind is FileKind.MEMORY:
@@ -219,30 +222,40 @@ class _Intake:
         is_clean = not (screened.findings or file.hidden or file.forbidden or file.problem)
         return replace(file, injections=(), digest=_clean_mark(text) if is_clean else ""), None
 
+    def _with_verdicts(self, file: CachedFile, screened: "Screened") -> CachedFile:
+        """Note a file's leaks, and return it with all else that the guard has found."""
+        self._leaks[file.path] = leaks_of(file.path, screened.findings)
+        return replace(
+            file,
+            problem=screened.document.problem,
+            injections=screened.injections,
+            forbidden=screened.forbidden,
+            hidden=sum(block.barred is not None for block in screened.document.blocks),
+        )
+
     def _take_log(
-        self, file: CachedFile, document: Document, status: os.stat_result
+        self, file: CachedFile, log: "ScreenedLog", status: os.stat_result
     ) -> tuple[CachedFile, Content]:
-        day, topic = _day_and_topic(file.path, document)
+        day, passages = log.day, log.passages
         if day is None:  # it keeps the date under which it was first filed
             known = self._ws.ledger.log_at(file.path)
             changed = datetime.fromtimestamp(status.st_mtime, self._ws.zone)
             day = known.day if known else changed.date()
-        texts = [b.text for b in document.blocks if b.kind in _TELLING and not b.barred]
-        replace_passages(self._ws.db, file.path, topic, list(_log_passages(document, day)))
-        words = ", ".join(keywords(topic, texts))
-        words = words if self._ws.gate.allows(words) else ""  # side by side, they may read anew
-        passed = [f"{b.kind}{b.depth}{b.checked}{b.text}" for b in document.blocks]
-        digest = short_hash(*passed, length=12)  # it is never made from a secret
-        return replace(file, day=day, digest=digest, topic=topic, keywords=words), document
+            passages = [replace(passage, day=day) for passage in passages]
+        replace_passages(self._ws.db, file.path, log.topic, passages, log.terms)
+        file = replace(file, day=day, digest=log.digest, topic=log.topic, keywords=log.keywords)
+        return self._with_verdicts(file, log.screened), log.screened.document
 
     def _take_copy(self, file: CachedFile, document: Document) -> CachedFile:
         """Make what only a conflict copy says searchable. Nothing of it is filed."""
+        from hippod.memory.screening import day_and_topic, log_passages
+
         layout = self._ws.layout
         original = listing.conflict_original(layout, file.path) or file.path
         is_searched = listing.kind_of(layout, original) in (FileKind.LOG, FileKind.MEMORY)
         lines = listing.lines_only_in(layout, file.path) if is_searched else set()
-        day, _ = _day_and_topic(original, document)
-        passages = [found for found in _log_passages(document, day) if found.line in lines]
+        day, _ = day_and_topic(original, document)
+        passages = [found for found in log_passages(document, day) if found.line in lines]
         replace_passages(self._ws.db, file.path, "", passages)
         return replace(file, injections=(), problem=None)
 
@@ -272,10 +285,12 @@ class _Intake:
 
     def _unreadable(self, file: CachedFile, error: FileError, misnamed: bool) -> CachedFile:
         """Describe a file that cannot be read. Without a stamp, it is tried again at each pass."""
+        from hippod.memory.screening import day_and_topic
+
         remove_passages(self._ws.db, file.path)
         file = CachedFile(file.path, FileKind.OTHER if misnamed else file.kind, "", file.size)
         if file.kind is FileKind.LOG:
-            day, topic = _day_and_topic(file.path, Document(()))
+            day, topic = day_and_topic(file.path, Document(()))
             file = replace(file, day=day, keywords=", ".join(keywords(topic, ())))
         return replace(file, problem=error.message)
 
@@ -340,13 +355,6 @@ def _is_hidden(gone: set[str], kept: set[str], data: bytes) -> bool:
     return any(text in written and text not in cached for text in map(bare, gone))
 
 
-def _day_and_topic(path: str, document: Document) -> tuple[date | None, str]:
-    from hippod.extract.log import log_day, log_topic  # most calls find no new log
-
-    name = path.rpartition("/")[2]
-    return log_day(name, document), log_topic(name, document)
-
-
 def _clean_mark(text: str) -> str:
     """Return a checksum of the whole lines of a text in which the guard found nothing."""
     length = text.rfind("\n") + 1
@@ -375,24 +383,3 @@ def _entry_passage(entry: Entry, language: str) -> Passage:
         entry=entry.id,
         flagged=entry.barred is Barred.INJECTION,
     )
-
-
-def _log_passages(document: Document, day: date | None) -> Iterator[Passage]:
-    from hippod.extract.log import log_project  # most calls find no new log
-
-    project = log_project(document)
-    heading = ""
-    for block in document.blocks:
-        is_heading = block.kind is Kind.HEADING
-        if block.kind in _SEARCHED and block.text and not block.text.startswith(("```", "~~~")):
-            yield Passage(
-                block.text,
-                block.line,
-                context="" if is_heading else heading,
-                day=day,
-                project=project,
-                flagged=block.barred is Barred.INJECTION,
-                heading=is_heading,
-            )
-        if is_heading:
-            heading = block.text

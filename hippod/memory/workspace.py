@@ -3,6 +3,7 @@
 import errno
 import os
 import sqlite3
+import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, tzinfo
@@ -43,9 +44,11 @@ if TYPE_CHECKING:
 P = ParamSpec("P")
 R = TypeVar("R")
 Clock = Callable[[], datetime]
+GateBasis = tuple[Sequence[str], bytes, frozenset[str]]
 
 _PATIENCE_SECONDS = 300.0  # longer than the first pass over a very large vault
 _READER_PATIENCE_SECONDS = 0.25  # then a reader trusts the daemon to keep the cache fresh
+_LOOK_AGAIN_SECONDS = 0.1
 _WRITING_DENIED = (errno.EROFS, errno.EACCES, errno.EPERM)
 
 
@@ -164,8 +167,12 @@ class Workspace:
         from hippod.guard.gate import Gate  # imported here: a search of a fresh cache needs none
         from hippod.guard.never import NeverList
 
-        dismissed = frozenset(self.state().dismissed)
-        return Gate(NeverList(self.never.rules), self._key(), dismissed)
+        rules, key, dismissed = self.gate_basis()
+        return Gate(NeverList(rules), key, dismissed)
+
+    def gate_basis(self) -> GateBasis:
+        """Return what the gate is made from, so that a child process can make the same one."""
+        return self.never.rules, self._key(), frozenset(self.state().dismissed)
 
     @cached_property
     def writer(self) -> "Writer":
@@ -245,14 +252,21 @@ class Workspace:
         return self._read_on_a_copy(both)
 
     def _read_in_place(self, both: Callable[[], R], query: Callable[[], R]) -> R:
-        try:
-            return self.run(both, _READER_PATIENCE_SECONDS)
-        except LockBusyError as busy:
-            if busy.holder == self.daemon_lock.holder():
+        """Wait for the lock, but only until its holder has an index and goes on to file."""
+        deadline, patience = time.monotonic() + _PATIENCE_SECONDS, _READER_PATIENCE_SECONDS
+        while True:
+            try:
+                return self.run(both, patience)
+            except LockBusyError as busy:
                 with suppress(sqlite3.DatabaseError):
                     if self.open_as_it_is():
-                        return query()
-        return self.run(both)
+                        if busy.holder == self.daemon_lock.holder():
+                            return query()
+                        if self.files.waiting():  # a `sync`, which does not hear of later saves
+                            return self._read_on_a_copy(both)
+                if time.monotonic() >= deadline:
+                    raise
+            patience = _LOOK_AGAIN_SECONDS
 
     def _read_on_a_copy(self, action: Callable[[], R]) -> R:
         self.close()

@@ -7,8 +7,10 @@ newest first.
 
 import sqlite3
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
+from functools import lru_cache
+from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -43,7 +45,10 @@ _SCHEMA = (
     "CREATE TABLE IF NOT EXISTS vector_model (stamp TEXT NOT NULL)",
 )
 _MAX_HEADING_CHARS = 200  # a heading's words are repeated for each line below it
+_WIDEST_GAP = 8  # between two places; ranking looks less far for a neighbour
+_CACHED_ENTRIES, _CACHED_HEADINGS = 8192, 256
 
+_COLUMNS = "id, terms, text, file, heading, context, trust, project, entry, flagged, line"
 _MATCHING = "FROM passage_terms(?) WHERE rowid >= ? AND rowid < ?"
 
 
@@ -143,23 +148,46 @@ def create_tables(db: sqlite3.Connection) -> None:
         db.execute(statement)
 
 
+def passage_terms(title: str, passages: Sequence[Passage]) -> list[str]:
+    """Return the terms by which each passage of a file is found."""
+    found = []
+    for p in passages:
+        own = terms.index_terms(p.text) if p.entry is None else _entry_terms(p.text)
+        found.append(own + _above(p.context) + _tags(p.trust, p.project, bool(p.entry)))
+    if passages and passages[0].entry is None:
+        found[0] += _above(title)
+    return found
+
+
 def replace_passages(
-    db: sqlite3.Connection, path: str, title: str, passages: Sequence[Passage]
+    db: sqlite3.Connection,
+    path: str,
+    title: str,
+    passages: Sequence[Passage],
+    their_terms: Sequence[str] = (),
 ) -> None:
-    """Make these, in the file's order, the passages of `path`. Unchanged ones keep their vector."""
-    query = """SELECT text, vector FROM passage_files
-        JOIN passages ON file = number JOIN vectors ON passage = id WHERE path = ?"""
-    vectors = dict(db.execute(query, (path,)))
-    remove_passages(db, path)
+    """Make these, in the file's order, the passages of `path`, and write only what has changed.
+
+    A text that the file had before keeps its vector. `their_terms` spares the call of
+    `passage_terms`.
+    """
     passages = passages[:_MAX_PLACES]
-    number = _add_file(db, path, len(passages))
-    rows = sorted(_rows(number, title, passages))
-    db.executemany("INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+    number = _number_file(db, path, len(passages))
+    new = _rows(number, title, passages, their_terms or passage_terms(title, passages))
+    gone, moved = [], []
+    for old in db.execute(f"SELECT {_COLUMNS} FROM passages WHERE file = ?", (number,)).fetchall():
+        key, row = old[0], new.get(old[0])
+        if row is None or row[:-1] != old[:-1]:
+            gone.append(key)
+        elif new.pop(key) != old:
+            moved.append((row[-1], key))
+    vectors = _delete(db, gone)
+    db.executemany("UPDATE passages SET line = ? WHERE id = ?", moved)
+    rows = sorted(new.values())
+    db.executemany(f"INSERT INTO passages ({_COLUMNS}) VALUES (?,?,?,?,?,?,?,?,?,?,?)", rows)
     db.executemany("INSERT INTO passage_terms (rowid, terms) VALUES (?, ?)", [r[:2] for r in rows])
-    if vectors:
-        lines = db.execute("SELECT id, text FROM passages WHERE file = ?", (number,)).fetchall()
-        kept = [(key, vectors[text]) for key, text in lines if text in vectors]
-        db.executemany("INSERT INTO vectors (passage, vector) VALUES (?, ?)", kept)
+    kept = [(key, vectors[text]) for key, _, text, *_ in rows if text in vectors]
+    db.executemany("INSERT INTO vectors (passage, vector) VALUES (?, ?)", kept)
 
 
 def passage_texts(db: sqlite3.Connection, path: str) -> set[str]:
@@ -180,13 +208,7 @@ def remove_passages(db: sqlite3.Connection, path: str) -> None:
     number = db.execute("SELECT number FROM passage_files WHERE path = ?", (path,)).fetchone()
     if number is None:
         return
-    db.executemany(
-        "INSERT INTO passage_terms (passage_terms, rowid, terms) VALUES ('delete', ?, ?)",
-        db.execute("SELECT id, terms FROM passages WHERE file = ? ORDER BY id", number).fetchall(),
-    )
-    query = "DELETE FROM vectors WHERE passage IN (SELECT id FROM passages WHERE file = ?)"
-    db.execute(query, number)
-    db.execute("DELETE FROM passages WHERE file = ?", number)
+    _delete(db, [key for (key,) in db.execute("SELECT id FROM passages WHERE file = ?", number)])
     db.execute("DELETE FROM passage_files WHERE number = ?", number)
 
 
@@ -220,8 +242,11 @@ def _day_of(passage: int) -> date | None:
     return date.fromordinal(ordinal) if ordinal else None
 
 
-def _add_file(db: sqlite3.Connection, path: str, size: int) -> int:
+def _number_file(db: sqlite3.Connection, path: str, size: int) -> int:
     """Number a file by its path, so that IDs do not tell in which order files were indexed."""
+    if known := db.execute("SELECT number FROM passage_files WHERE path = ?", (path,)).fetchone():
+        db.execute("UPDATE passage_files SET size = ? WHERE number = ?", (size, *known))
+        return int(known[0])
     number = zlib.crc32(path.encode()) % _MAX_FILES
     while db.execute("SELECT 1 FROM passage_files WHERE number = ?", (number,)).fetchone():
         number = (number + 1) % _MAX_FILES
@@ -229,31 +254,67 @@ def _add_file(db: sqlite3.Connection, path: str, size: int) -> int:
     return number
 
 
-def _rows(file: int, title: str, passages: Sequence[Passage]) -> list[tuple[object, ...]]:
-    above = {heading: _above(heading) for heading in {title, *[p.context for p in passages]}}
-    rows: list[tuple[object, ...]] = []
-    for place, p in enumerate(passages):
-        found = terms.index_terms(p.text) + above[p.context] + _tags(p)
-        if place == 0 and p.entry is None:
-            found += above[title]
-        is_heading = p.heading or (p.entry is None and p.text in above)
+def _delete(db: sqlite3.Connection, keys: list[int]) -> dict[str, bytes]:
+    """Delete passages, and return the vectors that their texts had."""
+    if not keys:
+        return {}
+    listed, among = (msgspec.json.encode(keys).decode(),), "IN (SELECT value FROM json_each(?))"
+    query = f"SELECT text, vector FROM passages JOIN vectors ON passage = id WHERE id {among}"
+    vectors = dict(db.execute(query, listed))
+    rows = db.execute(f"SELECT id, terms FROM passages WHERE id {among} ORDER BY id", listed)
+    db.executemany(
+        "INSERT INTO passage_terms (passage_terms, rowid, terms) VALUES ('delete', ?, ?)",
+        rows.fetchall(),
+    )
+    db.execute(f"DELETE FROM vectors WHERE passage {among}", listed)
+    db.execute(f"DELETE FROM passages WHERE id {among}", listed)
+    return vectors
+
+
+def _rows(
+    file: int, title: str, passages: Sequence[Passage], their_terms: Sequence[str]
+) -> dict[int, tuple[Any, ...]]:
+    """Return the values of `_COLUMNS` for each passage, by its ID."""
+    headings = {title, *[p.context for p in passages]}
+    rows = {}
+    for p, found, place in zip(passages, their_terms, _places(passages), strict=False):
         key = _passage_id(p.day, file, place)
-        stored = (p.text, p.line, p.context, p.trust, p.project, p.entry, int(p.flagged))
-        rows.append((key, found, file, int(is_heading), *stored))
+        is_heading = p.heading or (p.entry is None and p.text in headings)
+        labels = (p.context, p.trust, p.project, p.entry, int(p.flagged))
+        rows[key] = (key, found, p.text, file, int(is_heading), *labels, p.line)
     return rows
 
 
+def _places(passages: Sequence[Passage]) -> Iterator[int]:
+    """Number the passages of each day, with gaps that tell only how near they stand.
+
+    So a new line in a memory file leaves the IDs of nearly all others as they are.
+    """
+    last: dict[date | None, tuple[int, int]] = {}
+    for position, passage in enumerate(passages):
+        earlier, place = last.get(passage.day, (0, 0))
+        place += min(position - earlier, _WIDEST_GAP)
+        last[passage.day] = position, place
+        yield place
+
+
+# A memory file is indexed anew after each save, with few lines changed.
+_entry_terms = lru_cache(_CACHED_ENTRIES)(terms.index_terms)
+
+
+@lru_cache(_CACHED_HEADINGS)
 def _above(heading: str) -> str:
     found = terms.index_terms(heading[:_MAX_HEADING_CHARS]).split()
     return "".join([f" {terms.ABOVE}{term}" for term in found if term[0] != terms.INNER])
 
 
-def _tags(passage: Passage) -> str:
+@lru_cache(_CACHED_HEADINGS)
+def _tags(trust: Trust | None, project: str | None, is_entry: bool) -> str:
     found = ""
-    if passage.trust:
-        found += " " + terms.tag("trust", passage.trust)
-    if passage.project:
-        found += " " + terms.tag("project", passage.project) + _above(passage.project)
-    if passage.entry:
+    if trust:
+        found += " " + terms.tag("trust", trust)
+    if project:
+        found += " " + terms.tag("project", project) + _above(project)
+    if is_entry:
         found += " " + terms.ENTRY_TAG
     return found

@@ -4,6 +4,7 @@ import os
 import re
 import stat
 import time
+import unicodedata
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import date
@@ -145,11 +146,11 @@ def conflict_original(layout: Layout, path: str) -> str | None:
         return f"{folder}/{_CONFLICT_MARK.sub('', name)}"
     stem, _, extension = name.rpartition(".")
     original = f"{folder}/{_COPY_ENDING.sub('', stem)}.{extension}"
-    if original != path and layout.locate(original).exists():
+    if original != path and _is_there(layout, original):
         return original
     for shorter in _without_device_name(stem):
         original = f"{folder}/{shorter}.{extension}"
-        if layout.locate(original).exists() and _say_much_the_same(layout, path, original):
+        if _is_there(layout, original) and _say_much_the_same(layout, path, original):
             return original
     return None
 
@@ -159,6 +160,13 @@ def lines_only_in(layout: Layout, copy: str) -> set[int]:
     original = conflict_original(layout, copy)
     known = _text_blocks(layout, original) if original else {}
     return {block.line for said, block in _text_blocks(layout, copy).items() if said not in known}
+
+
+def _is_there(layout: Layout, path: str) -> bool:
+    """Tell whether a file exists, without the search through its folder that `locate` may make."""
+    folder, _, name = path.rpartition("/")
+    names = {name, unicodedata.normalize("NFD", name)}
+    return any(os.path.exists(os.path.join(layout.locate(folder), each)) for each in names)
 
 
 def _without_device_name(stem: str) -> Iterator[str]:

@@ -126,6 +126,11 @@ def home_variables(home: Path) -> dict[str, str]:
     return variables
 
 
+def usable_cores() -> int:
+    """Count the processor cores on which this process may run."""
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
 def return_free_memory() -> None:
     """Hand freed memory back to the system. The GNU C library keeps it otherwise."""
     if sys.platform == "linux":
