@@ -90,7 +90,8 @@ class _Language:
         """Yield what the patterns under a key find in a text."""
         if self._unspaced and text.isascii():
             return
-        present = {name for name, words in self.tables.items() if any(w in text for w in words)}
+        holds = text.__contains__
+        present = {name for name, words in self.tables.items() if any(map(holds, words))}
         if _DIGIT.search(text):
             present.update(_NUMBERS)
         if self._unspaced:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from functools import lru_cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -103,9 +103,10 @@ class FileView:
         """Return the file's lines with all changes made."""
         return [line for part in self._parts for slot in part.slots for line in slot.lines]
 
-    def pieces(self) -> list[list[str]]:
-        """Return the lines block by block, as a quick snapshot that later changes leave alone."""
-        return [slot.lines for part in self._parts for slot in part.slots]
+    def snapshot(self) -> Iterator[str]:
+        """Return the present lines, whatever changes later. It costs little until it is read."""
+        parts = [part.slots.copy() for part in self._parts]
+        return (line for slots in parts for slot in slots for line in slot.lines)
 
     def size(self) -> int:
         """Count the characters of the file."""
@@ -210,8 +211,8 @@ class FileView:
 
     def _related(self, target: Target) -> list[HeadedPart]:
         """Return the parts of the target's project, or those of no project."""
-        name = bare(target.project or "")
-        return [part for part in self._parts if bare(part.target.project or "") == name]
+        name = spelling_key(target.project)
+        return [part for part in self._parts if spelling_key(part.target.project) == name]
 
 
 class MemoryFile(FileView):
@@ -229,9 +230,9 @@ class MemoryFile(FileView):
 
     def update(self, entry: Entry) -> None:
         """Put `entry.raw` in place of the entry with the same ID, keeping its indentation."""
-        slot = self._slots[entry.id][1]
+        part, slot = self._slots[entry.id]
         indent = slot.lines[0][: len(slot.lines[0]) - len(slot.lines[0].lstrip())]
-        slot.lines, slot.entry = (indent + entry.raw.lstrip()).split("\n"), entry
+        self._swap(part, slot, Slot((indent + entry.raw.lstrip()).split("\n"), entry, slot.node))
 
     def remove(self, entry_id: str) -> None:
         """Remove an entry and its nested lines, which would read as details of the line above."""
@@ -245,7 +246,8 @@ class MemoryFile(FileView):
         """Put the link to a project's page under its heading, in place of any; None removes it."""
         part = self._part_for(Target(self.place, Section.OTHER, project))
         for slot in part.slots:
-            slot.lines = [old for old in slot.lines if not _is_page_link(old)]
+            kept = [old for old in slot.lines if not _is_page_link(old)]
+            self._swap(part, slot, Slot(kept, slot.entry, slot.node))
         part.slots = [slot for slot in part.slots if slot.lines]
         if line:
             goes_on = len(part.slots) > 1 and part.slots[1].lines[0].strip()
@@ -281,8 +283,10 @@ class MemoryFile(FileView):
     def drop_if_empty(self, target: Target) -> None:
         """Take out a section's heading if nothing at all stands under it."""
         parts = [part for part in self._related(target) if part.target.section is target.section]
-        lines = parts[0].lines() if len(parts) == 1 else []
-        if not lines or any(map(str.strip, lines[1:])):
+        if len(parts) != 1 or not parts[0].slots:
+            return
+        lines = (line for slot in parts[0].slots for line in slot.lines)
+        if any(map(str.strip, islice(lines, 1, None))):
             return
         index = self._parts.index(parts[0])
         following = self._parts[index + 1 : index + 2]
@@ -299,6 +303,11 @@ class MemoryFile(FileView):
         for slot in (slot for part in self._parts for slot in part.slots):
             slot.entry = slot.entry and replace(slot.entry, line=number)
             number += len(slot.lines)
+
+    def _swap(self, part: HeadedPart, old: Slot, new: Slot) -> None:
+        part.slots[part.slots.index(old)] = new
+        if new.entry:
+            self._slots[new.entry.id] = (part, new)
 
     def _part_for(self, target: Target) -> HeadedPart:
         """Return the part for a target, adding headings for its project and section if needed."""
@@ -341,6 +350,12 @@ class MemoryFile(FileView):
             part.slots.append(Slot([""]))
         self._parts.insert(self._parts.index(after) + 1, part)
         return part
+
+
+@lru_cache(maxsize=1024)
+def spelling_key(project: str | None) -> str:
+    """Return what is equal for all spellings of a project's heading."""
+    return bare(project or "")
 
 
 def _part_before(related: list[HeadedPart], new: Target) -> HeadedPart:

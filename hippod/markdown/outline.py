@@ -83,7 +83,10 @@ class Placed(Struct, frozen=True):
 
 @dataclass(slots=True, eq=False)
 class Slot:
-    """A slot holds the lines of one block of a memory file, or of the gap between two."""
+    """A slot holds the lines of one block of a memory file, or of the gap between two.
+
+    Its lines never change, so a list of slots is a snapshot of the file.
+    """
 
     lines: list[str]
     entry: Entry | None = None
@@ -122,13 +125,15 @@ class HeadedPart:
     def _end_of_text(self) -> int:
         """Return the index after the last text, before the blank lines or rule that end a part."""
         for index in reversed(range(len(self.slots))):
-            lines = self.slots[index].lines
+            slot = self.slots[index]
+            lines = slot.lines
             end = max((n for n, line in enumerate(lines, 1) if line.strip(" \t-*_")), default=0)
             if not end:
                 continue
-            if end < len(lines) and not lines[end].strip():  # a comment, and then blank lines
-                self.slots[index].lines = lines[:end]
-                self.slots.insert(index + 1, Slot(lines[end:]))
+            ends_blank = end < len(lines) and not lines[end].strip()
+            if ends_blank and not slot.entry:  # a comment, and then blank lines
+                halves = Slot(lines[:end], node=slot.node), Slot(lines[end:])
+                self.slots[index : index + 1] = halves
             return index + 1
         return len(self.slots)
 

@@ -70,8 +70,8 @@ class Draft(Editor):
                 for operation in operations:
                     self._apply(operation)
         except BaseException:
-            for path, pieces in self._touched.items():
-                self._parse(path, join_lines([line for piece in pieces for line in piece]))
+            for path, lines in self._touched.items():
+                self._parse(path, join_lines(lines))
             self._owned = owned
             del self._superseded[superseded:]
             raise

@@ -18,11 +18,11 @@ from hippod.markdown import own_lines, patch
 from hippod.markdown.blocks import join_lines, split_lines
 from hippod.markdown.entries import Entry, render, with_fields, with_level
 from hippod.markdown.inline import link_to
-from hippod.markdown.memory_file import PAGE_LINK_ID, MemoryFile
+from hippod.markdown.memory_file import PAGE_LINK_ID, MemoryFile, spelling_key
 from hippod.markdown.outline import project_title
 from hippod.memory.project_names import ProjectNames, renamed
 from hippod.memory.sources import heading_id, twin_id
-from hippod.memory.view import Memory, is_compared
+from hippod.memory.view import Memory
 from hippod.memory.workspace import Workspace
 from hippod.vault import listing
 from hippod.vault.receipts import Event, Happened, ItemReceipt, Reason
@@ -41,7 +41,7 @@ class Editor(Memory):
         self._mirror = Mirror(ws.db, ws.receipts_file)
         self._superseded: list[ItemReceipt] = []
         self._by_user = False
-        self._touched: dict[str, list[list[str]]] = {}  # the files before the running `apply`
+        self._touched: dict[str, Iterator[str]] = {}  # the files before the running `apply`
 
     # The checks.
 
@@ -78,7 +78,7 @@ class Editor(Memory):
         file = self._open(path)
         self._require_unlocked(path)
         if path not in self._touched:
-            self._touched[path] = file.pieces()
+            self._touched[path] = file.snapshot()
         return file
 
     def _as_own(self, entry: Entry) -> Entry:
@@ -102,9 +102,11 @@ class Editor(Memory):
             self._require_allowed(target.project)
             nested = self._take_out(current) if current else []
             entry = self._place(replace(entry, raw="\n".join([entry.raw, *nested])))
-        candidates = self._candidates.get(bare(target.project or ""))
-        if candidates and is_compared(entry):
-            candidates.add(entry.id, entry.text)
+        for among, candidates in self._candidates.get(spelling_key(target.project), {}).items():
+            if among(entry):
+                candidates.add(entry.id, entry.text)
+            else:
+                candidates.discard(entry.id)
         return entry
 
     def _place(self, entry: Entry) -> Entry:
@@ -125,7 +127,7 @@ class Editor(Memory):
         file.remove(entry.id)
         if target.project and self.ledger.latest(heading_id(target), Happened.WRITTEN):
             file.drop_if_empty(target)
-        if candidates := self._candidates.get(bare(target.project or "")):
+        for candidates in self._candidates.get(spelling_key(target.project), {}).values():
             candidates.discard(entry.id)
         return nested
 
@@ -136,7 +138,7 @@ class Editor(Memory):
             self._take_out(entry)
             if not self._open(path).get(entry.id):  # a stale copy brings moved lines back
                 self._place(entry)
-        self._candidates.pop(bare(project), None)
+        self._candidates.pop(spelling_key(project), None)
 
     def _move_whole(self, project: str, paths: list[str], to: str) -> None:
         """Move all that these files hold of a project, whoever wrote it, to where `to` is filed."""

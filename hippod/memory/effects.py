@@ -25,7 +25,7 @@ from hippod.lang.text import short_hash
 from hippod.markdown.blocks import Barred
 from hippod.markdown.entries import Entry
 from hippod.markdown.inline import as_entry_text
-from hippod.match.sentences import CHANGES, read, unrelated, weight
+from hippod.match.sentences import read, unrelated, weight
 from hippod.match.todos import closes, moves, new_deadline
 from hippod.memory.comparing import differ, project_of, with_twin
 from hippod.memory.forgetting import earns_f2
@@ -115,10 +115,13 @@ def close_finished(
     memory: Memory, reports: Sequence[str], day: date, project: str | None = None
 ) -> Iterator[Close]:
     """Close the tasks that a log of this day reports as done, but none of another project."""
-    tasks = memory.entries_of(None, TASK_SECTIONS)
-    tasks += memory.entries_of(project or GENERAL, TASK_SECTIONS)
-    for task in tasks:
-        if not task.barred and is_finished(task.text, reports) and memory.get(task.id):
+    home, finished = project or GENERAL, set[str]()
+    for report in reports:
+        finished.update(t.id for t in memory.near(report, home, _is_todo) if closes(report, t.text))
+    for owner in (None, home) if finished else ():  # in the order of the files
+        for task in memory.entries_of(owner, TASK_SECTIONS):
+            if task.id not in finished or not memory.get(task.id):
+                continue
             first_said = min(memory.days_said(task), default=day)
             if first_said <= day and not differ(project_of(memory, task), project):
                 yield Close(task.id)
@@ -128,12 +131,12 @@ def moved_deadline(
     memory: Memory, told: Assertion | None, log: ReadLog, routed: Route
 ) -> Route | None:
     """Turn "The report moved to the 18th" into the one to-do that it fits, with its new day."""
-    if told is None or not read(told.text).marks & CHANGES:
+    if told is None:
         return None
     project, found = log.project or routed.project, []
-    for task in memory.near(told.text, project or GENERAL):
+    for task in memory.near(told.text, project or GENERAL, _is_deadline):
         may_change = not (told.is_note and is_users(task))
-        if task.due and is_task(task) and may_change and moves(told.text, task.text):
+        if may_change and moves(told.text, task.text):
             found.append(with_twin(memory, task)[0])
     found = [task for task in dict.fromkeys(found) if not differ(project_of(memory, task), project)]
     if len(found) != 1 or memory.was_said_after(found[0], log.day):
@@ -220,6 +223,14 @@ def bring_back(memory: Memory, wanted: EntryId) -> Iterator[Operation]:
     if retired and retired.reason is Reason.REPLACED and memory.get(retired.successor):
         yield Dispute(retired.successor)
         yield Dispute(wanted)
+
+
+def _is_todo(entry: Entry) -> bool:
+    return is_task(entry) and not entry.barred
+
+
+def _is_deadline(entry: Entry) -> bool:
+    return _is_todo(entry) and entry.due is not None
 
 
 def _from_its_log(memory: Memory, wanted: EntryId) -> Entry | None:

@@ -1,8 +1,7 @@
 """Read the memory: its entries, their kinds, who owns them, and the receipts behind them."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import date, timedelta
-from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -10,11 +9,10 @@ from hippod.base.errors import FileError
 from hippod.base.model import Place, Problem, Section, Target, Trust
 from hippod.cache.ledger import Ledger
 from hippod.lang.dates import first_date
-from hippod.lang.text import bare
 from hippod.markdown import patch
 from hippod.markdown.blocks import split_lines
 from hippod.markdown.entries import Entry
-from hippod.markdown.memory_file import FileView, MemoryFile
+from hippod.markdown.memory_file import FileView, MemoryFile, spelling_key
 from hippod.match.sentences import Candidates
 from hippod.memory.intake import topic_keywords
 from hippod.memory.project_names import cached_pages, note_name
@@ -24,6 +22,7 @@ from hippod.vault.receipts import Happened
 
 TASK_SECTIONS = (Section.NEXT_STEPS, Section.TODOS)
 _AHEAD = timedelta(days=1)  # a log's author may be in a time zone where it is tomorrow
+Among = Callable[[Entry], bool]
 
 
 class Memory:
@@ -43,7 +42,7 @@ class Memory:
         self._read: dict[str, list[str] | None] = {}  # each file as it is on disk
         self._locked: dict[str, Problem] = {}  # why a file cannot be changed now
         self._owned: dict[str, bool] = {}
-        self._candidates: dict[str, Candidates[str]] = {}  # by project, as `bare` spells it
+        self._candidates: dict[str, dict[Among, Candidates[str]]] = {}  # by project
         self._cached_pages = {page.path: page for page in cached_pages(ws)}
         self._pages = {path: page.topic for path, page in self._cached_pages.items() if page.topic}
         for path in ws.layout.memory_files():
@@ -66,7 +65,7 @@ class Memory:
         """Name the projects, those with a section first."""
         names: dict[str, str] = {}
         for name in (*self.file(Place.PROJECT).projects(), *sorted(self._pages.values())):
-            names.setdefault(_key(name), name)
+            names.setdefault(spelling_key(name), name)
         return list(names.values())
 
     def page_of(self, project: str) -> str | None:
@@ -110,7 +109,7 @@ class Memory:
         """Return the entries of one project, or those of none; with `sections`, only of these."""
 
         def is_wanted(target: Target) -> bool:
-            is_own = _key(target.project) == _key(project)
+            is_own = spelling_key(target.project) == spelling_key(project)
             return is_own and (not sections or target.section in sections)
 
         paths = [*self.ws.layout.memory_files(), *(self._pages_of(project) if project else ())]
@@ -124,13 +123,17 @@ class Memory:
         page = self.ws.files.page_holding(entry_id)
         return self._open(page).get(entry_id) if page else None
 
-    def near(self, text: str, project: str | None = None) -> list[Entry]:
+    def near(
+        self, text: str, project: str | None = None, among: Among | None = None
+    ) -> list[Entry]:
         """Return the entries that might say the same as the text, or the opposite.
 
-        They are those of the project, and those of none.
+        They are those of the project, and those of none. Each test that is given as `among` gets
+        an index of the entries that pass it, so that no others crowd them out.
         """
         homes = (project, None) if project else (None,)
-        keys = [key for home in homes for key in self._candidates_of(home).near(text)]
+        indexes = filter(None, (self._candidates_of(home, among or is_compared) for home in homes))
+        keys = [key for index in indexes for key in index.near(text)]
         return [entry for key in keys if (entry := self.get(key))]
 
     def owns(self, entry: Entry) -> bool:
@@ -174,17 +177,16 @@ class Memory:
         return bool(is_new) or is_untouched(self.ledger, entry)
 
     def _pages_of(self, project: str) -> list[str]:
-        key = _key(project)
-        return sorted(path for path, name in self._pages.items() if _key(name) == key)
+        key = spelling_key(project)
+        return sorted(path for path, name in self._pages.items() if spelling_key(name) == key)
 
-    def _candidates_of(self, project: str | None) -> Candidates[str]:
-        key = _key(project)
-        if key not in self._candidates:
-            candidates = Candidates[str]()
-            for entry in filter(is_compared, self.entries_of(project)):
-                candidates.add(entry.id, entry.text)
-            self._candidates[key] = candidates
-        return self._candidates[key]
+    def _candidates_of(self, project: str | None, among: Among) -> Candidates[str]:
+        indexes = self._candidates.setdefault(spelling_key(project), {})
+        if among not in indexes:
+            indexes[among] = Candidates[str]()
+            for entry in filter(among, self.entries_of(project)):
+                indexes[among].add(entry.id, entry.text)
+        return indexes[among]
 
     def _open(self, path: str) -> MemoryFile:
         """Return a file, which is read at first use. One that must not be changed is locked."""
@@ -219,7 +221,7 @@ class Memory:
 
 def is_in_project(entry: Entry, project: str | None) -> bool:
     """Tell whether an entry stands in this project, however it is spelled, or like None in none."""
-    return _key(entry.target.project) == _key(project)
+    return spelling_key(entry.target.project) == spelling_key(project)
 
 
 def is_compared(entry: Entry) -> bool:
@@ -261,9 +263,3 @@ def is_open_to_agents(entry: Entry) -> bool:
 def is_preamble(line: Entry) -> bool:
     """Tell whether a line is prose that stands in no known section and in no project."""
     return not line.id and line.target.section is Section.OTHER and not line.target.project
-
-
-@lru_cache(maxsize=1024)
-def _key(project: str | None) -> str:
-    """Return what is equal for all spellings of a project's heading."""
-    return bare(project or "")

@@ -8,6 +8,7 @@ import errno
 import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -24,6 +25,8 @@ from hippod.vault.reader import Note, file_error, read_note
 from hippod.vault.receipts import ItemReceipt, Receipt
 from hippod.vault.splicer import Splicer
 
+Allows = Callable[[str], bool]
+
 
 class Plan(Struct, frozen=True):
     """A plan holds all that one write changes. After a crash it is either absent or finished."""
@@ -38,9 +41,7 @@ class Plan(Struct, frozen=True):
 class Writer:
     """The writer writes every line that it is given, so a caller has to ask the guard first."""
 
-    def __init__(
-        self, layout: Layout, state: Path, size_limit: int, allows: Callable[[str], bool]
-    ) -> None:
+    def __init__(self, layout: Layout, state: Path, size_limit: int, allows: Allows) -> None:
         """Prepare to write. `allows` asks the guard, to keep barred lines out of the journal."""
         self.journal = Journal(state)
         self._layout = layout
@@ -56,13 +57,15 @@ class Writer:
         A write that is not `guarded` edits barred lines, so the journal keeps none of its lines.
         """
         edits = [edit for edit in plan.edits if edit.before != edit.after]
-        patches = [self._patch(edit) for edit in edits]
+        allows = cache(self._allows)  # patch, journal and undo all ask about each line
+        patches = [self._patch(edit, allows) for edit in edits]
         patches = [change for change in patches if change.changes or change.deletes]
         # A line that moves is added to its new file before it leaves the old one.
         patches.sort(key=lambda file: any(change.new is None for change in file.changes))
         if patches or plan.receipts or plan.undoes:
-            journalled = [self._journalled(change) for change in patches] if guarded else []
-            self._carry_out(self._begin(journalled, plan, self._reversal(plan, edits)), patches)
+            journalled = [_journalled(change, allows) for change in patches] if guarded else []
+            reversal = self._reversal(plan, edits, allows)
+            self._carry_out(self._begin(journalled, plan, reversal), patches)
         return [change.path for change in patches]
 
     def recover(self) -> None:
@@ -141,21 +144,16 @@ class Writer:
         except OSError as error:
             raise file_error(path, "written", error) from None
 
-    def _patch(self, edit: Edit) -> FilePatch:
+    def _patch(self, edit: Edit, allows: Allows) -> FilePatch:
         self.check(edit.path)
-        may_anchor = self._allows if edit.undoable else bool
+        may_anchor = allows if edit.undoable else bool
         changes = patch.diff(edit.before or [], edit.after or [], may_anchor)
         return FilePatch(edit.path, changes, edit.before is None, edit.after is None)
 
-    def _journalled(self, change: FilePatch) -> FilePatch:
-        """Return the patch without its changes to barred lines, of which no copy may be kept."""
-        kept = [c for c in change.changes if all(map(self._allows, filter(None, (c.old, c.new))))]
-        return replace(change, changes=kept)
-
-    def _reversal(self, plan: Plan, edits: list[Edit]) -> Reversal | None:
+    def _reversal(self, plan: Plan, edits: list[Edit], allows: Allows) -> Reversal | None:
         """Return what `undo` needs to take back the undoable edits, or None if there are none."""
         backwards = [Edit(e.path, e.after, e.before, True) for e in edits if e.undoable]
-        patches = [self._journalled(self._patch(edit)) for edit in backwards]
+        patches = [_journalled(self._patch(edit, allows), allows) for edit in backwards]
         return Reversal(plan.label, patches, list(plan.superseded)) if patches else None
 
     def _begin(
@@ -200,6 +198,12 @@ class Writer:
         with self._writing(self._layout.memory):
             self._splicer.settle()
         self.journal.finish(pending)
+
+
+def _journalled(change: FilePatch, allows: Allows) -> FilePatch:
+    """Return the patch without its changes to barred lines, of which no copy may be kept."""
+    kept = [c for c in change.changes if all(map(allows, filter(None, (c.old, c.new))))]
+    return replace(change, changes=kept)
 
 
 def _why_unwritable(target: Path) -> OSError | None:
