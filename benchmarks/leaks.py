@@ -3,20 +3,24 @@
     python -m benchmarks.leaks [--seeds N ...] [--prose FILE.tsv ...] [--notes FOLDER] [--misses]
 
 hippod finds a secret only if one finding covers all of it. The other scanners, which are run when
-they are on the PATH, get credit for any report on the case. Speed is processor time on copies of
-the notes in a folder, less the time of a run on nothing. Those notes are taken to be harmless, so
-each secret or injection reported in them counts as a false alarm.
+they are on the PATH, get credit for any report on the case. Speed is measured on 10 MB of copies of
+the notes in a folder, in two ways: the scan alone, in processor time less that of a run on nothing,
+and whole processes, in processor and wall time. Each figure is the best of five runs that take
+turns. The notes are taken to be harmless, so each secret or injection in them is a false alarm.
 Misses of a held-out file are never shown.
 """
 
 import argparse
 import csv
 import json
+import os
 import resource
 import shutil
 import subprocess
+import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,7 +31,8 @@ from hippod.guard.never import NeverList
 
 DATA = Path(__file__).parent / "data"
 _GATE = Gate(NeverList(), b"benchmark")
-_TIMED_BYTES = 1_000_000
+_TIMED_BYTES = 10_000_000
+_RUNS = 5
 
 Peer = Callable[[Path], set[str]]  # the names of the files in a folder that it reports
 
@@ -121,29 +126,56 @@ def _false_alarms(notes: dict[Path, str], misses: bool) -> None:
 
 
 def _time(notes: list[str]) -> None:
-    size = sum(len(note.encode()) for note in notes)
-    copies = max(1, _TIMED_BYTES // size)
-    seconds = {"hippod": min(_own_seconds(notes * copies) for _ in range(5))}
-    for name, peer in _peers().items():
-        seconds[name] = _peer_seconds(peer, notes * copies) - _peer_seconds(peer, [""])
-    print(f"speed on {copies} copies of {len(notes)} notes")
-    for name, spent in seconds.items():
-        print(f"  {name:<15} {size * copies / spent / 1e6:.2f} MB/s")
+    copies = max(1, _TIMED_BYTES // sum(len(note.encode()) for note in notes))
+    texts = notes * copies
+    megabytes = sum(len(text.encode()) for text in texts) / 1e6
+    # detect-secrets would take minutes.
+    programs = {"hippod": _hippod} | ({"gitleaks": _gitleaks} if "gitleaks" in _peers() else {})
+    gate, whole, idle = [], defaultdict(list), []
+    with _as_files(texts) as folder, _as_files([""]) as nothing:
+        for _ in range(_RUNS):
+            gate.append(_gate_seconds(texts))
+            for name, program in programs.items():
+                whole[name].append(_process_seconds(program, folder))
+            if "gitleaks" in programs:
+                idle.append(_process_seconds(_gitleaks, nothing)[0])
+    best = {name: [min(times) for times in zip(*runs, strict=True)] for name, runs in whole.items()}
+    print(f"speed on {copies} copies of {len(notes)} notes, {megabytes:.1f} MB")
+    print(f"  {'':<28}" + "".join(f"{name:>12}" for name in best))
+    peer = [best["gitleaks"][0] - min(idle)] if idle else []
+    _print_row("scan alone, processor", [min(gate), *peer])
+    _print_row("whole process, processor", [processor for processor, _ in best.values()])
+    _print_row("whole process, wall", [wall for _, wall in best.values()])
 
 
-def _own_seconds(notes: list[str]) -> float:
+def _print_row(title: str, seconds: list[float]) -> None:
+    ratio = f"   {seconds[1] / seconds[0]:.1f} times as fast" if len(seconds) > 1 else ""
+    print(f"  {title:<28}" + "".join(f"{spent:>10.2f} s" for spent in seconds) + ratio)
+
+
+def _gate_seconds(notes: list[str]) -> float:
     start = time.process_time()
     for note in notes:
         _GATE.findings(note)
     return time.process_time() - start
 
 
-def _peer_seconds(peer: Peer, notes: list[str]) -> float:
-    with _as_files(notes) as folder:
-        before = resource.getrusage(resource.RUSAGE_CHILDREN)
-        peer(folder)
-        after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+def _hippod(folder: Path) -> set[str]:
+    with tempfile.TemporaryDirectory() as home:
+        environment = {k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "HIPPOD_"))}
+        command = [sys.executable, "-m", "hippod", "scan", "--json", "."]
+        done = subprocess.run(
+            command, cwd=folder, env=environment | {"HOME": home}, capture_output=True
+        )
+    return {finding["path"] for finding in json.loads(done.stdout)["findings"]}
+
+
+def _process_seconds(program: Peer, folder: Path) -> tuple[float, float]:
+    """Return the processor time and the wall time that a program takes for a folder."""
+    before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
+    program(folder)
+    after, wall = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter() - start
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, wall
 
 
 def main() -> None:

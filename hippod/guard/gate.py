@@ -128,7 +128,8 @@ class Gate:
         return _without_our_marks(view, lines, self._never.spans)
 
     def _findings(self, view: View) -> list[Finding]:
-        found = self._secrets(view)
+        if not (found := self._secrets(view)):
+            return []
         lines = _without_our_marks(view, {finding.line for finding in found}, self._secrets)
         return [finding for finding in found if finding.line in lines]
 

@@ -29,6 +29,7 @@ _MIXED = re.compile(
 _DIGITS = re.compile(
     r"\d(?<!\d.)(?!\d{3}-\d\d-\d\d\b)(?:\d\d|\d?[ -]\d|\d?[A-Za-z]|(?<=[A-Za-z].))"
 )
+_KEYED = re.compile(r"\d(?<!\d.)(?!\d{3}-\d\d-\d\d\b)(?:\d\d|\d?[ -]\d)")
 _GENERATED = re.compile(r"[\dA-Z](?:(?<=[A-Za-z]\d)|(?<=\d)[A-Za-z]|(?<=[a-z][A-Z])[a-z]?[A-Z])")
 
 _, _WORD, _WEAK, _FAIR, _GOOD, _PLAIN = Strength
@@ -75,6 +76,10 @@ class CueSort(Struct, frozen=True):
     adjacent: bool = False  # whether only what follows at once can be its value
     ambiguous: bool = False  # whether a word before it can make it harmless: `public key`
 
+    def may_accept(self, strength: int) -> bool:
+        """Tell whether any tie would do for this strength. Judging the tie takes much longer."""
+        return self.accepts(strength, Tie.ASSIGNED) or strength >= (self.typed or _PLAIN + 1)
+
     def accepts(self, strength: int, tie: Tie) -> bool:
         """Tell whether a value of this strength counts when it is tied so firmly."""
         rank = Tie.ASSIGNED - tie
@@ -95,9 +100,7 @@ _SORTS = {
         pairs=True,
     ),
     "phrase": CueSort("password", values.as_sentence, _ANY, (_GOOD,) * 5, sentences=True),
-    "lock": CueSort(
-        "pin", values.as_code, _DIGITS, (_GOOD,) * 3, _WEAK, opens=True, ambiguous=True
-    ),
+    "lock": CueSort("pin", values.as_code, _KEYED, (_GOOD,) * 3, _WEAK, opens=True, ambiguous=True),
     "token": CueSort(
         "token", values.as_token, _GENERATED, (_WEAK, _WEAK, _FAIR, _PLAIN), ambiguous=True
     ),
@@ -107,7 +110,7 @@ _SORTS = {
     ),
     "login": CueSort("password", values.as_made_up, _MIXED, (_PLAIN,) * 4, _FAIR, pairs=True),
     "entry": CueSort("password", values.as_password, _ANY, (), adjacent=True),
-    "code": CueSort("pin", values.as_code, _DIGITS, (_GOOD,) * 2, _GOOD, ambiguous=True),
+    "code": CueSort("pin", values.as_code, _KEYED, (_GOOD,) * 2, _GOOD, ambiguous=True),
     "account": CueSort("bank-account", values.as_number, _DIGITS, (_GOOD,) * 3),
     "identity": CueSort("id-number", values.as_number, _DIGITS, (_GOOD,) * 3),
     "recovery": CueSort("recovery-phrase", values.as_seed, _ANY, (_PLAIN,) * 4, sentences=True),
@@ -169,14 +172,14 @@ class _Vicinity:
         after = self._after(value.end)
         if self._is_words(value):
             return self._as_words(value, gap, after)
-        strength = self._rate(value)
+        strength = self._worth(value)
         first_of_pair = self._sort.pairs and re.match(r"""[`*"']* / \S""", after)
         if not strength or (first_of_pair and (strength < Strength.PLAIN or "@" in text)):
             return None
         return self._sighting(value, strength, ties.forward(gap, after))
 
     def _as_words(self, value: Candidate, gap: str, after: str) -> Sighting | None:
-        strength = self._rate(value)
+        strength = self._worth(value)
         if not strength or (self._sort.pairs and after.startswith(" / ")):
             return None
         tie = ties.for_plain_words(self._text(value), self._before(self._start), gap, after)
@@ -207,16 +210,14 @@ class _Vicinity:
                 continue
             if self._is_words(value) and not ties.is_used_as(gap):
                 continue
-            strength = self._rate(value)
-            if strength <= Strength.WEAK and ties.starts_compound(self._after(self._end)):
-                continue
-            if strength:
-                tie = ties.backward(self._before(value.start), gap, self._after(self._end))
+            strength, after = self._worth(value), self._after(self._end)
+            if strength and not (strength <= Strength.WEAK and ties.starts_compound(after)):
+                tie = ties.backward(self._before(value.start), gap, after)
                 if sighting := self._sighting(value, strength, tie):
                     yield sighting
 
     def _below(self) -> Iterator[Sighting]:
-        for value, tie in candidates.below(self._view, self._start, self._end, self._rate):
+        for value, tie in candidates.below(self._view, self._start, self._end, self._worth):
             if sighting := self._sighting(value, self._rate(value), tie):
                 yield sighting
 
@@ -292,6 +293,11 @@ class _Vicinity:
                 return True
         return ties.is_typed(before, after)
 
+    def _worth(self, value: Candidate) -> Strength:
+        """Rate a value, and as nothing if no tie could make it count."""
+        strength = self._rate(value)
+        return strength if self._sort.may_accept(strength + value.quoted) else Strength.NONE
+
     def _rate(self, value: Candidate) -> Strength:
         text = self._text(value)
         if not (value.quoted or self._sort.sentences) and values.is_remark(text):
@@ -313,8 +319,8 @@ class _Vicinity:
 
 def find_announced(view: View, found: cues.Places) -> Iterator[Sighting]:
     """Yield the secrets that a cue word nearby gives away."""
-    for name, sort in _SORTS.items():
-        spans = found.get(name, ())
+    for name in filter(found.__contains__, _SORTS):
+        sort, spans = _SORTS[name], found[name]
         for index, span in enumerate(spans):
             first, last = view.around(*span, _REACH)
             # No stretch of text is read for more than a few cues, however many crowd a line.
@@ -344,26 +350,29 @@ def _is_password(view: View, value: Candidate) -> bool:
     text = view.plain[value.start : value.end]
     if not re.fullmatch(_WELL_FORMED, text):
         return False
+    evident = _speaks_for_itself(text)
+    if not evident and (not values.is_invented(text) or values.is_product(text)):
+        return False
     first, last = view.around(value.start, value.end, _CONTEXT)
     before, after = view.lower[first : value.start], view.lower[value.end : last]
     if re.search(r"[\w/.]$", before[-1:], re.ASCII):  # the end of something longer
         return False
-    if _speaks_for_itself(text):
+    if evident:
         return ties.backward(before, after, "") > Tie.NONE
-    if not values.is_invented(text) or values.is_product(text):
+    if values.as_password(text) < Strength.GOOD:
         return False
     if re.search(_ALTERNATIVE, view.plain[first : value.start]):
         before = before.rpartition("/")[0] + "or "
     first, last = view.around(value.start, value.end, _HINT_REACH)
     rest = f"{view.lower[first : value.start]} {view.lower[value.end : last]}"
-    offered, access = ties.is_offered(before, after), ties.tells_of_access(rest)
     if values.is_versioned(text):
         hinted = ties.hands_over(before, after, rest)
     elif values.may_be_product(text):
-        hinted = access and (offered or ties.is_typed(before, after))
+        given = ties.is_offered(before, after) or ties.is_typed(before, after)
+        hinted = given and ties.tells_of_access(rest)
     else:
-        hinted = access or offered
-    return hinted and ties.stands_free(before, after) and values.as_password(text) >= Strength.GOOD
+        hinted = ties.tells_of_access(rest) or ties.is_offered(before, after)
+    return hinted and ties.stands_free(before, after)
 
 
 def _speaks_for_itself(text: str) -> bool:

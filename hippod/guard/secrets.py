@@ -53,7 +53,7 @@ _DEFAULT_USER = r"(?<![\w/:.-])(?:admin|root)(?: / |:)(?P<value>[\w!#$%&*?@^+-]{
 # A cue on the same line, the kind, what the least value looks like, and the pattern.
 _PLACES = (
     (
-        "://",
+        r"://(?=[^\s:]{0,100}+:)",
         "url-credential",
         Strength.WORD,
         r"://[\w.%+@~-]{0,100}+:(?!\d{1,5}[/?])(?P<value>[!#-&(-.0-_a-~]{1,400})@(?=[\w\[$<{])",
@@ -93,12 +93,11 @@ def find(view: View) -> list[Sighting]:
     found, runs = _finder().find(view), vendor.long_runs(view)
     # The more specific first: of two sightings at one place, the first names the kind.
     sightings = [*vendor.find(view, runs), *_numbers(view), *_by_syntax(view, found)]
-    sightings = _without_overlaps(
-        [*sightings, *passwords.find_announced(view, found), *passwords.find_unannounced(view)]
-    )
-    sightings = _without_overlaps([*sightings, *vendor.find_rarer(view, runs, sightings)])
-    if not sightings:
+    sightings += [*passwords.find_announced(view, found), *passwords.find_unannounced(view)]
+    if not (sightings or runs):
         return []
+    sightings = _without_overlaps(sightings)
+    sightings = _without_overlaps([*sightings, *vendor.find_rarer(view, runs, sightings)])
     return _without_overlaps([*sightings, *_echoes(view.plain, sightings)])
 
 
@@ -264,7 +263,7 @@ def _by_syntax(view: View, found: cues.Places) -> Iterator[Sighting]:
     if "PRIVATE KEY" in view.plain:
         for block in re.finditer(_KEY_BLOCK, view.plain):
             yield Sighting("private-key", block.start() + block[0].startswith(" "), block.end())
-    for anchor, kind, needed, pattern in _PLACES:
+    for anchor, kind, needed, pattern in _PLACES if found else ():
         if anchor not in found:
             continue
         for line in joined(view.around(*span, _SYNTAX_REACH) for span in found[anchor]):

@@ -92,9 +92,12 @@ class View:
 
     def around(self, start: int, end: int, reach: int) -> Span:
         """Widen a span over the rest of its line, by up to `reach` characters on each side."""
-        first, last = max(0, start - reach), min(len(self.plain), end + reach)
-        after = self.plain.find("\n", end, last)
-        return max(first, self.plain.rfind("\n", first, start) + 1), last if after < 0 else after
+        first = start - reach if start > reach else 0  # `max` would double the time
+        before = self.plain.rfind("\n", first, start)
+        last = self.plain.find("\n", end, end + reach)
+        if last < 0:
+            last = min(len(self.plain), end + reach)
+        return first if before < 0 else before + 1, last
 
     @cached_property
     def _line_ends(self) -> list[int]:

@@ -21,7 +21,7 @@ NESTING_INDENT = 2  # one stray space before a line does not nest it
 _WRAPPED_LINE_CHARS = 60  # a shorter line was ended on purpose
 _MAX_JOINED_CHARS = 4_000
 
-_SPACES = str.maketrans({"\xa0": " ", "\u202f": " ", "\u2007": " ", "\u3000": "  ", "\ufeff": None})
+_SPACES = {"\xa0": " ", "\u202f": " ", "\u2007": " ", "\u3000": "  ", "\ufeff": ""}
 _LINE_END = regex(r"\r\n|\r|\n")
 _TERMINAL_COLOUR = regex(r"\x1b\[[0-9;:]*[mK]")
 _HEADING = regex(r"(#{1,6})(?:[ \t]+|$)|(#{2,6})(?=[^\s#])")
@@ -110,7 +110,11 @@ def parse(text: str) -> Document:
     """Split a note's text into its blocks, and read its front matter."""
     if "\x1b" in text:
         text = _TERMINAL_COLOUR.sub("", text)
-    lines = split_lines(text if text.isascii() else nfc(text).translate(_SPACES))
+    if not text.isascii():
+        text = nfc(text)
+        for odd, usual in _SPACES.items():  # `translate` takes twenty times as long
+            text = text.replace(odd, usual)
+    lines = split_lines(text)
     header = _header_length(lines)
     blocks = _Scanner(lines, header).scan()
     if not header:
@@ -279,6 +283,8 @@ class _Scanner:
 
 def _indent_of(line: str) -> int:
     """Count the columns of white space at the start of a line."""
+    if not line[:1].isspace():
+        return 0
     return len(line[: len(line) - len(line.lstrip())].expandtabs(4))
 
 
