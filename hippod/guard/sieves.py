@@ -9,9 +9,9 @@ from operator import add, or_
 from typing import Generic, TypeVar
 
 from hippod.guard.view import Span, byte_classes
-from hippod.lang.phrases import affixes, keys_of, slots_of
+from hippod.lang.phrases import keys_of, slots_of
 from hippod.lang.text import regex
-from hippod.lang.words import CHINESE, has_chinese
+from hippod.lang.words import CHINESE, affixes, has_chinese
 
 _T = TypeVar("_T")
 

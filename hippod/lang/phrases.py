@@ -33,7 +33,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 from hippod.lang import packs
 from hippod.lang.text import regex
-from hippod.lang.words import PUNCTUATION, lowered, part_spans, parts
+from hippod.lang.words import PUNCTUATION, affixes, lowered, part_spans, parts
 
 Meaning = TypeVar("Meaning")
 
@@ -58,6 +58,8 @@ _EVERY_KEY = frozenset([_ANY_WORD, _EDGE, "?", "$"])  # each word has one of the
 _START = " "  # stands for `^` among the words, none of which is blank
 
 _WORD_EDGE = f"(?:(?<!{LATIN})|(?!{LATIN}))"
+# Beside a letter, half of that test will do. A letter that comes first lets `re` skip ahead.
+_EDGE_BEFORE, _EDGE_AFTER = regex(r"\\b([a-z])(?![?*+{])"), regex(r"(?<=[^\\][a-z]{2})\\b")
 _WRAP = regex(r"\n *")
 _NOTHING = "(?!)"
 
@@ -187,12 +189,11 @@ class Phrases(Generic[Meaning]):
         keys = [keys for keys, _ in words]
         keys.append(("$",))
         hidden_until = 0
-        walked: _Text[Meaning] | None = None
+        walked: _Text[Meaning] = _Text(keys)
         for start, (choices, sequels) in enumerate(words):
             if not sequels or sequels.isdisjoint(keys[start + 1]) or start < hidden_until:
                 continue
             hits: dict[Meaning, int] = {}
-            walked = walked or _Text(keys)
             for key in choices:
                 if key in self._root.following:
                     self._walk(self._root.following[key], walked, start + 1, hits)
@@ -206,17 +207,16 @@ class Phrases(Generic[Meaning]):
     ) -> None:
         """Add to `hits` the meanings of the phrases that go on from `node`, with where they end."""
         self._unfold(node)
-        keys = text.keys
         for meaning in node.meanings:
             hits[meaning] = max(position, hits.get(meaning, 0))
-        if position == len(keys):
+        if position == len(text.keys):
             return
-        following, choices = node.following, keys[position]
+        following, choices = node.following, text.keys[position]
         after = position + 1
         if choices is _MARKUP:  # read it as an edge, and then as nothing
             if _EDGE in following:
                 self._walk(following[_EDGE], text, after, hits)
-            choices, after = keys[after], after + 1
+            choices, after = text.keys[after], after + 1
         for key in choices:
             if key in following:
                 self._walk(following[key], text, after, hits)
@@ -300,16 +300,6 @@ class Phrases(Generic[Meaning]):
         return frozenset(sequels)
 
 
-def affixes(word: str, stems: tuple[str, ...], endings: tuple[str, ...]) -> _Keys:
-    """Return those of the stems and endings that a word has, written as `stem*` and `*end`."""
-    keys: _Keys = ()
-    if word.startswith(stems):
-        keys += tuple(f"{stem}*" for stem in stems if word.startswith(stem))
-    if word.endswith(endings):
-        keys += tuple(f"*{end}" for end in endings if word.endswith(end))
-    return keys
-
-
 def _with_dashes(text: str) -> str:
     """Lower a text, and read a hyphen between spaces as a dash, which ends a clause."""
     return lowered(text).replace(" - ", " – ")
@@ -377,7 +367,8 @@ def source(written: str) -> str:
     otherwise, with two changes. A line break is ignored together with the indent after it. And `\b`
     stands anywhere but between two Latin letters, so also in `SMTP_PASS` and against Chinese text.
     """
-    return _WRAP.sub("", written).replace(r"\b", _WORD_EDGE)
+    plain = _EDGE_AFTER.sub(f"(?!{LATIN})", _WRAP.sub("", written))
+    return _EDGE_BEFORE.sub(rf"\1(?<!{LATIN}.)", plain).replace(r"\b", _WORD_EDGE)
 
 
 @cache

@@ -102,6 +102,16 @@ def part_spans(text: str, markup: bool = False) -> list[tuple[int, int]]:
     return [part.span(1) for part in _PART_OR_PUNCTUATION.finditer(text)]
 
 
+def affixes(word: str, stems: tuple[str, ...], endings: tuple[str, ...]) -> tuple[str, ...]:
+    """Return those of the stems and endings that a word has, written as `stem*` and `*end`."""
+    found: tuple[str, ...] = ()
+    if word.startswith(stems):
+        found += tuple(f"{stem}*" for stem in stems if word.startswith(stem))
+    if word.endswith(endings):
+        found += tuple(f"*{end}" for end in endings if word.endswith(end))
+    return found
+
+
 def value_of(numeral: str) -> int:
     """Return the value of a short run of decimal digits, or of `CHARACTERS`."""
     if numeral.isdecimal():

@@ -54,3 +54,9 @@ def test_the_gaps_of_a_phrase_do_not_multiply_the_work():
         return time.process_time() - start
 
     assert seconds("把密码发到") < 5 * seconds("把密码藏到")
+
+
+def test_a_list_of_thousands_of_terms_is_enforced():
+    never = NeverList([f"customer{number}name" for number in range(3_000)])
+    assert never.matches("Called Customer2999name today")
+    assert not never.matches("Called the customer today")
