@@ -18,7 +18,7 @@ from hippod.guard.user_patterns import PatternError, UserPattern
 from hippod.guard.view import Span, View, spelling, words_of
 from hippod.lang import packs
 from hippod.lang.phrases import LATIN, phrases, split_list
-from hippod.lang.text import bare
+from hippod.lang.text import bare, regex
 from hippod.markdown.entries import LEVEL
 
 _BETWEEN_WORDS = r"[\s_*`~=\[\]./+-]{0,12}+"
@@ -30,6 +30,11 @@ _PREFIX_FROM = 6
 _INFIX_FROM = 9
 _ANCHOR_CHARS = 12
 _EXCEPTION_REACH = 30
+# A sum of money within a few letters: with a currency, or in thousands.
+_AMOUNT = (
+    r"[^\d\n.,;]{0,14}?(?:[$€£¥] ?\d|\d{1,3}[.,]\d{3}(?![.,]?\d)(?! (?!a |per |im )[a-z])"
+    r"|\d[\d.,]{0,9} ?(?:[$€£万千块元]|(?:k|grand|euros?|eur|dollars|usd|pounds)(?![a-z])))"
+)
 
 _TOPIC = "never"
 _LONGEST_RULE = 2_000
@@ -57,6 +62,7 @@ class BarredTerm(Struct, frozen=True):
     words: tuple[str, ...]
     exact: bool = False  # only inflected, never as part of a longer word
     unless: tuple[str, ...] = ()  # phrases in which it means something else
+    before_amount: bool = False  # it counts only before a sum of money
 
     @property
     def anchor(self) -> str:
@@ -67,6 +73,8 @@ class BarredTerm(Struct, frozen=True):
     def spans(self, folded: str) -> list[Span]:
         """Return where the term stands in `View.folded`, in any form that counts."""
         matches = _pattern(self.words, self.exact).finditer(folded)
+        if self.before_amount:
+            matches = (match for match in matches if regex(_AMOUNT).match(folded, match.end()))
         return [match.span() for match in matches if not self._is_excepted(folded, *match.span())]
 
     def _is_excepted(self, folded: str, start: int, end: int) -> bool:
@@ -88,6 +96,7 @@ class _BarredTopic(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     names: str  # each of these is a list with commas between
     words: str
     unless: str = ""
+    before_amounts: str = ""
     includes: tuple[str, ...] = ()
 
 
@@ -333,6 +342,8 @@ def _topics_named(subject: str) -> list[_Combination]:
         if key in named:
             unless = tuple(split_list(topic.unless))
             combinations += [(_term(word, True, unless),) for word in split_list(topic.words)]
+            for word in split_list(topic.before_amounts):
+                combinations.append((BarredTerm(tuple(words_of(word)), True, before_amount=True),))
     return combinations
 
 

@@ -26,7 +26,7 @@ from hippod.guard.never import NeverList
 from hippod.lang.text import short_hash
 from hippod.markdown.blocks import TEXT_KINDS, Barred, Document, Kind
 from hippod.memory.workspace import GateBasis, Workspace
-from hippod.search.keywords import keywords
+from hippod.search.keywords import keywords, without_private_matters
 from hippod.search.passages import Passage, passage_terms
 from hippod.vault.layout import inside
 from hippod.vault.listing import Listed
@@ -61,7 +61,7 @@ def screen_log(gate: Gate, path: str, text: str) -> ScreenedLog:
     document = screened.document
     day, topic = day_and_topic(path, document)
     texts = [b.text for b in document.blocks if b.kind in _TELLING and not b.barred]
-    words = ", ".join(keywords(topic, texts))
+    words = ", ".join(keywords(topic, without_private_matters(texts)))
     words = words if gate.allows(words) else ""  # side by side, they may read as a secret
     passed = [f"{b.kind}{b.depth}{b.checked}{b.text}" for b in document.blocks]
     digest = short_hash(*passed, length=12)  # it is never made from a secret

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from functools import cache, lru_cache
 
 from hippod.lang.periods import calendar_words
-from hippod.lang.phrases import pattern
+from hippod.lang.phrases import pattern, phrases
 from hippod.lang.stems import plain, stems
 from hippod.lang.words import split_chinese
 from hippod.search import terms
@@ -48,6 +48,14 @@ def keywords(title: str, texts: Sequence[str], limit: int = 5) -> list[str]:
         if not any(_overlaps(key, other) for other in chosen):
             chosen.append(key)
     return [spelling.get(key) or body_spelling[key] for key in chosen]
+
+
+def without_private_matters(texts: Sequence[str]) -> list[str]:
+    """Leave out lines on health, money, relationships or law, since any agent reads the index."""
+    sensitive = phrases("cues", "cues.sensitive")
+    if not sensitive.find("\n".join(texts)[:_READ_CHARS]):
+        return list(texts)
+    return [text for text in texts if not sensitive.find(text)]
 
 
 def _overlaps(one: str, other: str) -> bool:
