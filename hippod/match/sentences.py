@@ -6,6 +6,7 @@ here knows what a word stands for.
 
 import heapq
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from enum import StrEnum, auto
@@ -74,6 +75,7 @@ class Mark(StrEnum):
 CHANGES = frozenset({Mark.CHANGE, Mark.CORRECTION, Mark.MOVE})
 _MARKS = {mark.value: mark for mark in Mark}
 _OF_CONTENT = frozenset(list(Mark)[list(Mark).index(Mark.VALUE) :])
+_NO_MARKS = frozenset[Mark]()
 _LEADS = frozenset({Mark.COPULA, Mark.LINK, Mark.ROLE, Mark.FROM, Mark.TO})
 
 
@@ -131,10 +133,13 @@ class Candidates(Generic[Key]):
         # Dictionaries as ordered sets keep the results free of hash order.
         self._postings: dict[Hashable, dict[Key, None]] = {}
 
+    def __len__(self) -> int:
+        return len(self._features)
+
     def add(self, key: Key, text: str) -> None:
         """Index the text, in place of any that the key had."""
         self.discard(key)
-        self._features[key] = features = (wording_key(text), *_features(text))
+        self._features[key] = features = _features(text)
         for feature in features:
             self._postings.setdefault(feature, {})[key] = None
 
@@ -149,11 +154,12 @@ class Candidates(Generic[Key]):
     def near(self, text: str) -> list[Key]:
         """Return a few keys, the likeliest first. Lines with equal words lead the list."""
         scores: defaultdict[Key, float] = defaultdict(float)
-        for feature in _features(text):
-            keys = self._postings.get(feature, {})
+        wording, *features = _features(text)
+        for keys in filter(None, map(self._postings.get, features)):
+            rarity = 1 / len(keys)
             for key in islice(reversed(keys), _MOST_POSTINGS):
-                scores[key] += 1 / len(keys)
-        alike = islice(self._postings.get(wording_key(text), ()), _MOST_POSTINGS)
+                scores[key] += rarity
+        alike = islice(self._postings.get(wording, ()), _MOST_POSTINGS)
         best = heapq.nlargest(_MOST_CANDIDATES, scores, key=scores.__getitem__)
         return list(dict.fromkeys([*alike, *best]))
 
@@ -189,7 +195,7 @@ def read(text: str) -> Sentence:
 
 def marks_of(words: Iterable[Word]) -> frozenset[Mark]:
     """Return every mark that one of the words has."""
-    return frozenset[Mark]().union(*(word.marks for word in words))
+    return _NO_MARKS.union(*[word.marks for word in words])
 
 
 def weight(words: Iterable[Word]) -> float:
@@ -205,20 +211,23 @@ def without(words: Iterable[Word], others: Iterable[Word]) -> list[Word]:
 
 def unrelated(words: Iterable[Word], others: Sequence[Word]) -> list[Word]:
     """Return the words that are not among the others even as a part of a compound."""
+    rest = without(words, others)
+    if not rest:
+        return rest
     worded = [other for other in others if Mark.VALUE not in other.marks]
-    return [word for word in without(words, others) if not _overlaps(word, worded)]
+    unnamed = [other for other in worded if Mark.NAME not in other.marks]  # names have no parts
+    return [w for w in rest if not _overlaps(w, unnamed if Mark.NAME in w.marks else worded)]
 
 
 def _overlaps(word: Word, others: Sequence[Word]) -> bool:
-    """Tell whether a word is a part of one of the others, or has one as a part. Names have none."""
+    """Tell whether a word is a part of one of the others, or has one as a part."""
     if Mark.VALUE in word.marks:
         return False
-    if Mark.NAME in word.marks:
-        others = [other for other in others if Mark.NAME not in other.marks]
-    if has_chinese(word.text):
-        return any(word.text in other.text or other.text in word.text for other in others)
+    text = word.text
+    if has_chinese(text):
+        return any(text in other.text or other.text in text for other in others)
     roots, texts = [other.root for other in others], [other.text.lower() for other in others]
-    return has_kin(word.root, roots) or has_kin(word.text.lower(), texts)
+    return has_kin(word.root, roots) or has_kin(text.lower(), texts)
 
 
 def _words(text: str) -> list[Word]:
@@ -233,12 +242,14 @@ def _words(text: str) -> list[Word]:
             continue
         phrases = listed_at.get(token.start(), {})
         end = max([token.end(), *phrases])
-        previous = words[-1] if words else None
-        words.append(_word(text[token.start() : end], phrases.get(end, []), previous))
+        written, meanings = text[token.start() : end], tuple(phrases.get(end, ()))
+        is_name = not meanings and _is_name(written, words[-1] if words else None)
+        words.append(_word(written, meanings, is_name))
     return words
 
 
-def _word(text: str, meanings: list[str], previous: Word | None) -> Word:
+@lru_cache(CACHED_TEXTS)
+def _word(text: str, meanings: tuple[str, ...], is_name: bool) -> Word:
     if not any(map(str.isalnum, text)):
         return Word(text, text, frozenset({_MARKS[_SIGNS.get(text, "stop")]}), is_content=False)
     marks = {_MARKS[meaning] for meaning in meanings if meaning in _MARKS}
@@ -246,7 +257,7 @@ def _word(text: str, meanings: list[str], previous: Word | None) -> Word:
     digits = number_of(text).lstrip("v-")
     if digits[:1].isdigit() and not _NAME_WITH_A_DIGIT.fullmatch(text):
         return Word(text, number_of(text).removeprefix("v"), frozenset({Mark.VALUE}))
-    if not meanings and _is_name(text, previous):
+    if is_name:
         marks.add(Mark.NAME)
     is_character = len(text) == 1 and has_chinese(text) and not senses
     key = senses[0] if senses else root(plain(text.split()[0]))
@@ -347,12 +358,13 @@ def _units() -> dict[str, int]:
     return {word: int(seconds) for seconds, *words in rows for word in words}
 
 
-def _features(text: str) -> list[str]:
-    """Return the roots, the ends of compounds, and pairs, which are rare when words are not."""
+@lru_cache(CACHED_TEXTS)
+def _features(text: str) -> tuple[Hashable, ...]:
+    """Return the wording's key, then roots, ends of compounds, and pairs, which are rarer."""
     sentence = read(text)
     words = sentence.words + sentence.rejected
     roots = list(dict.fromkeys(word.root for word in words))
     pairs = [f"{first} {second}" for first, second in pairwise(roots)]
     long = [word.text.lower() for word in words if len(word.text) >= _EDGE and word.text.isalpha()]
     edges = [edge for word in long for edge in (word[:_EDGE], word[-_EDGE:])]
-    return list(dict.fromkeys([*roots, *pairs, *edges]))
+    return wording_key(text), *dict.fromkeys(map(sys.intern, [*roots, *pairs, *edges]))
