@@ -112,9 +112,10 @@ class Files:
 
     def set_page_entries(self, path: str, entries: Iterable[str]) -> None:
         """Store the IDs of the entries on a project's page."""
-        self._db.execute("DELETE FROM page_entries WHERE path = ?", (path,))
-        rows = ((entry, path) for entry in entries)
-        self._db.executemany("INSERT OR IGNORE INTO page_entries VALUES (?, ?)", rows)
+        rows = self._db.execute("SELECT entry, path FROM page_entries WHERE path = ?", (path,))
+        old, new = set(rows), {(entry, path) for entry in entries}
+        self._db.executemany("DELETE FROM page_entries WHERE entry = ? AND path = ?", old - new)
+        self._db.executemany("INSERT INTO page_entries VALUES (?, ?)", new - old)
 
     def logs_between(self, first: str, last: str) -> list[CachedFile]:
         """Return logs, newest first. The bounds are dates, or their start, as in `2026-10`."""

@@ -6,8 +6,9 @@ statement a line without blank lines between. It takes one pass and never change
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
+from functools import lru_cache
 from itertools import pairwise
 
 from msgspec import Struct
@@ -106,6 +107,7 @@ def join_lines(lines: Iterable[str]) -> str:
     return "".join(f"{line}\n" for line in lines)
 
 
+@lru_cache(maxsize=1)  # a memory file is read for its entries right after the guard has read it
 def parse(text: str) -> Document:
     """Split a note's text into its blocks, and read its front matter."""
     if "\x1b" in text:
@@ -121,6 +123,12 @@ def parse(text: str) -> Document:
         return Document(blocks)
     front, problem = _header_fields("\n".join(lines[1 : header - 1]))
     return Document(blocks, front, problem)
+
+
+def is_left_open(text: str, blocks: Sequence[Block]) -> bool:
+    """Tell whether a code fence or a comment runs on to the end of a text with these blocks."""
+    may_be = "<!--" in text or "%%" in text or any(last.kind is Kind.CODE for last in blocks[-1:])
+    return may_be and parse(f"{text}\n\n# end\n").blocks[-1].kind is not Kind.HEADING
 
 
 def cells(row: str) -> list[str]:

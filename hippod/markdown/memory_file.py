@@ -2,8 +2,9 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
+from copy import copy
 from functools import lru_cache
-from itertools import islice, pairwise
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -11,12 +12,11 @@ from msgspec.structs import replace
 from hippod.base.model import Place, Section, Target, is_hippod_id, is_manual_id, manual_id
 from hippod.lang.dates import first_date
 from hippod.lang.text import bare, short_hash
-from hippod.markdown.blocks import TEXT_KINDS, Barred, Kind, cells, parse, split_lines
+from hippod.markdown.blocks import TEXT_KINDS, Barred, Kind, cells, is_left_open, parse, split_lines
 from hippod.markdown.entries import Entry, block_id, is_placeholder, read_entry
 from hippod.markdown.outline import (
     LABEL_ITEM,
     LABEL_LINE,
-    SECTIONS,
     HeadedPart,
     Node,
     Placed,
@@ -25,17 +25,15 @@ from hippod.markdown.outline import (
     nest,
     outline,
     page_title,
+    part_before,
     project_name,
     project_title,
     section_of,
 )
 
 PAGE_LINK_ID = "p-"  # starts the block ID of the line that links a project's page
-_PROBE = "\n\n# end\n"  # added to the text; it stays a heading unless a fence or comment is open
 _LEFT_OPEN = "A code fence or comment in it is never closed, so nothing is filed there. Close it."
 _CONFLICTED = "It holds merge conflict markers, so nothing is filed there. Resolve the conflict."
-# A pass reads the files that the last one took in, and changes few of their lines.
-_parse = lru_cache(maxsize=8)(parse)
 
 
 class Excerpt(NamedTuple):
@@ -69,12 +67,12 @@ class FileView:
         self._language = language
         self._slots: dict[str, tuple[HeadedPart, Slot]] = {}
         shown = text if masked is None else masked
-        *blocks, probe = _parse(shown + _PROBE).blocks
+        blocks = parse(shown).blocks
         lines = split_lines(text)
         self.conflict_lines = [block.line for block in blocks if block.kind is Kind.CONFLICT]
-        left_open = _LEFT_OPEN if probe.kind is not Kind.HEADING else None
+        left_open = _LEFT_OPEN if is_left_open(shown, blocks) else None
         self.fault = _CONFLICTED if self.conflict_lines else left_open  # why it must not be changed
-        visible = [b for b in blocks if b.kind is not Kind.COMMENT and b.end <= len(lines)]
+        visible = [block for block in blocks if block.kind is not Kind.COMMENT]
         title = page_title(visible) if page_of else None
         self.page_of = (title and project_name(title.text)) or page_of
         self._parts = [HeadedPart(Target(place, Section.OTHER, self.page_of))]
@@ -218,6 +216,14 @@ class FileView:
 class MemoryFile(FileView):
     """A memory file takes changes in working memory. `lines` then gives what is to be written."""
 
+    def copy(self) -> "MemoryFile":
+        """Return a file with the same content, to be changed apart from this one."""
+        other = copy(self)
+        twins = {p: HeadedPart(p.target, p.level, p.heading, p.slots.copy()) for p in self._parts}
+        other._parts = list(twins.values())
+        other._slots = {key: (twins[part], slot) for key, (part, slot) in self._slots.items()}
+        return other
+
     def add(self, entry: Entry) -> Entry:
         """Insert `entry.raw` in its section, which is added if it is missing."""
         part = self._part_for(entry.target)
@@ -300,9 +306,12 @@ class MemoryFile(FileView):
     def renumber(self) -> None:
         """Give each entry the line number that it has after the changes."""
         number = 1
-        for slot in (slot for part in self._parts for slot in part.slots):
-            slot.entry = slot.entry and replace(slot.entry, line=number)
-            number += len(slot.lines)
+        for part in self._parts:
+            for index, slot in enumerate(part.slots):
+                if slot.entry and slot.entry.line != number:
+                    new = Slot(slot.lines, replace(slot.entry, line=number), slot.node)
+                    part.slots[index], self._slots[slot.entry.id] = new, (part, new)
+                number += len(slot.lines)
 
     def _swap(self, part: HeadedPart, old: Slot, new: Slot) -> None:
         part.slots[part.slots.index(old)] = new
@@ -330,7 +339,7 @@ class MemoryFile(FileView):
             level = self._usual_level()
         heading = heading_text(self.place, target.section, self._language)
         section = replace(target, project=related[0].target.project)
-        return self._open_part(_part_before(related, section), section, level, heading)
+        return self._open_part(part_before(related, section), section, level, heading)
 
     def _usual_level(self) -> int:
         """Return the heading level of the file's other sections, or of its other projects."""
@@ -358,17 +367,6 @@ def spelling_key(project: str | None) -> str:
     return bare(project or "")
 
 
-def _part_before(related: list[HeadedPart], new: Target) -> HeadedPart:
-    """Return the part after which a new section goes, so that a project's keep their order."""
-    order = SECTIONS[Place.PROJECT]
-    if new.project and new.section in order:
-        later = order[order.index(new.section) + 1 :]
-        for before, part in pairwise(related):
-            if part.target.section in later and part.has_real_heading:
-                return before
-    return related[-1]
-
-
 def _says_something(item: Placed) -> bool:
     """Tell whether a block is an entry or a remark, and no placeholder, rule or page link."""
     is_text = item.block.kind in TEXT_KINDS
@@ -378,7 +376,7 @@ def _says_something(item: Placed) -> bool:
 
 
 def _is_page_link(line: str) -> bool:
-    return (block_id(line) or "").startswith(PAGE_LINK_ID)
+    return f"^{PAGE_LINK_ID}" in line and (block_id(line) or "").startswith(PAGE_LINK_ID)
 
 
 def _entry(item: Placed, node: Node, raw: str, barred: Mapping[int, Barred]) -> Entry:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cache, lru_cache
+from itertools import pairwise
 
 from msgspec import Struct
 
@@ -85,7 +86,7 @@ class Placed(Struct, frozen=True):
 class Slot:
     """A slot holds the lines of one block of a memory file, or of the gap between two.
 
-    Its lines never change, so a list of slots is a snapshot of the file.
+    It never changes once the file is read, so a list of slots is a snapshot of the file.
     """
 
     lines: list[str]
@@ -136,6 +137,17 @@ class HeadedPart:
                 self.slots[index : index + 1] = halves
             return index + 1
         return len(self.slots)
+
+
+def part_before(related: list[HeadedPart], new: Target) -> HeadedPart:
+    """Return the part after which a new section goes, so that a project's keep their order."""
+    order = SECTIONS[Place.PROJECT]
+    if new.project and new.section in order:
+        later = order[order.index(new.section) + 1 :]
+        for before, part in pairwise(related):
+            if part.target.section in later and part.has_real_heading:
+                return before
+    return related[-1]
 
 
 def nest(
@@ -314,7 +326,8 @@ def _label(block: Block) -> tuple[str, str]:
         label, *values = cells(block.text) or [""]
         return label, ", ".join(values)
     is_text = block.kind in (Kind.ITEM, Kind.PARAGRAPH) and not block.depth
-    match = _LABEL.match(block.text) if is_text else None
+    may_have_label = ":" in block.text or "：" in block.text or block.text.endswith(("*", "_"))
+    match = _LABEL.match(block.text) if is_text and may_have_label else None
     return (match[1], match[2]) if match else ("", "")
 
 
