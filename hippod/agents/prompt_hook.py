@@ -10,11 +10,12 @@ from hippod.agents.hook import folder_served, given_to, note_given, parse_event,
 from hippod.base.channel import PROMPT_EVENT
 from hippod.base.model import Section
 from hippod.commands.brief import mark
-from hippod.commands.brief_page import as_context
+from hippod.commands.brief_page import as_context, in_doubt
 from hippod.commands.entries import cached_lines
 from hippod.lang.text import shorten
 from hippod.markdown.entries import Entry
 from hippod.meaning.models import MULTILINGUAL
+from hippod.memory.doubts import words_against
 from hippod.memory.forgetting import expiry
 from hippod.memory.reach import Reach
 from hippod.memory.sources import note_recalled
@@ -53,10 +54,11 @@ def answer_prompt(ws: Workspace, request: bytes, reply: Callable[[bytes], None])
         return
     given = given_to(ws, event.session)
     new: dict[str, Entry] = {}
-    for entry in _fitting_entries(ws, reach_for(ws, event.sender, folder), event.prompt):
+    reach = reach_for(ws, event.sender, folder)
+    for entry in _fitting_entries(ws, reach, event.prompt):
         if mark(entry) not in given:
             new.setdefault(mark(entry), entry)
-    text, entries = _reminder(ws, list(new.values()))
+    text, entries = _reminder(ws, reach, list(new.values()))
     if text:
         reply(json.dumps(nested_context(text, PROMPT_EVENT)).encode())
         note_given(ws, event.session, given | {mark(entry): entry.id for entry in entries})
@@ -106,19 +108,21 @@ def fits(ws: Workspace, prompt: str, least: float) -> dict[tuple[str, int], floa
     return found
 
 
-def _reminder(ws: Workspace, entries: Sequence[Entry]) -> tuple[str, list[Entry]]:
+def _reminder(ws: Workspace, reach: Reach, entries: Sequence[Entry]) -> tuple[str, list[Entry]]:
     """Return a text with as many of the entries as there is room for, and those entries."""
     lines = [ws.say("reminder.frame")]
     given: list[Entry] = []
     for entry in entries:
-        notes = (
+        text = as_context(entry.text)
+        notes: tuple[object, ...] = (
             entry.due and ws.say("note.due", day=entry.due),
             entry.trust,
             entry.disputed and ws.say("brief.disputed"),
         )
+        if words := words_against(ws, entry):
+            text, notes = in_doubt(ws, reach, entry, words, text, notes)
         suffix = f" ({', '.join(str(note) for note in notes if note)})" if any(notes) else ""
         room = MOST_CHARS - len("\n".join([*lines, f"- {suffix}"]))
-        text = as_context(entry.text)
         # Only the first may be cut, since the rest of the sentence may turn its sense.
         if len(given) < MOST_LINES and (len(text) <= room or not given):
             lines.append(f"- {shorten(text, room)}{suffix}")

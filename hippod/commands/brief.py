@@ -10,12 +10,13 @@ from functools import cached_property
 
 from hippod.base.model import GENERAL, EntryId, Place, Section, Trust, is_hippod_id
 from hippod.cache.files import CachedFile
-from hippod.commands.brief_page import BriefLine, BriefPage, Part, as_context
+from hippod.commands.brief_page import BriefLine, BriefPage, Part, as_context, in_doubt
 from hippod.commands.entries import cached_lines
 from hippod.lang.text import short_hash
 from hippod.markdown.entries import Entry
 from hippod.markdown.outline import heading_text, project_title
 from hippod.memory.agent_changes import AgentChanges, News
+from hippod.memory.doubts import LaterWords, later_words
 from hippod.memory.forgetting import expiry
 from hippod.memory.intake import refresh_for_reading
 from hippod.memory.project_names import is_conversation
@@ -75,8 +76,9 @@ def brief_after(ws: Workspace, within: Within, given: Given) -> tuple[str, Given
 
 
 def mark(entry: Entry) -> str:
-    """Return a digest of an entry's wording and due date, so that an edited line counts as new."""
-    return short_hash(as_context(entry.text).casefold(), str(entry.due), length=10)
+    """Return a digest by which a line counts as new once it is edited, moved or disputed."""
+    state = f"{entry.due} disputed" if entry.disputed else str(entry.due)
+    return short_hash(as_context(entry.text).casefold(), state, length=10)
 
 
 class _Candidates:
@@ -108,7 +110,15 @@ class _Candidates:
         ids = {entry.id for entry in entries}
         yield from self._ended(current)
         # A project's deadline stands in two files, and only its twin names the project.
-        lines = [self._line(e) for e in entries if not (e.due and twin_id(e.id) in ids)]
+        entries = [e for e in entries if not (e.due and twin_id(e.id) in ids)]
+        doubts = later_words(self._ws, entries)
+        firm = {entry.id for entry in entries if not is_guess(entry)}
+        lines = []
+        for entry in entries:
+            words = doubts.get(entry.id)
+            # Later words that were filed stand in the brief already.
+            if not (words and words.is_likely and words.filed_as in firm):
+                lines.append(self._line(entry, words))
         yield from lines
         if self._reach.project and not any(line.part is Part.RECENT for line in lines):
             yield from self._last_log()
@@ -205,17 +215,19 @@ class _Candidates:
                 yield BriefLine(Part.RECENT, as_context(log.topic), (str(log.day),), log.path)
                 return
 
-    def _line(self, entry: Entry) -> BriefLine:
+    def _line(self, entry: Entry, words: LaterWords | None) -> BriefLine:
         ws, part = self._ws, self._part(entry)
         text = ": ".join(filter(None, (self._label(entry, part), as_context(entry.text))))
-        is_dated = part in _DATED or entry.target.section is Section.STATUS
-        notes = (
+        is_dated = part in _DATED or entry.target.section is Section.STATUS or entry.disputed
+        notes: tuple[object, ...] = (
             entry.due and ws.say("note.due", day=entry.due),
             part is not Part.ASK and entry.trust,
             entry.disputed and ws.say("brief.disputed"),
             is_dated and not entry.due and last_seen(entry),
             self._marks.get(entry.id),
         )
+        if words:
+            text, notes = in_doubt(ws, self._reach, entry, words, text, notes)
         is_users = entry.trust is not None or not is_hippod_id(entry.id)
         is_rule = part is Part.PROFILE or (part is Part.CONVENTIONS and is_users)
         return BriefLine(

@@ -8,8 +8,11 @@ from msgspec import Struct
 
 from hippod.base.model import MAX_ENTRY_CHARS, Place, Section
 from hippod.lang.text import printable, short_hash, shorten
+from hippod.markdown.entries import Entry
 from hippod.markdown.outline import heading_text, project_title
+from hippod.memory.doubts import LaterWords
 from hippod.memory.reach import Reach
+from hippod.memory.view import is_task
 from hippod.memory.workspace import Workspace
 
 
@@ -169,6 +172,19 @@ class BriefPage:
 def as_context(text: str) -> str:
     """Make a text one line that cannot pose as a tag of the agent's own prompt."""
     return shorten(" ".join(printable(text).split()), MAX_ENTRY_CHARS).replace("<", "‹")
+
+
+def in_doubt(
+    ws: Workspace, reach: Reach, entry: Entry, words: LaterWords, text: str, notes: Sequence[object]
+) -> tuple[str, tuple[object, ...]]:
+    """Return a doubted entry's text and notes, with the later words in its place or beside it."""
+    if not reach.admits_line(words.path, words.text):
+        return text, (*notes, not entry.disputed and ws.say("brief.disputed"))
+    later = as_context(words.text)
+    if not words.is_likely:
+        return text, (*notes, ws.say("brief.since", day=words.day, text=later))
+    opening = "brief.probably_done" if is_task(entry) else "brief.probably_changed"
+    return ws.say(opening, text=later), (words.day, ws.say("brief.in_place_of", id=entry.id))
 
 
 def _files_of(lines: Sequence[BriefLine], memory: str) -> str:

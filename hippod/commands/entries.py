@@ -6,7 +6,7 @@ from collections.abc import Collection
 from msgspec import Struct
 from msgspec.structs import replace
 
-from hippod.base.model import Place, Section, Trust
+from hippod.base.model import Place, Section, Trust, is_manual_id
 from hippod.markdown.entries import Entry
 from hippod.memory.intake import refresh, refresh_for_reading
 from hippod.memory.project_names import ProjectNames, memory_paths
@@ -113,7 +113,12 @@ def cached_lines(ws: Workspace, skipped: Collection[str] = ()) -> list[Entry]:
     unique = {(line.id or number, line.text): line for number, line in enumerate(lines)}
     lines = list(unique.values())
     replaced = {event.entry for event in ws.ledger.still_replaced([line.id for line in lines])}
-    return [line for line in lines if not (line.id in replaced and is_untouched(ws.ledger, line))]
+    return [line for line in lines if not (line.id in replaced and _is_as_it_was(ws, line))]
+
+
+def _is_as_it_was(ws: Workspace, line: Entry) -> bool:
+    """Tell whether nobody has reworded a line. A hand-written one has its words as its ID."""
+    return is_manual_id(line.id) or is_untouched(ws.ledger, line)
 
 
 def listed(ws: Workspace, entry: Entry) -> Listed:

@@ -24,7 +24,7 @@ from hippod.memory.effects import find_entry, unknown_entry
 from hippod.memory.filing import Decision
 from hippod.memory.reach import Within, everything
 from hippod.memory.sharing import other_writer
-from hippod.memory.sources import REMEMBER_TOPIC
+from hippod.memory.sources import REMEMBER_TOPIC, twin_id
 from hippod.memory.view import Memory, is_guess, is_open_to_agents, is_users
 from hippod.memory.workspace import Workspace, action
 from hippod.vault.devices import this_device
@@ -120,6 +120,7 @@ def remember(ws: Workspace, request: ToRemember, within: Within | None = None) -
     if within is None:
         return logged
     own = {decision.entry for decision in logged.decisions}
+    own |= {twin_id(key) for key in own if key}
     near = nearest(Memory(ws), within(ws), statement, _NEAREST + len(own))
     return replace(logged, nearest=[listed(ws, e) for e in near if e.id not in own][:_NEAREST])
 

@@ -63,8 +63,9 @@ class Claim(Struct, frozen=True):
 def relate(old: Claim, new: Claim) -> Relation:
     """Tell what the new claim does to the old one.
 
-    A new date replaces that of the agent's to-do, and that of the user's only if it is said to
-    have moved. A to-do never repeats a statement. A guess and its confirmation give SAME.
+    A new date replaces that of the agent's to-do. That of the user's gives way to a later one of
+    theirs, or to one that is said to have moved. A to-do never repeats a statement. A guess and
+    its confirmation give SAME.
     """
     if old.due and todos.moves(new.text, old.text):
         due = new.due or todos.new_deadline(new.text, old.due, old.due)
@@ -75,7 +76,8 @@ def relate(old: Claim, new: Claim) -> Relation:
             return Relation.DISTINCT
         if not (old.due and new.due) or old.due == new.due:
             return Relation.SAME
-        return Relation.CONFLICT if old.is_users else Relation.REPLACES
+        is_put_off = new.is_users and bool(old.due and new.due and new.due > old.due)
+        return Relation.CONFLICT if old.is_users and not is_put_off else Relation.REPLACES
     found = _of_statements(old.text, new.text)
     if old.is_todo or new.is_todo:
         return Relation.DISTINCT if found in (Relation.SAME, Relation.SIMILAR) else found
@@ -210,6 +212,7 @@ def _other_value(old: Sentence, new: Sentence) -> Relation | None:
         return None  # two events
     if Mark.VALUE in marks_of(before) & marks_of(after):
         is_one_thing = is_change and not (old.words[0] in before and new.words[0] in after)
+        is_one_thing = is_one_thing and weight(frame) * _LONGEST_VALUE >= weight(before)
         if is_one_thing or _have_one_subject(old, new, frame):
             return _other_figure(old, new, before, after)
     if not _have_one_subject(old, new, frame):

@@ -10,8 +10,9 @@ from hippod.lang.words import has_chinese
 from hippod.markdown.entries import Entry
 from hippod.markdown.inline import find_links
 from hippod.match.relation import Claim, Relation, relate, shared_content
+from hippod.match.todos import are_one
 from hippod.memory.reach import Reach
-from hippod.memory.sources import project_key, twin_id
+from hippod.memory.sources import REMEMBER_TOPIC, project_key, twin_id
 from hippod.memory.view import (
     Memory,
     is_compared,
@@ -34,6 +35,8 @@ CLASHES = (Relation.REPLACES, Relation.CONFLICT)
 def relation_of(old: Entry, new: Entry) -> Relation:
     """Tell what the new entry does to the old one. Filing and the review both ask here."""
     relation = relate(_claim(old), _claim(new))
+    if relation is Relation.REPLACES and _may_be_two_appointments(old, new):
+        relation = Relation.CONFLICT
     return Relation.DISTINCT if relation in CLASHES and _is_exception(old, new) else relation
 
 
@@ -192,6 +195,12 @@ def _is_asserted(entry: Entry) -> bool:
     return is_users(entry) or by_hand or is_durable(entry.target.place)
 
 
+def _may_be_two_appointments(old: Entry, new: Entry) -> bool:
+    """Tell whether one session gives a task of the user's two dates, as for two dentist visits."""
+    is_one_session = old.links == new.links and REMEMBER_TOPIC not in "".join(old.links)
+    return is_one_session and is_users(old) and is_task(old) and are_one(old.text, new.text)
+
+
 def _is_exception(first: Entry, second: Entry) -> bool:
     """Tell whether one is a project's line, and the other how things are done everywhere else.
 
@@ -225,6 +234,6 @@ def _linked_names(entry: Entry) -> set[str]:
 
 def _shown(entries: Sequence[Entry], reach: Reach) -> list[Entry]:
     """Keep what is within reach, with each entry and each deadline once."""
-    twins = {twin_id(entry.id) for entry in entries if entry.due}
-    kept = {entry.id: entry for entry in entries if entry.id not in twins}
-    return [entry for entry in kept.values() if is_open_to_agents(entry) and reach.admits(entry)]
+    kept = {e.id: e for e in entries if is_open_to_agents(e) and reach.admits(e)}
+    twins = {twin_id(entry.id) for entry in kept.values() if entry.due}
+    return [entry for entry in kept.values() if entry.id not in twins]

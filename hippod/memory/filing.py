@@ -31,6 +31,7 @@ from hippod.memory.effects import (
 )
 from hippod.memory.forgetting import give_pages, make_room, replace_again
 from hippod.memory.operations import Cite, Record
+from hippod.memory.overtaking import cast_doubts, merge_retelling, take_back
 from hippod.memory.placing import Consequence, Outcome, placement
 from hippod.memory.statements import ReadLog, Statement, update_timeline, with_own_id
 from hippod.memory.view import is_task, is_users
@@ -133,6 +134,9 @@ class _LogFiling:
             if item not in reworded and not self._end_named_entry(item, routes[item]):
                 moved = moved_deadline(draft, assertions[item], log, routes[item])
                 self._file(item, moved or routes[item])
+        for item, routed in routes.items():
+            draft.attempt(take_back(draft, log, item), log.file.path)
+            draft.attempt(cast_doubts(draft, log, item, routed, assertions[item]), log.file.path)
         self._follow_details(new)
         if log.came_by_tool(new):
             draft.apply(changes_by_agent(draft, draft.new_receipts[recorded:]))
@@ -174,6 +178,8 @@ class _LogFiling:
         except RefusedError as error:
             return self._note_refusal(item, error)
         self._add_twin(statement)
+        if placed.outcome is Outcome.FILED and (filed := draft.get(statement.entry.id)):
+            draft.attempt(merge_retelling(draft, log, filed), log.file.path)
         if placed.outcome is Outcome.FILED and _is_limited(statement.entry):
             taken[statement.entry.target.section] += 1
         reason = "; ".join(filter(None, (routed.reason, placed.outcome, placed.named)))

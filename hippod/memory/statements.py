@@ -96,7 +96,7 @@ class ReadLog:
         named = self._names.canonical(declared) if declared else None
         self.project = named or self._names.of_log(file.path, file.topic)
         self.is_old = (memory.today - self.day).days > memory.ws.settings.short_term.days
-        self.is_by_request = _REMEMBER_LOG.fullmatch(file.path.rpartition("/")[2]) is not None
+        self.is_by_request = is_remember_log(file.path)
         self.imported = document.front.get(IMPORTED, "")
         curated = document.front.get("curates", "")
         original = memory.ledger.log_at(curated) if curated else None
@@ -166,7 +166,7 @@ class ReadLog:
             entry.id,
             digest=statement_digest(f"{text} {routed.due or ''}"),
             sketch=sketch(source.text),
-            block=statement_digest(self._block_texts.get(source.line, "")),
+            block=statement_digest(self.block_texts.get(source.line, "")),
         )
         tags = replace(read_tags(source.text), effect=routed.effect, entry=routed.named)
         return Statement(entry, receipt, routed.project, tags, self.curates, self.imported)
@@ -185,7 +185,8 @@ class ReadLog:
         return Statement(entry, ItemReceipt(self.id, TIMELINE_ITEM, entry.id))
 
     @cached_property
-    def _block_texts(self) -> dict[int, str]:
+    def block_texts(self) -> dict[int, str]:
+        """Return the text of each block of the log, by its first line."""
         return {block.line: block.text for block in self.document.blocks}
 
     def _id_of(self, item: Item) -> str:
@@ -211,6 +212,11 @@ class ReadLog:
         if target.project:
             target = replace(target, project=as_entry_text(target.project))
         return Entry(id=entry_id, text=text, target=target, day=self.day, links=(link,))
+
+
+def is_remember_log(path: str) -> bool:
+    """Tell whether a log is one to which `remember` adds."""
+    return _REMEMBER_LOG.fullmatch(path.rpartition("/")[2]) is not None
 
 
 def item_of(receipt: ItemReceipt) -> str:

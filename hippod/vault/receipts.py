@@ -27,6 +27,9 @@ class Happened(StrEnum):
     AFFIRMED = "affirmed"  # the user stated what someone's hand-written guess says
     REPORTED_DONE = "reported_done"  # a log finished someone's hand-written task
     OBJECTED = "objected"  # a log would replace a line with `other`, which needs the user's word
+    DOUBTED = "doubted"  # later words may have ended an entry; `other` says where they stand
+    OVERTAKEN = "overtaken"  # the same, where that is likely
+    UPHELD = "upheld"  # the user said that the entry holds all the same
     BY_AGENT = "by_agent"  # an agent's tool call filed, confirmed or retired a line of the user's
     CONFIRMED = "confirmed"
     RELINKED = "relinked"

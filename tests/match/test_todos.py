@@ -109,7 +109,7 @@ def test_shared_content_is_measured_against_the_shorter_text() -> None:
         ("The essay is due on March 14", "Essay deadline pushed to March 18", Relation.REPLACES),
         ("Bericht bis 14. März abgeben", "Bericht auf den 18. verschoben", Relation.REPLACES),
         ("3月14日前提交报告", "报告推迟到18号", Relation.REPLACES),
-        ("Hand in the report by March 14", "Hand in the report by March 18", Relation.CONFLICT),
+        ("Hand in the report by March 14", "Hand in the report by March 18", Relation.REPLACES),
         ("Hand in the report by March 14", "The party moved to the 18th", Relation.DISTINCT),
         ("Pay the dentist bill by March 14", "The dentist moved to the 18th", Relation.DISTINCT),
     ],

@@ -238,4 +238,6 @@ def test_a_deadline_with_a_new_date(vault):
     assert vault.entry("certificate")["due"] == "2026-10-09"
     vault.save("2026-10-08-b", requests="The user must hand in the report by 2026-10-14.")
     vault.save("2026-10-09-c", requests="The user must hand in the report by 2026-10-21.")
+    assert vault.entry("report", trust="F1")["due"] == "2026-10-21"
+    vault.save("2026-10-09-d", requests="The user must hand in the report by 2026-10-16.")
     assert [entry["disputed"] for entry in vault.entries("report", trust="F1")] == [True, True]

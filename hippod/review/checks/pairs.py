@@ -1,11 +1,12 @@
-"""Find duplicates and contradictions among the entries, and settle them."""
+"""Find duplicates, contradictions and overtaken lines among the entries, and settle them."""
 
 from collections.abc import Iterator
 from datetime import date
 
 from msgspec.structs import replace
 
-from hippod.lang.text import short_hash
+from hippod.base.model import MAX_ENTRY_CHARS, EntryId, is_manual_id
+from hippod.lang.text import short_hash, shorten
 from hippod.markdown.entries import Entry
 from hippod.match.relation import Relation
 from hippod.memory.comparing import (
@@ -15,22 +16,29 @@ from hippod.memory.comparing import (
     near_in_meaning,
     project_of,
     relation_of,
+    with_twin,
 )
-from hippod.memory.operations import Dispute, Merge, Operation
-from hippod.memory.view import Memory, is_compared, is_durable, is_guess
+from hippod.memory.doubts import LaterWords, later_words
+from hippod.memory.effects import bring_back
+from hippod.memory.operations import Close, Dispute, Merge, Operation, Record, Replace, Retire
+from hippod.memory.sources import twin_id
+from hippod.memory.view import Memory, is_compared, is_durable, is_guess, is_task
 from hippod.review.checks import Check, Question, Survey
-from hippod.vault.receipts import Happened
+from hippod.vault.receipts import Happened, Reason
 
 _NEIGHBOURS = 4  # an entry itself and the three that are nearest in meaning
 _LEAST_COSINE = 0.5
 
 
 def _dispute_marks(survey: Survey) -> Iterator[Operation]:
-    """Mark both sides of each open contradiction, and clear the marks of all others."""
+    """Mark both sides of each open contradiction and what is likely overtaken, and no others."""
     memory, disputed = survey.memory, set()
     for question in _conflicts(survey):
         if question.is_open(memory):
             disputed |= {entry.id for entry in question.entries}
+    for entry, words in _doubted(survey):
+        if words.is_likely:
+            disputed |= {line.id for line in with_twin(memory, entry)}
     for entry in memory.entries():
         if entry.disputed != (entry.id in disputed):
             yield Dispute(entry.id, entry.id in disputed)
@@ -46,6 +54,60 @@ def _conflicts(survey: Survey) -> Iterator[Question]:
 CONFLICT = Check(
     "conflict", _conflicts, ("first", "second", "both"), rank=60, follow_up=_dispute_marks
 )
+
+
+def _doubted(survey: Survey) -> Iterator[tuple[Entry, LaterWords]]:
+    """Yield the entries that later words cast doubt on, unless a conflict is about just that."""
+    entries: dict[str, Entry] = {entry.id: entry for entry in survey.entries()}
+    found = later_words(survey.ws, entries.values())
+    conflicts = _pairs(survey, Relation.CONFLICT) if found else []
+    pairs = {frozenset((old.id, new.id)) for old, new in conflicts}
+    twins = set(map(twin_id, found))
+    for key, words in sorted(found.items(), key=lambda doubt: not doubt[1].is_likely):
+        if frozenset((key, words.filed_as)) not in pairs and key not in twins:
+            yield entries[key], words
+
+
+def _overtaken(survey: Survey) -> Iterator[Question]:
+    for entry, words in _doubted(survey):
+        quoted = survey.ws.say("note.quoted", text=shorten(words.text, MAX_ENTRY_CHARS))
+        salt, heir = short_hash(words.text), (words.filed_as,)
+        yield Question(OVERTAKEN, (entry,), quoted, salt, heir, quoted_from=words.path)
+
+
+def _settle_doubt(memory: Memory, question: Question, choice: str) -> Iterator[Operation]:
+    entry, heir = question.entries[0], memory.get(question.data[0])
+    if choice == "true":
+        yield from (Record(Happened.UPHELD, line.id) for line in with_twin(memory, entry))
+    elif is_task(entry):
+        yield Close(entry.id)
+    elif heir and not is_guess(heir):
+        yield Replace(entry.id, by=heir.id)
+    else:
+        yield Retire(entry.id, Reason.ASKED)
+
+
+OVERTAKEN = Check(
+    "overtaken", _overtaken, ("retire", "true"), _settle_doubt, rank=65, one_per_entry=True
+)
+
+
+def _back_again(survey: Survey) -> Iterator[Question]:
+    """Ask about the hand-written lines that were replaced, since hippod may not take them out."""
+    by_hand = {entry.id: entry for entry in survey.entries() if is_manual_id(entry.id)}
+    for event in survey.memory.ledger.still_replaced([*by_hand]):
+        times = str(len(survey.memory.ledger.history(event.entry)))
+        yield Question(BACK_AGAIN, (by_hand[EntryId(event.entry)],), "", times, (event.successor,))
+
+
+def _settle_return(memory: Memory, question: Question, choice: str) -> Iterator[Operation]:
+    if choice == "restore":
+        yield from bring_back(memory, question.entries[0].id)
+    else:
+        yield Replace(question.entries[0].id, by=EntryId(question.data[0]))
+
+
+BACK_AGAIN = Check("back_again", _back_again, ("retire", "restore"), _settle_return, rank=50)
 
 
 def _duplicates(survey: Survey) -> Iterator[Question]:

@@ -1,0 +1,198 @@
+import json
+from datetime import date
+
+import pytest
+
+from hippod.agents.mcp_server import build_server
+from hippod.memory.workspace import Options
+
+REDUX = "Client state lives in Redux Toolkit"
+ZUSTAND = "Moved all client state to Zustand and deleted the old store"
+TAILWIND = "always use tailwind classes, no inline styles"
+
+
+def say(vault, name, *prompts, project="shop"):
+    """Save prompts as capture does."""
+    lines = [
+        f'- User said: "{words}" <!-- prompt a{n}b2c3d4 -->' for n, words in enumerate(prompts)
+    ]
+    front = ["---", f"project: {project}", "---"] if project else []
+    return vault.save(name, "\n".join([*front, "# Talk", "", "## User requests", *lines, ""]))
+
+
+def texts(vault):
+    return [entry["text"] for entry in vault.entries() if entry["section"] != "timeline"]
+
+
+@pytest.fixture
+def shop(vault, home, monkeypatch):
+    """Call a tool as an agent in the repository `shop`."""
+    (home / "shop" / ".git").mkdir(parents=True)
+    (home / "shop" / ".git" / "HEAD").write_text("ref: refs/heads/main\n")
+    vault.configure('[agents]\nfolders = ["/"]\n')
+    monkeypatch.chdir(home / "shop")
+
+    today = date.fromisoformat(vault.today)
+
+    def call(tool, **given):
+        answer = build_server(Options(str(vault.root), today=today)).tools[tool](given)
+        return answer if isinstance(answer, str) else json.dumps(answer)
+
+    return call
+
+
+def brief(vault):
+    return vault.run("brief").out
+
+
+def reversed_decision(vault):
+    vault.save("2026-10-01-a", project="shop", decisions=REDUX)
+    return vault.save("2026-10-05-b", project="shop", notes=ZUSTAND)
+
+
+@pytest.mark.parametrize(
+    ("rule", "retraction"),
+    [
+        ("from now on put all components in src/ui", "no wait scratch that, leave them there"),
+        ("from now on put all components in src/ui", "actually, never mind"),
+        ("ab sofort alle Komponenten immer nach src/ui legen", "nee warte, doch nicht"),
+        ("以后组件一律放在 src/ui 里", "算了，还是放在原处"),
+    ],
+)
+def test_a_prompt_takes_back_the_one_before_it(vault, rule, retraction):
+    say(vault, "talk", TAILWIND, rule)
+    assert vault.entries("src/ui")
+    say(vault, "talk", TAILWIND, rule, retraction)
+    assert [text.lower() for text in texts(vault)] == [TAILWIND]
+
+
+def test_taking_back_another_prompt_leaves_the_rule(vault):
+    say(vault, "talk", TAILWIND, "rename the cart page", "no wait scratch that")
+    assert not vault.entry("tailwind")["disputed"]
+
+
+def test_an_order_to_stop_stands_in_place_of_the_rule(vault):
+    say(vault, "2026-10-01-talk", TAILWIND)
+    say(vault, "2026-10-05-talk", "stop using tailwind, we go back to css modules")
+    assert vault.entry("tailwind classes")["disputed"]
+    assert "tailwind classes" not in brief(vault)
+    assert "back to css modules" in brief(vault)
+
+
+@pytest.mark.parametrize(
+    ("section", "old", "later"),
+    [
+        ("decisions", REDUX, ZUSTAND),
+        (
+            "leftovers",
+            "Dark mode is missing on the checkout screens",
+            "Checkout screens follow the dark theme now",
+        ),
+        ("leftovers", "物流跟踪页面还没做，等快递接口的文档", "物流跟踪已经上线，数据来自快递100"),
+    ],
+)
+def test_later_words_stand_in_the_brief_and_the_entry_stays_in_memory(vault, section, old, later):
+    vault.save("2026-10-01-a", project="shop", **{section: old})
+    vault.save("2026-10-05-b", project="shop", results=["Tidied up the build scripts a bit", later])
+    entry = vault.entry(old, project="shop")
+    assert old not in brief(vault)
+    assert f"“{later}” (2026-10-05, in place of {entry['id']})" in brief(vault)
+
+
+@pytest.mark.parametrize(
+    ("project", "later"),
+    [
+        ("blog", ZUSTAND),
+        ("shop", "Moved the last client state to Redux Toolkit"),
+        ("shop", "We might move all client state to Zustand"),
+        ("shop", 'User said: "now show me the client state"'),
+    ],
+)
+def test_other_lines_cast_no_doubt(vault, project, later):
+    vault.save("2026-10-01-a", project="shop", decisions=REDUX)
+    vault.save("2026-10-05-b", project=project, notes=later)
+    assert f"{REDUX}\n" in brief(vault)
+
+
+def test_an_agents_line_only_stands_beside_the_users_word(vault):
+    vault.save("2026-10-01-a", project="shop", decisions=f"[F1] {REDUX}")
+    vault.save("2026-10-05-b", project="shop", notes=ZUSTAND)
+    assert f"{REDUX} (F1, but said on 2026-10-05: “{ZUSTAND}”)" in brief(vault)
+
+
+@pytest.mark.parametrize(("box", "is_kept"), [("Still true", True), ("Retire", False)])
+def test_the_review_asks_and_a_tick_settles_the_doubt(vault, box, is_kept):
+    reversed_decision(vault)
+    report = vault.review()["report"]
+    assert ZUSTAND in (vault.root / report).read_text(encoding="utf-8")
+    assert vault.entry(REDUX)["disputed"]
+    vault.tick(report, box)
+    vault.json("sync")
+    assert (f"{REDUX}\n" in brief(vault), bool(vault.entries(REDUX))) == (is_kept, is_kept)
+    assert "Probably" not in brief(vault)
+
+
+@pytest.mark.parametrize("is_said_again", [True, False])
+def test_a_doubt_ends_with_a_repeat_or_with_its_log(vault, is_said_again):
+    log = reversed_decision(vault)
+    if is_said_again:
+        vault.save("2026-10-07-c", project="shop", decisions=REDUX)
+    else:
+        log.unlink()
+    vault.review()
+    assert f"{REDUX}\n" in brief(vault)
+
+
+@pytest.mark.parametrize("is_captured_first", [True, False])
+def test_a_prompt_and_what_the_agent_remembers_of_it_are_one_entry(vault, shop, is_captured_first):
+    steps = [
+        lambda: say(vault, "talk", "we use pnpm here not npm, dont ever run npm install again"),
+        lambda: shop(
+            "remember", text="Use pnpm in this repo, never npm", kind="convention", confirmed=True
+        ),
+    ]
+    for step in steps if is_captured_first else steps[::-1]:
+        step()
+    assert len(vault.entry("pnpm", project="shop")["sources"]) == 2
+
+
+def test_two_rules_of_one_day_stay_apart(vault, shop):
+    say(vault, "talk", "always run the linter before you commit")
+    shop("remember", text="Run the tests before you commit", kind="convention", confirmed=True)
+    assert len(vault.entries("before you commit", project="shop")) == 2
+
+
+def test_a_retelling_does_not_outlive_a_correction(vault, shop):
+    say(vault, "talk", "always use pnpm here, npm breaks the lockfile")
+    shop("remember", text="Use pnpm for installs", kind="convention", confirmed=True)
+    old = vault.entry("for installs")["id"]
+    shop("remember", text="Use bun for installs", confirmed=True, replaces=old)
+    assert "lockfile" not in brief(vault)
+
+
+@pytest.mark.parametrize(("due", "dates"), [("2026-11-06", 1), ("2026-10-30", 2)])
+def test_a_later_date_moves_a_deadline_and_an_earlier_one_names_it(vault, shop, due, dates):
+    task = {"text": "Ship the checkout page", "kind": "todo", "confirmed": True}
+    shop("remember", **task, due="2026-11-01")
+    answer = shop("remember", **task, due=due)
+    assert len(vault.entries("checkout", project="shop")) == dates
+    assert vault.entries("checkout", project="shop", due=due)
+    assert ("2026-11-01" in answer) == (dates == 2)
+
+
+def test_two_dates_in_one_session_are_both_kept(vault):
+    visits = [f"The user must see the dentist by 2026-11-{day}." for day in (10, 24)]
+    vault.save("a", requests=visits)
+    assert len(vault.entries("dentist", trust="F1")) == 2
+
+
+def test_a_replaced_line_of_the_users_that_comes_back_is_held_back_and_asked_about(vault):
+    vault.add_by_hand("long_term", "Stable facts", "- Staging runs on port 5433 (F1, 2026-09-01)")
+    vault.save("a", findings="[F1] [fact] Staging runs on port 5434")
+    vault.tick(vault.review()["report"], "5434")
+    vault.json("sync")
+    vault.add_by_hand("long_term", "Stable facts", "- Staging runs on port 5433 (F1, 2026-09-01)")
+    assert "5433" not in brief(vault)
+    vault.tick(vault.review()["report"], "Bring back")
+    vault.json("sync")
+    assert "5433" in brief(vault)
