@@ -151,12 +151,16 @@ def _start(ws: Workspace, event: HookEvent, folder: Path | None) -> str:
     ws.meaning.wake()
     given = given_to(ws, event.session) if event.resumes else {}
     text, given = brief_after(ws, partial(reach_for, agent=event.sender, folder=folder), given)
-    note_given(ws, event.session, given)
+    ws.once_answered(partial(note_given, ws, event.session, given))
+    ws.once_answered(partial(_forget_old_conversations, ws))
+    return text
+
+
+def _forget_old_conversations(ws: Workspace) -> None:
     with suppress(OSError):
         for file in (ws.folders.state / _GIVEN_FOLDER).iterdir():
             if time.time() - file.stat().st_mtime > _GIVEN_SECONDS:
                 file.unlink()
-    return text
 
 
 def _given_file(ws: Workspace, session: str) -> Path:

@@ -18,7 +18,7 @@ TYPE_CHECKING = False  # as in `typing`, which is costly to import
 if TYPE_CHECKING:
     from subprocess import Popen
 
-MODEL, PROMPT, CURRENT = b"model", b"prompt", b"current"
+MODEL, PROMPT, CURRENT, COMMAND = b"model", b"prompt", b"current", b"command"
 PROMPT_EVENT = "UserPromptSubmit"
 # Set for a curator, which gets no memory and leaves no log even if it does fire hooks.
 CURATOR_VARIABLE = "HIPPOD_CURATOR"

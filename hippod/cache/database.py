@@ -105,6 +105,17 @@ def transaction(db: sqlite3.Connection, *, keep: bool = True) -> Iterator[None]:
             db.execute("ROLLBACK")
 
 
+@contextmanager
+def snapshot(db: sqlite3.Connection) -> Iterator[None]:
+    """Let a block read one state of the database, whatever others commit meanwhile."""
+    db.execute("BEGIN")
+    try:
+        yield
+    finally:
+        if db.in_transaction:
+            db.execute("ROLLBACK")
+
+
 def get_meta(db: sqlite3.Connection, key: str) -> str | None:
     """Return a value that the cache keeps about itself."""
     row = db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()

@@ -115,6 +115,7 @@ class Ledger:
         last = (
             "SELECT (SELECT max(rowid) FROM events INDEXED BY events_by_entry"
             " WHERE entry = value AND what IN (?, ?, ?)) FROM json_each(?)"
+            " WHERE value IN (SELECT entry FROM events WHERE detail = 'replaced')"
         )
         events = self._events(f"rowid IN ({last})", *_FATES, json.dumps(entries))
         return [event for event in events if event.reason is Reason.REPLACED]
@@ -174,18 +175,26 @@ class Mirror:
         self._path = path
         self.unsaved: list[Receipt] = []
 
+    def is_behind(self) -> bool:
+        """Tell whether `catch_up` has anything to do."""
+        offset, tail = self._reached()
+        if not self._path.exists():
+            return offset > 0
+        with open(self._path, "rb") as file:
+            return _tail(file, offset) != tail or any(_whole_lines(file))
+
     def catch_up(self) -> bool:
         """Mirror what the file has gained, and tell whether it was swapped for another."""
-        offset, _, tail = (get_meta(self._db, "receipts") or "0:").partition(":")
+        offset, tail = self._reached()
         if not self._path.exists():
-            if int(offset):
+            if offset:
                 self._start_over()
-            return int(offset) > 0
+            return offset > 0
         with open(self._path, "rb") as file:
-            swapped = _tail(file, int(offset)) != tail
+            swapped = _tail(file, offset) != tail
             if swapped:
                 self._start_over()
-            file.seek(0 if swapped else int(offset))
+            file.seek(0 if swapped else offset)
             start = file.tell()
             for receipt in receipts.decode(_whole_lines(file)):
                 self._insert(receipt)
@@ -235,6 +244,11 @@ class Mirror:
         for table in ("logs", "items", "events"):
             self._db.execute(f"DELETE FROM {table}")
         set_meta(self._db, "receipts", "0:")
+
+    def _reached(self) -> tuple[int, str]:
+        """Return what `_remember` has noted."""
+        offset, _, tail = (get_meta(self._db, "receipts") or "0:").partition(":")
+        return int(offset), tail
 
     def _remember(self, file: BinaryIO, offset: int) -> None:
         """Note how far the file has been copied, and the bytes before that point."""

@@ -2,6 +2,7 @@
 
 import gc
 import io
+import os
 import sys
 
 from hippod.base import system
@@ -28,11 +29,25 @@ def main() -> None:
     elif words == ["mcp"] and "today" not in options:
         run_server(options)
     else:
+        if words[:1] == ["recall"]:
+            _end_if_a_daemon_answers(arguments, options)
         from hippod.cli.app import run
 
         status = run(arguments)
         gc.freeze()  # spares a last collection over every imported module
         sys.exit(status)
+
+
+def _end_if_a_daemon_answers(arguments: list[str], options: dict[str, str]) -> None:
+    from hippod.cli.relay import recall_by_daemon
+
+    if (output := recall_by_daemon(arguments, options)) is None:
+        return
+    try:
+        print(output, end="", flush=True)
+    except OSError:  # a closed pipe or a full disk, which the long way reports as it always does
+        return
+    os._exit(0)  # without waiting for an import that has begun meanwhile
 
 
 def _split(arguments: list[str]) -> tuple[dict[str, str], list[str]]:

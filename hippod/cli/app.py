@@ -82,6 +82,10 @@ class Call:
             for line in lines:
                 click.echo(line)
 
+    def warn(self, message: str) -> None:
+        """Print a message beside the result."""
+        tell(message)
+
 
 def is_interactive() -> bool:
     """Tell whether a person at a terminal can be asked."""
@@ -89,11 +93,16 @@ def is_interactive() -> bool:
 
 
 def print_json(result: object) -> None:
-    """Print `result` as one line of JSON that cannot steer a terminal."""
+    """Print `result` as one line of JSON."""
+    print(json_line(result), flush=True)
+
+
+def json_line(result: object) -> str:
+    """Return `result` as one line of JSON that cannot steer a terminal."""
     text = msgspec.json.encode(result).decode()
     if not text.isprintable():  # JSON leaves some characters raw that steer a terminal
         text = "".join(c if printable(c) == c else f"\\u{ord(c):04x}" for c in text)
-    print(text, flush=True)
+    return text
 
 
 def safe(text: object, colour: str | None = None, *, dim: bool = False) -> str:

@@ -22,7 +22,13 @@ if TYPE_CHECKING:
 
     from hippod.memory.workspace import Options, Workspace
 
-_VARIABLES = ("XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME", "HF_HOME")
+FOLDER_VARIABLES = (
+    "XDG_CONFIG_HOME",
+    "XDG_CACHE_HOME",
+    "XDG_STATE_HOME",
+    "XDG_DATA_HOME",
+    "HF_HOME",
+)
 _PIN = "--xdg"
 _NONE_SET = "none"
 _DEADLINE_SECONDS = 8  # inside the 10 s that `connect` gives the start hook
@@ -49,13 +55,13 @@ def hippod_command(options: Options, vault: Path, *, pinned: bool = False) -> li
 
 def folder_variables() -> dict[str, str]:
     """Return the variables that move hippod's settings, cache, state and model in this process."""
-    return {name: os.environ[name] for name in _VARIABLES if os.environ.get(name)}
+    return {name: os.environ[name] for name in FOLDER_VARIABLES if os.environ.get(name)}
 
 
 def pinned_variables(argv: Sequence[str]) -> dict[str, str]:
     """Return the variables that a command line pins with `--xdg`."""
     pins = (argv[at].partition("=") for at in range(1, len(argv)) if argv[at - 1] == _PIN)
-    return {name: path for name, _, path in pins if name in _VARIABLES}
+    return {name: path for name, _, path in pins if name in FOLDER_VARIABLES}
 
 
 def apply_pins(arguments: list[str]) -> list[str]:
@@ -64,7 +70,7 @@ def apply_pins(arguments: list[str]) -> list[str]:
     while arguments[end : end + 1] == [_PIN] and end + 1 < len(arguments):
         end += 2
     if end:
-        for name in _VARIABLES:
+        for name in FOLDER_VARIABLES:
             os.environ.pop(name, None)
         os.environ.update(pinned_variables(arguments[:end]))
     return arguments[end:]
@@ -106,10 +112,11 @@ class _LateOptions:
 
     def open(self) -> Workspace:
         """Open the vault that the options choose."""
-        return _parsed(self._options).open()
+        return parsed(self._options).open()
 
 
-def _parsed(options: dict[str, str]) -> Options:
+def parsed(options: dict[str, str]) -> Options:
+    """Turn the global options of a command line into values."""
     from datetime import date
 
     from hippod.memory.workspace import Options
@@ -119,9 +126,13 @@ def _parsed(options: dict[str, str]) -> Options:
 
 
 def _handle(options: dict[str, str], agent: str, payload: bytes) -> str:
+    from hippod.cli.relay import hook_by_daemon
+
+    if (output := hook_by_daemon(options, agent, payload)) is not None:
+        return output
     from hippod.agents.hook import handle
 
-    return handle(_parsed(options), agent, payload)
+    return handle(parsed(options), agent, payload)
 
 
 def _ask_daemon(options: dict[str, str], agent: str, payload: bytes, deadline: float) -> str:
@@ -130,7 +141,7 @@ def _ask_daemon(options: dict[str, str], agent: str, payload: bytes, deadline: f
     def ask() -> bytes:
         vault = options.get("vault") or os.environ.get("HIPPOD_VAULT")
         if not vault:  # `connect` always names it
-            chosen = _parsed(options)
+            chosen = parsed(options)
             vault = str(chosen.root(chosen.settings()))
         socket = channel.socket_of(os.path.expanduser(vault))
         request = os.fsencode(agent) + b"\n" + payload

@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 
 from hippod.base.model import Place, Trust
-from hippod.cli.app import Call, OneOf, bold, command, day, print_json, safe, tell, user_path
+from hippod.cli.app import Call, OneOf, bold, command, day, print_json, safe, user_path
 from hippod.commands.entries import Listed, list_entries
 from hippod.commands.recall import Hit, recall
 from hippod.memory.intake import refresh_for_reading
@@ -60,7 +60,7 @@ def recall_command(
         hits = recall(ws, " ".join(query), limit, filters, within)
         call.show({"hits": hits}, _hit_lines(hits))
     if fault := ws.meaning.choice().problem:
-        tell(safe(fault, "yellow"))
+        call.warn(safe(fault, "yellow"))
 
 
 recall_command.context_settings["ignore_unknown_options"] = True  # a query may start with `-`

@@ -45,11 +45,12 @@ def run_command(call: Call) -> None:
 
     It always uses the real date, and refuses --today. `sync` and `review` take another date.
     """
+    from hippod.cli import relayed
     from hippod.daemon.worker import Daemon
 
     if call.options.today:
         raise click.UsageError("--today is for one-shot commands; the daemon uses the real date.")
-    daemon = Daemon(call.options)
+    daemon = Daemon(call.options, answer_command=relayed.answer)
     for number in system.STOP_SIGNALS:
         signal.signal(number, lambda *_: daemon.stop())
     daemon.run()

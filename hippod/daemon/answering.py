@@ -12,6 +12,9 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from datetime import date
+from pathlib import Path
+from typing import NoReturn
 
 import msgspec
 from structlog.stdlib import BoundLogger
@@ -20,6 +23,7 @@ from hippod.base import channel, system
 from hippod.base.channel import Child
 from hippod.base.errors import HippodError, internal_error
 from hippod.base.model import Problem
+from hippod.config.settings import Settings
 from hippod.meaning.asking import CatchUp, ModelAnswer
 from hippod.memory.intake import cache_identity
 from hippod.memory.workspace import Clock, Workspace
@@ -49,13 +53,49 @@ class ModelProcess(Child):
         return time.monotonic() - self._last_use > IDLE_SECONDS
 
 
+class DeclinedError(Exception):
+    """The daemon leaves a command to its caller."""
+
+
+class LentWorkspace(Workspace):
+    """The daemon lends such a workspace to another process's command. It only reads."""
+
+    def __init__(self, root: Path, settings: Settings, today: date | None) -> None:
+        super().__init__(root, settings, today=today)
+        self._notes: list[Callable[[], None]] = []
+
+    def run(self, *_unused: object, **_named: object) -> NoReturn:
+        """Decline, since a wait for the lock would hold up every prompt."""
+        raise DeclinedError
+
+    def once_answered(self, note: Callable[[], None]) -> None:
+        """Put a note off until `catch_up_on_notes`."""
+        self._notes.append(note)
+
+    def catch_up_on_notes(self) -> None:
+        """Store what was put off, now that the caller has the answer."""
+        for note in self._notes:
+            note()
+
+
+Lender = Callable[[Path, Settings, date | None], LentWorkspace]
+# It gets a lender, the request and a function that replies.
+CommandAnswerer = Callable[[Lender, bytes, Callable[[bytes], None]], None]
+
+
 class Answering:
     """This thread serves the vault's socket. If it cannot, `problem` says why."""
 
     def __init__(
-        self, ws: Workspace, clock: Clock, log: BoundLogger, is_current: Callable[[], bool]
+        self,
+        ws: Workspace,
+        clock: Clock,
+        log: BoundLogger,
+        is_current: Callable[[], bool],
+        answer_command: CommandAnswerer | None,
     ) -> None:
         self._is_current = is_current
+        self._answer_command = answer_command
         self.problem: Problem | None = None
         self._ws = Workspace(ws.layout.root, ws.settings, clock, folders=ws.folders)
         self._log = log
@@ -122,11 +162,24 @@ class Answering:
         if kind == channel.MODEL:
             reply(self._model.ask(body))
         elif kind == channel.CURRENT:
-            reply(cache_identity(self._ws) if self._is_current() else b"")
+            reply(self._current_cache())
+        elif kind == channel.COMMAND and self._answer_command:
+            self._answer_command(self._lend, body, reply)
         elif kind == channel.PROMPT:
             from hippod.agents.prompt_hook import answer_prompt  # not needed without a model
 
             answer_prompt(self._ws, body, reply)
+
+    def _current_cache(self) -> bytes:
+        return cache_identity(self._ws) if self._is_current() else b""
+
+    def _lend(self, root: Path, settings: Settings, today: date | None) -> LentWorkspace:
+        """Open the daemon's own vault with a caller's settings, and decline any other."""
+        if root != self._ws.layout.root:
+            raise DeclinedError
+        ws = LentWorkspace(root, settings, today)
+        ws.meaning.send, ws.current_cache = self._model.ask, self._current_cache
+        return ws
 
     def _tend_model(self) -> None:
         """Have the missing vectors made whenever the cache or the model has changed."""

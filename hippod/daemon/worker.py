@@ -27,7 +27,7 @@ from hippod.base import storage
 from hippod.base.errors import HippodError, RefusedError
 from hippod.base.storage import LockBusyError
 from hippod.daemon import timing
-from hippod.daemon.answering import Answering
+from hippod.daemon.answering import Answering, CommandAnswerer
 from hippod.daemon.jobs import CuratorProcess, Jobs
 from hippod.daemon.timing import Debounce, Heartbeat, Ticker
 from hippod.daemon.watcher import LiveSettings, Watcher
@@ -64,8 +64,14 @@ class _Stopped(BaseException):
 class Daemon:
     """The daemon keeps one vault: it files what is saved, and runs what is due."""
 
-    def __init__(self, options: Options, clock: Clock = system_clock) -> None:
+    def __init__(
+        self,
+        options: Options,
+        clock: Clock = system_clock,
+        answer_command: CommandAnswerer | None = None,
+    ) -> None:
         self._clock = clock
+        self._answer_command = answer_command
         self._messages: SimpleQueue[str | _Signal | None] = SimpleQueue()
         self._settings = LiveSettings(options)
         self._root = options.root(self._settings.current)
@@ -75,7 +81,7 @@ class Daemon:
         self._log = _open_log(self._ws.folders.logs)
         self._jobs = Jobs(self._ws, self._log, self._keep_alive)
         self._curator = CuratorProcess(options)
-        self._answering = Answering(self._ws, clock, self._log, self._is_current)
+        self._answering = self._new_answering()
         self.watcher = Watcher(self._ws.layout, self._messages.put)
         self._to_index = Debounce(_INDEX_QUIET, _INDEX_LONGEST)
         self._to_file = self._new_debounce()
@@ -255,7 +261,7 @@ class Daemon:
         self._ws.close()
         self._ws = self._jobs.ws = ws
         self._answering.stop()
-        self._answering = Answering(ws, self._clock, self._log, self._is_current)
+        self._answering = self._new_answering()
         self._answering.start()
         self.watcher.stop()
         self.watcher = Watcher(ws.layout, self._messages.put)
@@ -263,6 +269,9 @@ class Daemon:
         self._to_file = self._new_debounce()
         self._next_rescan, self._schedule_due = 0.0, True
         self._log.info("settings reloaded")
+
+    def _new_answering(self) -> Answering:
+        return Answering(self._ws, self._clock, self._log, self._is_current, self._answer_command)
 
     def _new_debounce(self) -> Debounce:
         quiet = max(self._ws.settings.watch.settle_seconds, _INDEX_QUIET)

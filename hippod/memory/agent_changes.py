@@ -87,6 +87,7 @@ class News:
     """
 
     def __init__(self, ws: Workspace) -> None:
+        self._ws = ws
         self._file = ws.folders.state / "told-changes.json"
         since = ws.today() - timedelta(ws.settings.short_term.days)
         events = ws.ledger.events_after(since, Happened.BY_AGENT)
@@ -103,8 +104,11 @@ class News:
         if not self.entries.isdisjoint(named):
             waiting = self.entries.difference(named)
             told = {key: count for key, count in self._changes.items() if key not in waiting}
-            with suppress(OSError):  # a full disk must not stop a reader
-                storage.save(self._file, told)
+            self._ws.once_answered(lambda: self._save(told))
+
+    def _save(self, told: dict[str, int]) -> None:
+        with suppress(OSError):  # a full disk must not stop a reader
+            storage.save(self._file, told)
 
 
 def _last_deed(history: list[Event]) -> Event | None:

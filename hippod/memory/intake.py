@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable
 from contextlib import closing
 from datetime import datetime
 from functools import lru_cache
+from math import inf
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
@@ -21,7 +23,7 @@ from hippod.markdown.blocks import Barred, Document, split_lines
 from hippod.markdown.entries import Entry
 from hippod.markdown.memory_file import MemoryFile
 from hippod.markdown.outline import heading_text
-from hippod.memory.workspace import Workspace, screened_memory
+from hippod.memory.workspace import CacheBehindError, Workspace, screened_memory
 from hippod.search.keywords import keywords
 from hippod.search.passages import Passage, passage_texts, remove_passages, replace_passages
 from hippod.vault import listing, reader
@@ -41,10 +43,17 @@ _ONLY_SCANNED = (FileKind.INDEX, FileKind.BRIEF, FileKind.OTHER)
 _INDEX_CONFLICT = "It holds merge conflict markers. `hippod sync` resolves them."
 _ANSWER_SECONDS = 0.03  # then it is quicker to look than to wait
 _RECENT_LOGS = 20
+# For each cache, the stamps of the logs' folders when this process last looked at every file.
+_LISTED: dict[Path, list[str]] = {}
 
 
 def refresh(ws: Workspace, scope: Scope = None) -> None:
     """Take in each file within `scope` that has changed since it was last read."""
+    if ws.is_only_looking:
+        changed, gone, _ = _compare(ws, scope)
+        if changed or gone or Mirror(ws.db, ws.receipts_file).is_behind():
+            raise CacheBehindError(len(changed))
+        return
     with database.transaction(ws.db):
         if Mirror(ws.db, ws.receipts_file).catch_up():
             ws.files.forget_stamps()
@@ -69,13 +78,19 @@ def refresh_for_reading(ws: Workspace) -> None:
     Memory, recent logs and new logs are always looked for, since the daemon hears of a save a
     moment later, and on some network drives not at all.
     """
-    layout, scope = ws.layout, None
-    if _daemon_is_current(ws):
-        recent = ws.files.newest_logs(_RECENT_LOGS)
-        if not _may_have_other_logs(ws, recent):
-            scope = [*layout.memory_files(), layout.project_pages, layout.briefs]
-            scope += [log.path for log in recent]
-    refresh(ws, scope)
+    if not _daemon_is_current(ws):
+        refresh(ws)
+        return
+    layout, recent = ws.layout, ws.files.newest_logs(_RECENT_LOGS)
+    last_save = max((listing.changed_ns_in(log.stamp) for log in recent), default=0)
+    folders, times = _log_folder_stamps(ws, recent)
+    if max(times) <= last_save or _LISTED.get(ws.cache_file) == folders:
+        memory = [*layout.memory_files(), layout.project_pages, layout.briefs]
+        refresh(ws, [*memory, *(log.path for log in recent)])
+    else:
+        refresh(ws)
+        if all(folders) and not ws.is_read_only:
+            _LISTED[ws.cache_file] = folders
 
 
 def rebuild(ws: Workspace) -> None:
@@ -322,6 +337,8 @@ def _compare(ws: Workspace, scope: Scope) -> tuple[list[Listed], list[str], set[
 
 
 def _daemon_is_current(ws: Workspace) -> bool:
+    if ws.current_cache:
+        return ws.current_cache() == cache_identity(ws)
     socket = channel.socket_of(str(ws.layout.root))
     try:
         return channel.ask(socket, channel.CURRENT, b"", _ANSWER_SECONDS) == cache_identity(ws)
@@ -329,15 +346,15 @@ def _daemon_is_current(ws: Workspace) -> bool:
         return False
 
 
-def _may_have_other_logs(ws: Workspace, recent: list[CachedFile]) -> bool:
-    """Tell whether a folder of logs has gained or lost a file since the last save that is known."""
-    known = max((listing.changed_ns_in(log.stamp) for log in recent), default=0)
+def _log_folder_stamps(ws: Workspace, recent: list[CachedFile]) -> tuple[list[str], list[float]]:
+    """Return the stamps and times of the logs' folders, which change as files come and go."""
     folders = {ws.layout.sessions, *ws.layout.log_folders}
     folders.update(log.path.rpartition("/")[0] for log in recent)
     try:
-        return any(ws.layout.locate(folder).stat().st_mtime_ns > known for folder in folders)
+        found = [ws.layout.locate(folder).stat() for folder in sorted(folders)]
     except OSError:
-        return True
+        return [""], [inf]
+    return list(map(listing.lasting_stamp, found)), [status.st_mtime_ns for status in found]
 
 
 @lru_cache(maxsize=256)  # a save changes one topic, and the index asks for them all

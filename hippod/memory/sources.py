@@ -175,14 +175,20 @@ def recalls(ws: Workspace) -> Recalls:
 
 def note_recalled(ws: Workspace, entry_ids: Iterable[str] = ()) -> None:
     """Count these entries as recalled today. Without any, only begin to count."""
-    file, today = ws.folders.state / _RECALLS_FILE, ws.today()
-    lock = Lock(ws.folders.state / "recalls.lock")
-    # A count is not worth a failed or a slow search.
-    with suppress(OSError, LockBusyError), lock.held(_PATIENCE_SECONDS):
-        known = recalls(ws)
-        new = {key for key in entry_ids if known.last.get(key) != today}
-        for key in new:
-            known.days[key] = known.days.get(key, 0) + 1
-            known.last[key] = today
-        if new or not file.exists():
-            storage.save(file, known)
+    file, today, keys = ws.folders.state / _RECALLS_FILE, ws.today(), set(entry_ids)
+
+    def uncounted(known: Recalls) -> set[str]:
+        return {key for key in keys if known.last.get(key) != today}
+
+    def count() -> None:
+        with suppress(OSError, LockBusyError):  # a count is not worth a failed or a slow search
+            if file.exists() and not uncounted(recalls(ws)):
+                return
+            with Lock(ws.folders.state / "recalls.lock").held(_PATIENCE_SECONDS):
+                known = recalls(ws)
+                for key in uncounted(known):
+                    known.days[key] = known.days.get(key, 0) + 1
+                    known.last[key] = today
+                storage.save(file, known)
+
+    ws.once_answered(count)

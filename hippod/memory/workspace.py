@@ -47,13 +47,20 @@ Clock = Callable[[], datetime]
 GateBasis = tuple[Sequence[str], bytes, frozenset[str]]
 
 _PATIENCE_SECONDS = 300.0  # longer than the first pass over a very large vault
-_READER_PATIENCE_SECONDS = 0.25  # then a reader trusts the daemon to keep the cache fresh
-_LOOK_AGAIN_SECONDS = 0.1
+_READER_PATIENCE_SECONDS = 0.1  # then a reader does without the lock
+_FEW_FILES = 50  # more have most likely come from the import that holds the lock
 _WRITING_DENIED = (errno.EROFS, errno.EACCES, errno.EPERM)
 
 
 class _CacheError(RefusedError):
     """The cache cannot be opened or written."""
+
+
+class CacheBehindError(Exception):
+    """A reader that is only looking has found so many changed `files`."""
+
+    def __init__(self, files: int) -> None:
+        self.files = files
 
 
 def system_clock() -> datetime:
@@ -98,6 +105,8 @@ class Workspace:
         self.profile = Profile()
         self.never = KeptList()  # the do-not-record list as it is in force
         self.is_read_only = False  # the cache is a copy in memory, and no state can be saved
+        self.is_only_looking = False  # a reader without the lock, which must not refresh
+        self.current_cache: Callable[[], bytes] | None = None  # inside the daemon, its own answer
         self._clock = clock
         self._today = today
         self._basis = ""
@@ -231,7 +240,7 @@ class Workspace:
                 self._in_action = False
 
     def read(self, refresh: Callable[[], None], query: Callable[[], R]) -> R:
-        """Refresh and query; or, while the daemon is busy, query what it has cached.
+        """Refresh and query, without the lock if nothing has changed, and never behind a writer.
 
         Where hippod's own folders cannot be written, as in an agent's sandbox, it works on a copy.
         """
@@ -251,22 +260,40 @@ class Workspace:
                 raise
         return self._read_on_a_copy(both)
 
+    def once_answered(self, note: Callable[[], None]) -> None:
+        """Store that a reader was given something. Only the daemon has to wait to know that."""
+        note()
+
     def _read_in_place(self, both: Callable[[], R], query: Callable[[], R]) -> R:
-        """Wait for the lock, but only until its holder has an index and goes on to file."""
-        deadline, patience = time.monotonic() + _PATIENCE_SECONDS, _READER_PATIENCE_SECONDS
+        """Take the lock only to refresh, and wait for it only while there is no index yet."""
+        deadline, behind = time.monotonic() + _PATIENCE_SECONDS, 0
+        try:
+            if not self.is_read_only and self.open_as_it_is():
+                return self._only_looking(both)
+        except CacheBehindError as error:
+            behind = error.files
+        except sqlite3.DatabaseError:
+            pass  # it is mended under the lock
         while True:
             try:
-                return self.run(both, patience)
+                return self.run(both, _READER_PATIENCE_SECONDS)
             except LockBusyError as busy:
                 with suppress(sqlite3.DatabaseError):
                     if self.open_as_it_is():
-                        if busy.holder == self.daemon_lock.holder():
-                            return query()
-                        if self.files.waiting():  # a `sync`, which does not hear of later saves
-                            return self._read_on_a_copy(both)
+                        # Only a daemon hears of saves, so beside others a reader takes them in.
+                        if behind > _FEW_FILES or busy.holder == self.daemon_lock.holder():
+                            return self._only_looking(query)
+                        return self._read_on_a_copy(both)
                 if time.monotonic() >= deadline:
                     raise
-            patience = _LOOK_AGAIN_SECONDS
+
+    def _only_looking(self, action: Callable[[], R]) -> R:
+        self.is_only_looking = True
+        try:
+            with database.snapshot(self.db):
+                return action()
+        finally:
+            self.is_only_looking = False
 
     def _read_on_a_copy(self, action: Callable[[], R]) -> R:
         self.close()

@@ -93,11 +93,13 @@ def inside(path: str, folder: str) -> bool:
     return path.startswith(folder + "/")
 
 
-def find_vault(chosen: str | None, settings: Settings, config_file: Path) -> Path:
-    """Return the named vault, else the one around the working folder, else the usual one."""
+def find_vault(
+    chosen: str | None, settings: Settings, config_file: Path, here: Path = Path()
+) -> Path:
+    """Return the named vault, else the one around the folder `here`, else the usual one."""
     if named := chosen or os.environ.get("HIPPOD_VAULT"):
-        return expand(named, Path()).resolve()
-    if around := _vault_around_working_folder(settings):
+        return expand(named, here).resolve()
+    if around := _vault_around(here, settings):
         return around
     if settings.vault:
         return expand(settings.vault, config_file.parent).resolve()
@@ -229,11 +231,11 @@ def _names(settings: Settings, language: str) -> dict[str, str]:
     return names
 
 
-def _vault_around_working_folder(settings: Settings) -> Path | None:
-    """Return the nearest vault at or above the working folder, if there is one."""
+def _vault_around(here: Path, settings: Settings) -> Path | None:
+    """Return the nearest vault at or above a folder, if there is one."""
     try:
-        here = Path.cwd()
-    except OSError:
+        here = here.absolute()
+    except OSError:  # the working folder has been deleted
         return None
     # Looking into every folder's folders would be slow, and could take a backup for a vault.
     signs = (settings.names.memory, settings.names.rules, ".obsidian")

@@ -1,0 +1,33 @@
+"""A reader takes no lock unless something has changed, and never waits for a writer to finish."""
+
+import pytest
+
+from hippod.base.storage import Lock
+from hippod.memory import workspace
+
+
+@pytest.fixture
+def locked(vault, monkeypatch):
+    """A filed vault whose lock another holds. A reader that waits for it fails."""
+    vault.save("tea", "- User prefers green tea\n")
+    vault.json("recall", "tea")
+    monkeypatch.setattr(workspace, "_PATIENCE_SECONDS", 0)
+    with Lock(vault.folders.state / "vault.lock").held(1):
+        yield vault
+
+
+def test_readers_answer_while_another_process_writes(locked):
+    for arguments in (["recall", "tea"], ["brief"], ["list"]):
+        assert "green tea" in locked.run(*arguments).out
+
+
+def test_a_save_beside_the_writer_is_found(locked):
+    locked.write_log("fence", results="Painted the fence")
+    assert "Painted the fence" in locked.run("recall", "fence").out
+
+
+def test_the_many_logs_of_an_import_are_left_to_it(locked):
+    for number in range(60):
+        locked.write_log(f"chat-{number}", results=f"Painted fence {number}")
+    assert "green tea" in locked.run("brief").out
+    assert not locked.json("recall", "fence")["hits"]
