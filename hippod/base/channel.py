@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from subprocess import Popen
 
 MODEL, PROMPT, CURRENT, COMMAND = b"model", b"prompt", b"current", b"command"
+STOP = b"stop"
 PROMPT_EVENT = "UserPromptSubmit"
 # Set for a curator, which gets no memory and leaves no log even if it does fire hooks.
 CURATOR_VARIABLE = "HIPPOD_CURATOR"

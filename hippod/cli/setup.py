@@ -13,7 +13,9 @@ from hippod.agents import AGENTS
 from hippod.agents.agent import Agent
 from hippod.agents.connect import connect, installed_commands, vault_of
 from hippod.agents.hook import EVERYWHERE
+from hippod.base import channel
 from hippod.base.errors import HippodError, RefusedError
+from hippod.base.storage import LockBusyError
 from hippod.cli.agents import CURATORS, agrees_to_curator, connect_agent, turn_curator_on
 from hippod.cli.app import (
     Call,
@@ -44,6 +46,7 @@ from hippod.vault.layout import USUAL_MEMORY, detect_language, has_memory
 Step = tuple[str, Callable[[], str]]  # its name, and the work, which says what came of it
 
 _PLAIN_FOLDER = "Memory"  # in the home folder, for someone without Obsidian
+_STOP_SECONDS = 20
 _VISIBLE_NAMES = ("Agent", "Agent-Memory")
 _CONNECTING = """
 Found {titles}.
@@ -308,11 +311,16 @@ def _what_stays(call: Call, ws: Workspace) -> dict[str, str]:
 
 
 def _stop_daemon(ws: Workspace) -> str:
-    """Name a daemon that was started by hand."""
+    """Ask a daemon that was started by hand to end, and wait until it has."""
     if (pid := ws.daemon_lock.holder()) is None:
         return "None is running."
-    cause = f"The daemon with pid {pid} is still running."
-    raise RefusedError(cause, "End it where you started it, and run this again.")
+    try:
+        channel.ask(channel.socket_of(str(ws.layout.root)), channel.STOP, b"", _STOP_SECONDS)
+        with ws.daemon_lock.held(_STOP_SECONDS):
+            return f"The one with pid {pid} has ended."
+    except (OSError, LockBusyError):
+        cause = f"The daemon with pid {pid} is still running."
+        raise RefusedError(cause, "End it where you started it, and run this again.") from None
 
 
 def _delete_cache(ws: Workspace, folder: Path) -> str:

@@ -197,7 +197,7 @@ def _group_lines(heading: str | None, lines: list[str]) -> Iterator[str]:
     indent = "    " if heading else "  "
     yield from (indent + line for line in lines[:_ITEMS_OF_A_KIND])
     if len(lines) > _ITEMS_OF_A_KIND:
-        yield f"{indent}and {len(lines) - _ITEMS_OF_A_KIND} more"
+        yield f"{indent}and {len(lines) - _ITEMS_OF_A_KIND} more, in the report and in `--json`"
 
 
 def _ask_each(ws: Workspace) -> None:

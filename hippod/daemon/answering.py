@@ -93,7 +93,9 @@ class Answering:
         log: BoundLogger,
         is_current: Callable[[], bool],
         answer_command: CommandAnswerer | None,
+        stop_daemon: Callable[[], None],
     ) -> None:
+        self._stop_daemon = stop_daemon
         self._is_current = is_current
         self._answer_command = answer_command
         self.problem: Problem | None = None
@@ -161,6 +163,8 @@ class Answering:
         kind, _, body = request.partition(b"\n")
         if kind == channel.MODEL:
             reply(self._model.ask(body))
+        elif kind == channel.STOP:
+            self._stop_daemon()
         elif kind == channel.CURRENT:
             reply(self._current_cache())
         elif kind == channel.COMMAND and self._answer_command:

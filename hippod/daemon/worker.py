@@ -271,7 +271,9 @@ class Daemon:
         self._log.info("settings reloaded")
 
     def _new_answering(self) -> Answering:
-        return Answering(self._ws, self._clock, self._log, self._is_current, self._answer_command)
+        return Answering(
+            self._ws, self._clock, self._log, self._is_current, self._answer_command, self.stop
+        )
 
     def _new_debounce(self) -> Debounce:
         quiet = max(self._ws.settings.watch.settle_seconds, _INDEX_QUIET)

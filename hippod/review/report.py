@@ -180,7 +180,8 @@ def _folded(memory: Memory, name: str, items: Sequence[ReviewItem]) -> list[str]
     for reason, rows in by_reason.items():
         lines += rows if name == "filed" else [">", f"> *{reason}*", *rows]
     if len(items) > _LISTED:
-        lines.append(f"> - {ws.say('report.more', count=len(items) - _LISTED)}")
+        key = "report.more_filed" if name == "filed" else "report.more_changes"
+        lines.append(f"> - {ws.say(key, count=len(items) - _LISTED)}")
     return lines
 
 

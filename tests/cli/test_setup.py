@@ -123,9 +123,10 @@ def test_removal_ends_a_daemon_started_by_hand_and_says_what_stays(computer):
         try:
             wait_for(lambda: os.path.exists(socket_of(str(ws.layout.root))), "the daemon")
             result = cli("setup", "--remove")
-            assert f"pid {daemon.pid}" in result.out
+            assert (result.code, daemon.wait(30)) == (0, 0)
         finally:
             daemon.kill()
+    assert not ws.folders.cache.exists()
     for place in ("Memory/Agent", "Memory/AGENTS.md", ws.folders.state.parent):
         assert f"{computer / place}: " in result.out
 
