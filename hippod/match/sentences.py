@@ -75,6 +75,7 @@ class Mark(StrEnum):
 CHANGES = frozenset({Mark.CHANGE, Mark.CORRECTION, Mark.MOVE})
 _MARKS = {mark.value: mark for mark in Mark}
 _OF_CONTENT = frozenset(list(Mark)[list(Mark).index(Mark.VALUE) :])
+_VALUE, _NAME = Mark.VALUE, Mark.NAME  # for inner loops: Python 3.11 is slow to find a member
 _NO_MARKS = frozenset[Mark]()
 _LEADS = frozenset({Mark.COPULA, Mark.LINK, Mark.ROLE, Mark.FROM, Mark.TO})
 
@@ -214,14 +215,14 @@ def unrelated(words: Iterable[Word], others: Sequence[Word]) -> list[Word]:
     rest = without(words, others)
     if not rest:
         return rest
-    worded = [other for other in others if Mark.VALUE not in other.marks]
-    unnamed = [other for other in worded if Mark.NAME not in other.marks]  # names have no parts
-    return [w for w in rest if not _overlaps(w, unnamed if Mark.NAME in w.marks else worded)]
+    worded = [other for other in others if _VALUE not in other.marks]
+    unnamed = [other for other in worded if _NAME not in other.marks]  # names have no parts
+    return [w for w in rest if not _overlaps(w, unnamed if _NAME in w.marks else worded)]
 
 
 def _overlaps(word: Word, others: Sequence[Word]) -> bool:
     """Tell whether a word is a part of one of the others, or has one as a part."""
-    if Mark.VALUE in word.marks:
+    if _VALUE in word.marks:
         return False
     text = word.text
     if has_chinese(text):

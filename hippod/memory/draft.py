@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import singledispatchmethod
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -63,8 +64,8 @@ class Draft(Editor):
         `by_user` says that the user asked for them, by a command or a tick. A generator sees
         the effect of each operation that it has yielded.
         """
-        self._by_user, self._touched = by_user, {}
-        owned, superseded = dict(self._owned), len(self._superseded)
+        self._by_user, self._touched, self._taken_over = by_user, {}, []
+        owned, judged, superseded = self._owned, len(self._owned), len(self._superseded)
         try:
             with self._mirror.savepoint(), self.notes.savepoint():
                 for operation in operations:
@@ -72,7 +73,8 @@ class Draft(Editor):
         except BaseException:
             for path, lines in self._touched.items():
                 self._parse(path, join_lines(lines))
-            self._owned = owned
+            owned.update(dict.fromkeys(self._taken_over, False))
+            self._owned = dict(islice(owned.items(), judged))  # what was added since comes last
             del self._superseded[superseded:]
             raise
 

@@ -6,7 +6,6 @@ Only `Draft` uses them, so that no change can get round a check.
 import json
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from copy import deepcopy
 
 from msgspec.structs import replace
 
@@ -42,6 +41,7 @@ class Editor(Memory):
         self._superseded: list[ItemReceipt] = []
         self._by_user = False
         self._touched: dict[str, Iterator[str]] = {}  # the files before the running `apply`
+        self._taken_over: list[str] = []  # the entries that hippod did not own before it
 
     # The checks.
 
@@ -83,6 +83,8 @@ class Editor(Memory):
 
     def _as_own(self, entry: Entry) -> Entry:
         """Return the entry with its line in hippod's spelling, and note that hippod owns it."""
+        if not self._owned.get(entry.id):
+            self._taken_over.append(entry.id)
         self._owned[entry.id] = True
         return replace(entry, raw=render(entry, self.ws.layout.language))
 
@@ -249,7 +251,7 @@ class Editor(Memory):
             self.problems.append(Problem(path, cause))
         text = join_lines(self._changing(path).lines())
         self._parse(path, patch.apply(text, allowed))
-        self._owned.clear()
+        self._owned = {}
 
     # The receipts and the change log.
 
@@ -310,7 +312,8 @@ class Notes:
     @contextmanager
     def savepoint(self) -> Iterator[None]:
         """Forget the changes made inside the block if it raises."""
-        wanted, corrections = dict(self._wanted), deepcopy(self._corrections)
+        wanted = dict(self._wanted)
+        corrections = {path: dict(lines) for path, lines in self._corrections.items()}
         try:
             yield
         except BaseException:
