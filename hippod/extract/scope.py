@@ -10,7 +10,7 @@ from hippod.extract.lines import speaker_pattern, word_count
 from hippod.extract.signs import Sign, signs
 from hippod.extract.speakers import Voice, has_given_name
 from hippod.extract.tags import Verdict
-from hippod.extract.typed import CODE
+from hippod.extract.typed import CODE, Intent
 from hippod.lang.phrases import FIRST_WORD, phrases
 from hippod.lang.words import lowered
 
@@ -51,7 +51,8 @@ def is_private_errand(item: Examined) -> bool:
     if item.names_project or not (item.by_user or item.tagged.kind):
         return False
     # A thing of daily life alone proves nothing: "the hotel search" may be the product.
-    is_own_thing = Sign.MINE in signs(item.said.text) and is_everyday(item)
+    is_own = Sign.MINE in signs(item.said.text) or item.intent is Intent.NEWS
+    is_own_thing = is_own and is_everyday(item)
     is_errand = is_own_thing or item.has(Cue.PERSON) or _names(item, "errand")
     return _is_private(item) or (is_errand and not _is_technical(item))
 

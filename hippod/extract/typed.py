@@ -31,7 +31,7 @@ from hippod.lang.phrases import FIRST_WORD, pattern
 from hippod.lang.words import has_chinese, lowered
 
 _SENTENCE_END = re.compile(
-    rf"{QUOTED}|((?<!\b\w\.\w)(?<!\s\d)(?<!\s\d\d)(?<!\.\d\d)(?<!\betc)(?<!\bvs)[.!?]+\s+|[。！？]+)"
+    rf"{QUOTED}|((?<!\b\w\.\w)(?<!\s\d)(?<!\s\d\d)(?<!\.\d\d)(?<!\d\.\d)(?<!\betc)(?<!\bvs)[.!?]+\s+|[。！？]+)"
 )
 _CLAUSE_START = re.compile(r"[,;:]\s+|\s[-–—]\s|[，；：]")
 _CLAUSE_EDGES = " ,;:.!-–—，；：。！"
@@ -241,9 +241,9 @@ def _repeated_rule(sentence: str) -> str:
         return ""
     rule = next(_parts(rest)).rstrip("!！?？")
     found = signs(rule)
-    is_order = Cue.ORDER in find_cues(rule) or Sign.TERSE in found
+    is_order = Sign.TERSE in found and not _is_question(rule)
     is_again = Sign.AGAIN in signs(sentence.removesuffix(rest)) and Sign.AT_HAND not in found
-    return rule if _is_rule(rule) or (is_again and is_order and not _is_question(rule)) else ""
+    return rule if _is_rule(rule) or (is_again and is_order) else ""
 
 
 def _without_lead_in(sentence: str) -> str:

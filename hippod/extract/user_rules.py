@@ -26,6 +26,8 @@ _OUTRIGHT = {
     Intent.DOUBTFUL: Verdict.GUESS,
 }
 
+_OF_A_RULE = {Sign.RULE, Sign.EVERYWHERE}
+
 _NEAR_DAYS = 120  # a day further off belongs to a fact, and not to an appointment
 _OPENING = range(FIRST_WORD + 2)
 _MAX_INTRODUCTION_WORDS = 6  # "Their line manager is Dana Lee"
@@ -53,7 +55,7 @@ def _typed(item: Examined) -> Verdict:
     if item.intent is Intent.NEWS:
         announced = (_decision, _lesson, _reminder) if Sign.NEWS in signs(item.said.text) else ()
         return _first(item, _mood, _dated_task, *announced) or Verdict.PASSING
-    if item.intent is Intent.REMEMBER and Sign.RULE in signs(item.said.text):
+    if item.intent is Intent.REMEMBER and not _OF_A_RULE.isdisjoint(signs(item.said.text)):
         return Verdict.PREFERENCE
     if item.intent not in (Intent.REMEMBER, Intent.SELF):
         return Verdict.PASSING

@@ -21,7 +21,16 @@ RULES = {
     ],
     "ich hab dir doch gesagt nie auf main pushen": ["Nie auf main pushen"],
     "我说过不要直接推main": ["不要直接推main"],
+    "save for later sessions: the sandbox is wiped weekly": ["The sandbox is wiped weekly"],
+    "worth writing down so we keep it: seeds must be fixed": ["Seeds must be fixed"],
+    "can you memorize that redis is on 6380? tired of saying it": ["Redis is on 6380"],
+    "prices are always net in this codebase": ["Prices are always net in this codebase"],
+    "keep the image in memory for later use": [],
+    "set restart: always on the container": [],
     "remember that bug we had with the cache, its back": [],
+    "remember the selected tab across reloads": [],
+    "i told you before, fix the import": [],
+    "remember deploys happen on tuesdays": ["Deploys happen on tuesdays"],
     "i told you the button is blue": [],
     "never do that again": [],
     "the offer should expire two days from now": [],
@@ -76,6 +85,11 @@ def test_a_typed_todo_is_filed_with_its_deadline(vault, shop):
     }
     assert vault.entry("milk", project=None)
     assert "milk" not in vault.run("brief", "--folder", shop).out
+
+
+def test_what_is_to_be_remembered_for_all_projects_is_a_preference(vault, shop):
+    typed(vault, shop, "pls remember across all my projects: i want to see the diff first")
+    assert vault.entry("the diff", place="profile")
 
 
 def test_a_name_goes_to_the_profile_and_a_state_does_not(vault, shop):
