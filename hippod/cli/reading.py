@@ -14,8 +14,8 @@ from hippod.base.model import Place, Trust
 from hippod.cli.app import Call, OneOf, bold, command, day, print_json, safe, user_path
 from hippod.commands.entries import Listed, list_entries
 from hippod.commands.recall import Hit, recall
-from hippod.memory.intake import refresh_for_reading
 from hippod.memory.reach import Reach, Within, everything, reach_of
+from hippod.memory.reading import read
 from hippod.memory.workspace import Workspace
 from hippod.search.ranking import Filters
 
@@ -123,7 +123,7 @@ def _answer_each_line(ws: Workspace, limit: int, filters: Filters, within: Withi
     fresh_until = 0.0
     for line in sys.stdin:
         if (started := time.monotonic()) >= fresh_until:
-            ws.read(lambda: refresh_for_reading(ws), lambda: None)
+            read(ws, lambda: None)
             fresh_until = started + min(
                 (time.monotonic() - started) * _REFRESH_SHARE, _FRESH_SECONDS
             )

@@ -18,9 +18,9 @@ from hippod.markdown.outline import heading_text, project_title
 from hippod.memory.agent_changes import AgentChanges, News
 from hippod.memory.doubts import LaterWords, later_words
 from hippod.memory.forgetting import expiry
-from hippod.memory.intake import refresh_for_reading
 from hippod.memory.project_names import is_conversation
 from hippod.memory.reach import Reach, Within, everything
+from hippod.memory.reading import read
 from hippod.memory.sources import Retired, recalls, twin_id
 from hippod.memory.view import is_guess, is_preamble, last_seen
 from hippod.memory.workspace import Workspace
@@ -72,7 +72,7 @@ def brief_after(ws: Workspace, within: Within, given: Given) -> tuple[str, Given
         kept = given | {line.key: line.entry for line in shown}
         return text, {key: entry for key, entry in kept.items() if entry not in ended}
 
-    return ws.read(lambda: refresh_for_reading(ws), query)
+    return read(ws, query)
 
 
 def mark(entry: Entry) -> str:

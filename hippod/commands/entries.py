@@ -8,8 +8,9 @@ from msgspec.structs import replace
 
 from hippod.base.model import Place, Section, Trust, is_manual_id
 from hippod.markdown.entries import Entry
-from hippod.memory.intake import refresh, refresh_for_reading
+from hippod.memory.intake import refresh
 from hippod.memory.project_names import ProjectNames, memory_paths
+from hippod.memory.reading import read
 from hippod.memory.sources import Retired, is_untouched, sources_of
 from hippod.memory.workspace import Workspace, action
 from hippod.vault.receipts import Happened
@@ -67,7 +68,7 @@ def list_entries(
             entries = [entry for entry in entries if entry.target.project == name]
         return [listed(ws, entry) for entry in entries if trust in (None, entry.trust)]
 
-    return ws.read(lambda: refresh_for_reading(ws), query)
+    return read(ws, query)
 
 
 @action

@@ -13,9 +13,9 @@ from hippod.commands.entries import cached_lines
 from hippod.lang.text import bare, shorten
 from hippod.markdown.entries import Entry
 from hippod.markdown.own_lines import without_frame
-from hippod.memory.intake import refresh_for_reading
 from hippod.memory.project_names import is_conversation
 from hippod.memory.reach import Reach, Within, everything
+from hippod.memory.reading import Look, read
 from hippod.memory.sources import Retired, note_recalled, sources_of, statement_digest, twin_id
 from hippod.memory.workspace import Workspace
 from hippod.search.passages import Passage
@@ -72,11 +72,7 @@ def recall(
         note_recalled(ws, [hit.id for hit in hits[:_COUNTED] if hit.id and not hit.outdated])
         return hits
 
-    def catch_up() -> None:
-        if not (fresh and ws.files.is_complete()):
-            refresh_for_reading(ws)
-
-    return ws.read(catch_up, query)
+    return read(ws, query, Look.NOWHERE if fresh else Look.UNWATCHED)
 
 
 class _Recall:

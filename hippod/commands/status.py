@@ -16,8 +16,8 @@ from hippod.config.settings import next_firing
 from hippod.lang.text import shorten
 from hippod.meaning.models import State, is_folder
 from hippod.memory.forgetting import Gauge, gauges
-from hippod.memory.intake import refresh
 from hippod.memory.profile import held_list_problem
+from hippod.memory.reading import Look, read
 from hippod.memory.sharing import NotTheWriterError, other_writer
 from hippod.memory.view import Memory
 from hippod.memory.workspace import Workspace
@@ -78,7 +78,7 @@ class _VaultStatus(Struct, frozen=True):
 def status(ws: Workspace) -> Status:
     """Say how things stand. Nothing is written to the vault."""
     try:
-        vault = ws.read(lambda: refresh(ws), lambda: _vault_status(ws))
+        vault = read(ws, lambda: _vault_status(ws), Look.EVERYWHERE)
     except FileError as error:
         vault = _VaultStatus([Problem.of(error)])
     state, pid = ws.state(), ws.daemon_lock.holder()
@@ -124,10 +124,8 @@ def model_status(ws: Workspace, *, try_it: bool = False, fresh: bool = False) ->
     model = choice.model
     if model is None:
         return ModelStatus(choice.name, choice.state, False, problem=choice.problem)
-    waiting = ws.read(
-        lambda: None if fresh else refresh(ws),
-        lambda: passages.count_missing(ws.db, model.stamp),
-    )
+    look = Look.NOWHERE if fresh else Look.EVERYWHERE
+    waiting = read(ws, lambda: passages.count_missing(ws.db, model.stamp), look)
     return ModelStatus(choice.name, choice.state, True, waiting)
 
 

@@ -24,6 +24,7 @@ from hippod.config.settings import Curator
 from hippod.lang.text import short_hash
 from hippod.memory import reach
 from hippod.memory.project_names import ProjectNames
+from hippod.memory.reading import Look, read
 from hippod.memory.sharing import other_writer
 from hippod.memory.workspace import Workspace
 
@@ -247,7 +248,7 @@ def standing(ws: Workspace) -> tuple[Standing, list[Problem]]:
     """Return the curator's figures and problems. The cache is taken as it is."""
     books, settings = load_books(ws), ws.settings.curator
     is_on = settings.use != "off"
-    waiting = ws.read(lambda: None, lambda: waiting_count(ws, books)) if is_on else 0
+    waiting = read(ws, lambda: waiting_count(ws, books), Look.NOWHERE) if is_on else 0
     figures = Standing(
         settings.use, waiting, books.calls, settings.calls_per_day, books.characters, books.refused
     )

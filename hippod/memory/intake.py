@@ -6,13 +6,10 @@ from collections.abc import Collection, Iterable
 from contextlib import closing
 from datetime import datetime
 from functools import lru_cache
-from math import inf
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from hippod.base import channel
 from hippod.base.errors import FileError
 from hippod.base.model import FileKind
 from hippod.cache import database
@@ -23,7 +20,7 @@ from hippod.markdown.blocks import Barred, Document, split_lines
 from hippod.markdown.entries import Entry
 from hippod.markdown.memory_file import MemoryFile
 from hippod.markdown.outline import heading_text
-from hippod.memory.workspace import CacheBehindError, Workspace, screened_memory
+from hippod.memory.workspace import Workspace, screened_memory
 from hippod.search.keywords import keywords
 from hippod.search.passages import Passage, passage_texts, remove_passages, replace_passages
 from hippod.vault import listing, reader
@@ -41,19 +38,10 @@ HIDDEN = (Barred.DO_NOT_RECORD, Barred.PRIVATE)  # not even a search finds such 
 
 _ONLY_SCANNED = (FileKind.INDEX, FileKind.BRIEF, FileKind.OTHER)
 _INDEX_CONFLICT = "It holds merge conflict markers. `hippod sync` resolves them."
-_ANSWER_SECONDS = 0.03  # then it is quicker to look than to wait
-_RECENT_LOGS = 20
-# For each cache, the stamps of the logs' folders when this process last looked at every file.
-_LISTED: dict[Path, list[str]] = {}
 
 
 def refresh(ws: Workspace, scope: Scope = None) -> None:
     """Take in each file within `scope` that has changed since it was last read."""
-    if ws.is_only_looking:
-        changed, gone, _ = _compare(ws, scope)
-        if changed or gone or Mirror(ws.db, ws.receipts_file).is_behind():
-            raise CacheBehindError(len(changed))
-        return
     with database.transaction(ws.db):
         if Mirror(ws.db, ws.receipts_file).catch_up():
             ws.files.forget_stamps()
@@ -72,25 +60,10 @@ def refresh(ws: Workspace, scope: Scope = None) -> None:
         rebuild(ws)
 
 
-def refresh_for_reading(ws: Workspace) -> None:
-    """Take in what has changed, and leave only edits to old logs to a daemon that is watching.
-
-    Memory, recent logs and new logs are always looked for, since the daemon hears of a save a
-    moment later, and on some network drives not at all.
-    """
-    if not _daemon_is_current(ws):
-        refresh(ws)
-        return
-    layout, recent = ws.layout, ws.files.newest_logs(_RECENT_LOGS)
-    last_save = max((listing.changed_ns_in(log.stamp) for log in recent), default=0)
-    folders, times = _log_folder_stamps(ws, recent)
-    if max(times) <= last_save or _LISTED.get(ws.cache_file) == folders:
-        memory = [*layout.memory_files(), layout.project_pages, layout.briefs]
-        refresh(ws, [*memory, *(log.path for log in recent)])
-    else:
-        refresh(ws)
-        if all(folders) and not ws.is_read_only:
-            _LISTED[ws.cache_file] = folders
+def count_changes(ws: Workspace, scope: Scope) -> int:
+    """Count the files that `refresh` would take in or out, the receipts among them."""
+    changed, gone, _ = _compare(ws, scope)
+    return len(changed) + len(gone) + Mirror(ws.db, ws.receipts_file).is_behind()
 
 
 def rebuild(ws: Workspace) -> None:
@@ -334,27 +307,6 @@ def _compare(ws: Workspace, scope: Scope) -> tuple[list[Listed], list[str], set[
             if copy.path not in dict(changed):
                 changed += listing.walk(layout, copy.path)
     return sorted(changed, key=lambda pair: pair[0]), gone, set(found)
-
-
-def _daemon_is_current(ws: Workspace) -> bool:
-    if ws.current_cache:
-        return ws.current_cache() == cache_identity(ws)
-    socket = channel.socket_of(str(ws.layout.root))
-    try:
-        return channel.ask(socket, channel.CURRENT, b"", _ANSWER_SECONDS) == cache_identity(ws)
-    except OSError:
-        return False
-
-
-def _log_folder_stamps(ws: Workspace, recent: list[CachedFile]) -> tuple[list[str], list[float]]:
-    """Return the stamps and times of the logs' folders, which change as files come and go."""
-    folders = {ws.layout.sessions, *ws.layout.log_folders}
-    folders.update(log.path.rpartition("/")[0] for log in recent)
-    try:
-        found = [ws.layout.locate(folder).stat() for folder in sorted(folders)]
-    except OSError:
-        return [""], [inf]
-    return list(map(listing.lasting_stamp, found)), [status.st_mtime_ns for status in found]
 
 
 @lru_cache(maxsize=256)  # a save changes one topic, and the index asks for them all

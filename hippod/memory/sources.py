@@ -14,7 +14,6 @@ from msgspec.structs import replace
 from hippod.base import storage
 from hippod.base.errors import FileError
 from hippod.base.model import EntryId, Target, hippod_id, is_hippod_id
-from hippod.base.storage import Lock, LockBusyError
 from hippod.cache.files import CachedFile
 from hippod.cache.ledger import Ledger
 from hippod.lang.text import bare, regex, short_hash
@@ -35,7 +34,6 @@ _EMPTY = "-"
 # Long enough, and more than a date: no daily note or other file is likely to have that name.
 _TELLING_NAME = regex(rf"(?![\d._-]{{0,10}}$).{{12}}|.*[{CHINESE}]{{5}}|[\d_-]{{10}}.")
 _RECALLS_FILE = "recalls.json"
-_PATIENCE_SECONDS = 0.1
 
 
 def item_id(day: date, text: str, done: bool) -> str:
@@ -174,21 +172,20 @@ def recalls(ws: Workspace) -> Recalls:
 
 
 def note_recalled(ws: Workspace, entry_ids: Iterable[str] = ()) -> None:
-    """Count these entries as recalled today. Without any, only begin to count."""
-    file, today, keys = ws.folders.state / _RECALLS_FILE, ws.today(), set(entry_ids)
+    """Count these entries as recalled today. Without any, only begin to count.
 
-    def uncounted(known: Recalls) -> set[str]:
-        return {key for key in keys if known.last.get(key) != today}
+    It takes no lock, so of two searches in the same instant one may go uncounted.
+    """
+    file, today = ws.folders.state / _RECALLS_FILE, ws.today()
 
     def count() -> None:
-        with suppress(OSError, LockBusyError):  # a count is not worth a failed or a slow search
-            if file.exists() and not uncounted(recalls(ws)):
-                return
-            with Lock(ws.folders.state / "recalls.lock").held(_PATIENCE_SECONDS):
-                known = recalls(ws)
-                for key in uncounted(known):
-                    known.days[key] = known.days.get(key, 0) + 1
-                    known.last[key] = today
+        with suppress(OSError):  # a count is not worth a failed search
+            known = recalls(ws)
+            new = {key for key in entry_ids if known.last.get(key) != today}
+            for key in new:
+                known.days[key] = known.days.get(key, 0) + 1
+                known.last[key] = today
+            if new or not file.exists():
                 storage.save(file, known)
 
     ws.once_answered(count)

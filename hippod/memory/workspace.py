@@ -1,9 +1,7 @@
 """Open a vault with its settings, clock, lock, cache, guard and writer."""
 
-import errno
 import os
 import sqlite3
-import time
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, tzinfo
@@ -16,7 +14,7 @@ from msgspec import Struct
 from hippod import __version__
 from hippod.base.errors import FileError, RefusedError
 from hippod.base.model import Place, Progress
-from hippod.base.storage import Lock, LockBusyError
+from hippod.base.storage import Lock
 from hippod.base.system import local_zone
 from hippod.cache import database, files, ledger
 from hippod.cache.files import Files
@@ -46,21 +44,11 @@ R = TypeVar("R")
 Clock = Callable[[], datetime]
 GateBasis = tuple[Sequence[str], bytes, frozenset[str]]
 
-_PATIENCE_SECONDS = 300.0  # longer than the first pass over a very large vault
-_READER_PATIENCE_SECONDS = 0.1  # then a reader does without the lock
-_FEW_FILES = 50  # more have most likely come from the import that holds the lock
-_WRITING_DENIED = (errno.EROFS, errno.EACCES, errno.EPERM)
+PATIENCE_SECONDS = 300.0  # longer than the first pass over a very large vault
 
 
-class _CacheError(RefusedError):
+class CacheError(RefusedError):
     """The cache cannot be opened or written."""
-
-
-class CacheBehindError(Exception):
-    """A reader that is only looking has found so many changed `files`."""
-
-    def __init__(self, files: int) -> None:
-        self.files = files
 
 
 def system_clock() -> datetime:
@@ -105,13 +93,12 @@ class Workspace:
         self.profile = Profile()
         self.never = KeptList()  # the do-not-record list as it is in force
         self.is_read_only = False  # the cache is a copy in memory, and no state can be saved
-        self.is_only_looking = False  # a reader without the lock, which must not refresh
         self.current_cache: Callable[[], bytes] | None = None  # inside the daemon, its own answer
         self._clock = clock
         self._today = today
         self._basis = ""
         self._cache_inode: int | None = None
-        self._in_action = False
+        self.in_action = False
 
     @property
     def zone(self) -> tzinfo:
@@ -225,84 +212,33 @@ class Workspace:
             with suppress(sqlite3.Error):
                 self.db.close()
 
-    def run(self, action: Callable[[], R], patience: float = _PATIENCE_SECONDS) -> R:
+    def run(self, action: Callable[[], R], patience: float = PATIENCE_SECONDS) -> R:
         """Run under the lock. A damaged cache is rebuilt, and the action run again."""
-        if self._in_action:
+        if self.in_action:
             return action()
         with self.lock.held(patience):
-            self._in_action, self.is_read_only = True, False
+            self.in_action, self.is_read_only = True, False
             try:
                 return self._run_on_sound_cache(action)
             except sqlite3.OperationalError as error:
                 cause = f"The cache {self.cache_file} cannot be used: {error}."
-                raise _CacheError(cause, "Check that its disk has room and is writable.") from None
+                raise CacheError(cause, "Check that its disk has room and is writable.") from None
             finally:
-                self._in_action = False
-
-    def read(self, refresh: Callable[[], None], query: Callable[[], R]) -> R:
-        """Refresh and query, without the lock if nothing has changed, and never behind a writer.
-
-        Where hippod's own folders cannot be written, as in an agent's sandbox, it works on a copy.
-        """
-
-        def both() -> R:
-            refresh()
-            return query()
-
-        if self._in_action:
-            return both()
-        try:
-            return self._read_in_place(both, query)
-        except _CacheError:
-            pass
-        except OSError as error:
-            if error.errno not in _WRITING_DENIED:
-                raise
-        return self._read_on_a_copy(both)
+                self.in_action = False
 
     def once_answered(self, note: Callable[[], None]) -> None:
         """Store that a reader was given something. Only the daemon has to wait to know that."""
         note()
 
-    def _read_in_place(self, both: Callable[[], R], query: Callable[[], R]) -> R:
-        """Take the lock only to refresh, and wait for it only while there is no index yet."""
-        deadline, behind = time.monotonic() + _PATIENCE_SECONDS, 0
-        try:
-            if not self.is_read_only and self.open_as_it_is():
-                return self._only_looking(both)
-        except CacheBehindError as error:
-            behind = error.files
-        except sqlite3.DatabaseError:
-            pass  # it is mended under the lock
-        while True:
-            try:
-                return self.run(both, _READER_PATIENCE_SECONDS)
-            except LockBusyError as busy:
-                with suppress(sqlite3.DatabaseError):
-                    if self.open_as_it_is():
-                        # Only a daemon hears of saves, so beside others a reader takes them in.
-                        if behind > _FEW_FILES or busy.holder == self.daemon_lock.holder():
-                            return self._only_looking(query)
-                        return self._read_on_a_copy(both)
-                if time.monotonic() >= deadline:
-                    raise
-
-    def _only_looking(self, action: Callable[[], R]) -> R:
-        self.is_only_looking = True
-        try:
-            with database.snapshot(self.db):
-                return action()
-        finally:
-            self.is_only_looking = False
-
-    def _read_on_a_copy(self, action: Callable[[], R]) -> R:
+    def run_on_a_copy(self, action: Callable[[], R]) -> R:
+        """Run without the lock, on a copy of the cache in memory."""
         self.close()
         self._use(database.copy_in_memory(self.cache_file))
-        self._in_action = self.is_read_only = True
+        self.in_action = self.is_read_only = True
         try:
             return self._run_on_sound_cache(action)
         finally:
-            self._in_action = False
+            self.in_action = False
 
     def open_as_it_is(self) -> bool:
         """Open the cache without the lock, and tell whether it is whole and may be read."""
@@ -333,7 +269,7 @@ class Workspace:
         """Sum up all that the cache and the gate depend on besides the vault's notes."""
         if not self.layout.locate(self.layout.memory).is_dir():
             open_layout(self.layout.root, self.settings)  # raises, with the reason
-        if self._in_action:
+        if self.in_action:
             devices.register(self.folders, self.layout)
         self._read_profile()
         versions = f"{__version__} {terms.VERSION}"
@@ -350,7 +286,7 @@ class Workspace:
         if kept is None:
             profile.require_known_list(self.profile, self.layout, self.cache_file)
         self.never = profile.follow_list(kept or KeptList(), self.profile)
-        if self.never != kept and self._in_action:
+        if self.never != kept and self.in_action:
             with suppress(OSError):  # a full disk must not stop a reader
                 profile.save_kept_list(self.folders.state, self.never)
 

@@ -151,14 +151,14 @@ def open_layout(root: Path, settings: Settings) -> Layout:
 
 def detect_language(root: Path, settings: Settings) -> str | None:
     """Return the language of which the vault has the most file names, or None if it has none."""
-
-    def names_found(code: str) -> int:
+    scores = {}
+    for code in packs.codes():
         layout = build_layout(root, settings, code)
-        paths = (*layout.places.values(), layout.index, layout.sessions, layout.scratch)
-        folders = {path.rpartition("/")[0] for path in paths} - {layout.memory}
-        return sum(os.path.lexists(layout.locate(path)) for path in {*paths, *folders})
-
-    scores = {code: names_found(code) for code in packs.codes()}
+        paths = {*layout.places.values(), layout.index, layout.sessions, layout.scratch}
+        paths |= {path.rpartition("/")[0] for path in paths} - {layout.memory}
+        scores[code] = sum(os.path.lexists(layout.locate(path)) for path in paths)
+        if scores[code] == len(paths):
+            return code  # no other can have more
     best = max(scores, key=scores.__getitem__)
     return best if scores[best] else None
 

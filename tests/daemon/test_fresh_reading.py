@@ -3,7 +3,7 @@
 import pytest
 
 from hippod.base import channel
-from hippod.memory import intake
+from hippod.memory import reading
 from tests.support import wait_for
 
 
@@ -22,7 +22,7 @@ def add(file, word):
 @pytest.fixture
 def logs(live, service, monkeypatch):
     """Thirty logs, the oldest first, under a daemon that has come to rest."""
-    monkeypatch.setattr(intake, "_ANSWER_SECONDS", 10)
+    monkeypatch.setattr(reading, "_ANSWER_SECONDS", 10)
     files = [live.file("sessions") / f"2020-01-{day:02}-chores.md" for day in range(1, 31)]
     for file in files:
         file.write_text(f"# Chores\n\n## Results\n- Swept floor {file.name[8:10]}\n")

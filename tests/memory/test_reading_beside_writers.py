@@ -3,7 +3,7 @@
 import pytest
 
 from hippod.base.storage import Lock
-from hippod.memory import workspace
+from hippod.memory import reading
 
 
 @pytest.fixture
@@ -11,7 +11,7 @@ def locked(vault, monkeypatch):
     """A filed vault whose lock another holds. A reader that waits for it fails."""
     vault.save("tea", "- User prefers green tea\n")
     vault.json("recall", "tea")
-    monkeypatch.setattr(workspace, "_PATIENCE_SECONDS", 0)
+    monkeypatch.setattr(reading, "PATIENCE_SECONDS", 0)
     with Lock(vault.folders.state / "vault.lock").held(1):
         yield vault
 

@@ -153,13 +153,28 @@ def _survivor_first(old: Entry, new: Entry) -> tuple[Entry, Entry]:
 def _pairs(survey: Survey, *wanted: Relation) -> list[tuple[Entry, Entry]]:
     """Return the pairs of entries that are related in one of these ways, the older one first."""
     found, relations = [], survey.once(_known_relations)
-    for old, new in near_pairs(survey.memory):
+    for old, new in _near_pairs_once(survey):
         key = replace(old, line=0), replace(new, line=0)  # a line that moves says the same
         if key not in relations:
             relations[key] = _judged(survey.memory, old, new)
         if relations[key] in wanted:
             found.append((old, new))
     return found
+
+
+def _near_pairs_once(survey: Survey) -> list[tuple[Entry, Entry]]:
+    """Return the near pairs, which are sought anew only after an entry has changed."""
+    entries = {entry.id: entry for entry in survey.memory.entries()}
+    state = tuple(replace(entry, line=0, raw="", disputed=False) for entry in entries.values())
+    known = survey.once(_known_pairs)
+    if state not in known:
+        known[state] = [(old.id, new.id) for old, new in near_pairs(survey.memory)]
+    return [(entries[old], entries[new]) for old, new in known[state]]
+
+
+def _known_pairs(_survey: Survey) -> dict[tuple[Entry, ...], list[tuple[EntryId, EntryId]]]:
+    """Start the table of a survey's near pairs, for each state of the entries."""
+    return {}
 
 
 def _known_relations(_survey: Survey) -> dict[tuple[Entry, Entry], Relation]:
