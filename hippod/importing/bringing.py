@@ -97,7 +97,8 @@ def bring(ws: Workspace, plan: ImportPlan, *, chats: bool = False) -> Brought:
     write_pieces(ws, plan, confirmed=True)
     # An agent may rewrite a memory before it is first looked at again.
     known = storage.load(followed_file(ws), Followed) or Followed()
-    storage.save(followed_file(ws), replace(known, files=plan.keys_by_file() | known.files))
+    if (files := plan.keys_by_file() | known.files) != known.files:
+        storage.save(followed_file(ws), replace(known, files=files))
     for found in plan.found.values():
         if chats or found.source is CONVERSATIONS:
             _capture(ws, found, brought)

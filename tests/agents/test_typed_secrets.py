@@ -47,3 +47,10 @@ def test_the_leak_note_has_a_box_for_rotated(vault, file):
     vault.tick(note, "rotated")
     assert vault.json("sync")["problems"] == []
     assert vault.json("scan")["findings"] == []
+
+
+def test_the_report_names_the_transcript_and_a_command_that_helps(vault, tmp_path):
+    file = transcript(tmp_path / "33ac218d-8658.jsonl", f"the db password is {KEY[4:].lower()}7!")
+    vault.json("import", file)
+    report = (vault.root / vault.review()["report"]).read_text()
+    assert f" `hippod scan` says how to end this warning. `{file}:1`" in report
