@@ -129,13 +129,13 @@ def import_transcript(
 
     logs = _logs_of(ws, path, latest.conversation, folder, is_old=is_old)
     withdrawn = logs.withdraw(turns)
-    if has_wish:
-        erase_echoes(ws, path, turns)
+    agent = AGENTS.get(latest.conversation.agent or "")
+    if agent and has_wish:
+        erase_echoes(ws, agent, path, turns)
     is_playing = logs.follow_play(new, state.is_playing)
     written = logs.write(new, folder, _read_ids(ws, _FIRST_RELEASE_IDS))
     _note_handled(ws, new)
     storage.save(_state_file(ws, path), _CaptureState(latest.bookmark, has_wish, is_playing))
-    agent = AGENTS.get(latest.conversation.agent or "")
     if agent and not agent.parser.has_ids:
         storage.save(_opening_file(ws, path), printable(os.path.realpath(path)))
 

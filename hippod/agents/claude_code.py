@@ -57,6 +57,11 @@ class _ClaudeParser(TranscriptParser):
             or kind in ("attachment", "file-history-snapshot")
         )
 
+    @staticmethod
+    def may_call_tools(record: Record) -> bool:
+        # A `call-started` record has the call too, and can stand before the prompt that led to it.
+        return record.get("type") == "assistant"
+
     def take(self, record: Record) -> None:
         self.identify(string(record, "sessionId"), string(record, "cwd"))
         if _is_generated(record) or PurePath(self.path).parent.name == "subagents":

@@ -7,9 +7,9 @@ name no prompt, so they are known by the tool calls in the transcript and by the
 import os
 from collections.abc import Sequence
 from datetime import date, datetime
-from functools import cached_property
 from pathlib import Path
 
+from hippod.agents.agent import Agent
 from hippod.agents.transcript import tool_arguments
 from hippod.agents.turns import Turn
 from hippod.agents.wishes import private_words
@@ -31,7 +31,7 @@ _IF_BY_ANY_TOOL = 0.75  # a sub-agent's calls are not in the transcript
 _MOST_OF_A_PROMPT = 0.6  # a longer line that holds this share of the prompt counts too
 
 
-def erase_echoes(ws: Workspace, transcript: Path, turns: Sequence[Turn]) -> None:
+def erase_echoes(ws: Workspace, agent: Agent, transcript: Path, turns: Sequence[Turn]) -> None:
     """Empty the agent's lines about a conversation's private turns. `turns` are all that it has."""
     private = private_words(ws.gate, turns)
     if not private:
@@ -39,7 +39,8 @@ def erase_echoes(ws: Workspace, transcript: Path, turns: Sequence[Turn]) -> None
     changed = datetime.fromtimestamp(os.path.getmtime(transcript), ws.zone)
     days = [(turn.at or changed).astimezone(ws.zone).date() for turn in turns]
     first = min(day for day, turn in zip(days, turns, strict=True) if turn.line in private)
-    echoes = _Echoes(transcript, turns, private)
+    calls = [(line, bare(text)) for line, text in tool_arguments(transcript, agent.parser)]
+    echoes = _Echoes(calls, turns, private)
     refresh(ws)
     for log in ws.files.logs_between(str(first), str(date.max)):
         before = [] if log.problem else ws.lines(log.path) or []
@@ -53,8 +54,10 @@ def erase_echoes(ws: Workspace, transcript: Path, turns: Sequence[Turn]) -> None
 class _Echoes:
     """This class tells which lines of a log repeat the private turns of one conversation."""
 
-    def __init__(self, transcript: Path, turns: Sequence[Turn], private: dict[int, str]) -> None:
-        self._transcript = transcript
+    def __init__(
+        self, calls: list[tuple[int, str]], turns: Sequence[Turn], private: dict[int, str]
+    ) -> None:
+        self._calls = calls  # the words of each argument, with its line in the transcript
         self._turns = turns
         self._private = private  # the words of each such turn, by its line in the transcript
 
@@ -84,10 +87,6 @@ class _Echoes:
         words = bare(text)
         line = next((line for line, passed in self._calls if words in passed), 0)
         return next((turn for turn in reversed(self._turns) if turn.line < line), None)
-
-    @cached_property
-    def _calls(self) -> list[tuple[int, str]]:
-        return [(line, bare(text)) for line, text in tool_arguments(self._transcript)]
 
     def _is_about_them(self, text: str, needed: float) -> bool:
         """Tell whether a line rests on a private turn, and on no other turn as much."""

@@ -80,13 +80,14 @@ def read_transcript(
         return _read(_TranscriptLines(file, bookmark or Bookmark()), current, session)
 
 
-def tool_arguments(path: Path) -> Iterator[tuple[int, str]]:
+def tool_arguments(path: Path, parser: type[TranscriptParser]) -> Iterator[tuple[int, str]]:
     """Yield the texts that the agent has passed to its tools, each with its line."""
     with _opened(path) as (_, file):
         lines = _TranscriptLines(file, Bookmark())
         for line in lines:
-            waiting: list[tuple[object, bool]] = [(decode(line), False)]
-            while waiting:
+            record = decode(line) or {}
+            waiting: list[tuple[object, bool]] = [(record, False)]
+            while waiting and parser.may_call_tools(record):
                 value, is_argument = waiting.pop()
                 if isinstance(value, dict):
                     waiting += [(x, is_argument or key in _ARGUMENTS) for key, x in value.items()]

@@ -83,6 +83,11 @@ class TranscriptParser(ABC):
     def recognises(record: Record) -> bool:
         """Tell whether only this agent writes a record of this shape."""
 
+    @staticmethod
+    def may_call_tools(record: Record) -> bool:
+        """Tell whether a record may hold the agent's tool calls, at their place in the talk."""
+        return True
+
     @abstractmethod
     def take(self, record: Record) -> None:
         """Read one record, and report what it holds through the methods below."""

@@ -43,6 +43,8 @@ def test_what_the_agent_remembered_goes_too(vault, chat, call, home, said, noted
     call("remember", elsewhere=True, text="Has a running club on Sundays", confirmed=True)
     chat.say("I live in Leipzig")
     call("remember", text="Lives in Leipzig", confirmed=True)
+    with chat.path.open("a") as file:  # Claude Code may write this before the prompt
+        print(json.dumps({"type": "call-started", "input": {"text": noted}}), file=file)
     chat.say(said)
     call("remember", text=noted, confirmed=True, kind="fact")
     imported(vault, chat.path)
