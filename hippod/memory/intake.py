@@ -20,7 +20,7 @@ from hippod.markdown.blocks import Barred, Document, split_lines
 from hippod.markdown.entries import Entry
 from hippod.markdown.memory_file import MemoryFile
 from hippod.markdown.outline import heading_text
-from hippod.memory.workspace import Workspace, screened_memory
+from hippod.memory.workspace import Workspace
 from hippod.search.keywords import keywords
 from hippod.search.passages import Passage, passage_texts, remove_passages, replace_passages
 from hippod.vault import listing, reader
@@ -197,16 +197,14 @@ class _Intake:
             return self._take_log(file, ahead.get(text) or screen_log(ws.gate, path, text), status)
         is_change_log = file.kind is FileKind.CHANGE_LOG
         if file.kind is FileKind.MEMORY:
-            screened = screened_memory(ws.gate, text)
-        else:
-            screened = ws.gate.screen(_unseen(text, ws.files.get(path)) if is_change_log else text)
+            screened, memory = ws.screened_memory(path, text)
+            return self._take_memory(self._with_verdicts(file, screened), memory)
+        screened = ws.gate.screen(_unseen(text, ws.files.get(path)) if is_change_log else text)
         file = self._with_verdicts(file, screened)
         if is_change_log:
             remove_passages(ws.db, path)  # a log may have had its name
         if file.kind is FileKind.CONFLICT_COPY:
             return self._take_copy(file, screened.document), None
-        if file.kind is FileKind.MEMORY:
-            return self._take_memory(file, ws.memory_file(path, text))
         is_clean = not (screened.findings or file.hidden or file.forbidden or file.problem)
         return replace(file, injections=(), digest=_clean_mark(text) if is_clean else ""), None
 

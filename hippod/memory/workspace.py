@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, date, datetime, tzinfo
-from functools import cached_property, lru_cache, partial, wraps
+from functools import cached_property, partial, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, TypeVar
 
@@ -97,6 +97,7 @@ class Workspace:
         self._clock = clock
         self._today = today
         self._basis = ""
+        self._last_read: dict[str, tuple[str, Screened, MemoryFile]] = {}  # under this basis
         self._cache_inode: int | None = None
         self.in_action = False
 
@@ -135,9 +136,23 @@ class Workspace:
 
     def memory_file(self, path: str, text: str) -> "MemoryFile":
         """Parse a memory file, with its secrets masked and its barred lines marked."""
+        return self.screened_memory(path, text)[1].copy()
+
+    def screened_memory(self, path: str, text: str) -> tuple["Screened", "MemoryFile"]:
+        """Return the guard's verdicts on a memory file, and the file, which must not be changed.
+
+        The last reading of each is kept, since a pass reads what the one before took in.
+        """
+        known = self._last_read.get(path)
+        if known is None or known[0] != text:
+            screened = self.gate.screen(text)
+            known = self._last_read[path] = text, screened, self._parsed(path, text, screened)
+        return known[1:]
+
+    def _parsed(self, path: str, text: str, screened: "Screened") -> "MemoryFile":
         from hippod.markdown.memory_file import MemoryFile
 
-        layout, screened = self.layout, screened_memory(self.gate, text)
+        layout = self.layout
         barred = {}
         for block in screened.document.blocks:
             if block.barred:
@@ -278,6 +293,7 @@ class Workspace:
         if basis != self._basis:
             self._basis = basis
             self.__dict__.pop("gate", None)
+            self._last_read.clear()
 
     def _read_profile(self) -> None:
         """Read the profile, and work out the do-not-record list that is in force."""
@@ -307,12 +323,6 @@ class Workspace:
         for statement in (*files.SCHEMA, *ledger.SCHEMA):
             self.db.execute(statement)
         passages.create_tables(self.db)
-
-
-@lru_cache(maxsize=8)  # a pass reads the memory files that the last one took in
-def screened_memory(gate: "Gate", text: str) -> "Screened":
-    """Put the text of a memory file through the guard."""
-    return gate.screen(text)
 
 
 def action(
