@@ -13,7 +13,7 @@ from functools import lru_cache
 from hippod.base import system
 from hippod.base.errors import FileError
 from hippod.base.model import FileKind
-from hippod.lang.text import bare, regex
+from hippod.lang.text import bare, nfc, regex
 from hippod.lang.words import CHINESE
 from hippod.markdown import own_lines
 from hippod.markdown.blocks import TEXT_KINDS, Block, parse
@@ -236,21 +236,16 @@ def _walk(layout: Layout, start: str, skip: Callable[[str], bool] | None) -> Ite
         prefix = layout.name_of(os.path.join(folder, ""))
         for child in children:
             name = child.name
-            path = prefix + name if name.isascii() else layout.name_of(child.path)
+            path = prefix + (name if name.isascii() else nfc(name))
             if name in SKIPPED_FOLDERS or (skip and skip(path)):
                 continue
             if child.is_dir(follow_symlinks=False) or (path == layout.sessions and child.is_dir()):
                 folders.append(child.path)
             # The first test spares nearly every note the slower second one.
             elif (name.endswith(".md") and name[0].isalnum()) or not _EDITOR_FILE.search(name):
-                yield from _found(path, child.path)
-
-
-def _found(path: str, real: str) -> Iterator[Listed]:
-    """Yield a file with its status or its error, or nothing if it has gone meanwhile."""
-    try:
-        yield path, _status(real)
-    except FileNotFoundError:
-        return
-    except OSError as error:
-        yield path, error
+                try:
+                    yield path, _status(child.path)
+                except FileNotFoundError:
+                    pass  # it has gone meanwhile
+                except OSError as error:
+                    yield path, error
