@@ -25,7 +25,7 @@ ANSWERED = b"="  # opens an answer, which may be empty otherwise
 _SENT_VARIABLES = ("HOME", "_DIR", "APPDATA", "USERPROFILE", "TZ")
 _HEAD_START_SECONDS = 0.04  # enough for most answers, which loading the program would only slow
 _LOOK_SECONDS = 0.002
-_TRANSFER_SECONDS = 0.05
+_TRANSFER_SECONDS = 1.0  # for the rest of an answer that has begun
 
 # An upgrade under a running daemon changes the file's time, even if the version stays.
 PROGRAM = f"{hippod.__version__} {hippod.__file__} {os.stat(hippod.__file__).st_mtime_ns}"
@@ -61,11 +61,12 @@ def _ask(
     message = b"\n".join([channel.COMMAND, json.dumps(caller | request).encode(), payload])
     loading = _Loading(module)
     for path in sockets:
-        with suppress(OSError), system.connected(path, _TRANSFER_SECONDS) as connection:
+        with suppress(OSError), system.connected(path, _HEAD_START_SECONDS) as connection:
             connection.sendall(message)
             connection.shutdown(socket.SHUT_WR)
             if not loading.is_outrun_by(connection):
-                break
+                # From now on the daemon's reply fails, so it knows that nothing was told.
+                connection.shutdown(socket.SHUT_RD)
             answer = channel.receive(connection, time.monotonic() + _TRANSFER_SECONDS)
             if answer.startswith(ANSWERED):
                 with suppress(ValueError):  # the daemon has died in the middle of it
