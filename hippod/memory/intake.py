@@ -283,7 +283,7 @@ class _Intake:
 
 def _compare(ws: Workspace, scope: Scope) -> tuple[list[Listed], list[str], set[str]]:
     """Return the changed files, the vanished ones, and all that were seen."""
-    layout, found = ws.layout, {}
+    layout = ws.layout
     starts = folders = list(listing.watched_folders(layout))
     known = ws.files.stamps() if scope is None else {}
     if scope is not None:
@@ -291,20 +291,21 @@ def _compare(ws: Workspace, scope: Scope) -> tuple[list[Listed], list[str], set[
         starts = [path for path in watched if not inside(f"{path}/", layout.own)]
         for start in starts:
             known |= ws.files.stamps(under=start)
+    seen: set[str] = set()
+    differing: dict[str, os.stat_result | OSError] = {}
     for start in starts:
         for path, status in listing.walk(layout, start, skip=layout.own.__eq__):
-            found[path] = FileExistsError() if scope is None and path in found else status
-    changed = [
-        (path, status)
-        for path, status in found.items()
-        if isinstance(status, OSError) or known.get(path) != listing.stamp(status)
-    ]
-    gone = sorted(known.keys() - found)
+            if scope is None and path in seen:
+                differing[path] = FileExistsError()
+            elif isinstance(status, OSError) or known.get(path) != listing.stamp(status):
+                differing[path] = status
+            seen.add(path)
+    changed, gone = list(differing.items()), sorted(known.keys() - seen)
     if changed or gone:  # what a copy is, and what only it says, depends on its original
         for copy in ws.files.of_kind(FileKind.CONFLICT_COPY):
-            if copy.path not in dict(changed):
+            if copy.path not in differing:
                 changed += listing.walk(layout, copy.path)
-    return sorted(changed, key=lambda pair: pair[0]), gone, set(found)
+    return sorted(changed, key=lambda pair: pair[0]), gone, seen
 
 
 @lru_cache(maxsize=256)  # a save changes one topic, and the index asks for them all
