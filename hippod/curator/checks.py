@@ -70,6 +70,7 @@ class Refusal(StrEnum):
     NO_TARGET = "its target is no entry of the request"
     NO_TASK = "it closes what is no to-do"
     OUTRANKED = "only the user's own, firm word can do that"
+    LISTED = "the log lists it as a decision, and no later turn takes it back"
     OUTDATED = "its target is newer than the turn"
 
 
@@ -126,6 +127,10 @@ def _fault_of_target(
     is_agents = cited.turn.role == "agent"
     if proposal.op == "close":
         return Refusal.OUTRANKED if proposal.unsure else None
+    is_listed = target.target.section is Section.DECISIONS
+    is_its_source = any(filed.entry == target.id for filed in cited.filed)
+    if proposal.op == "forget" and is_agents and is_listed and is_its_source:
+        return Refusal.LISTED
     is_a_note = not (is_users(target) or is_durable(target.target.place))
     if (is_agents or proposal.unsure) and not is_a_note:
         return Refusal.OUTRANKED

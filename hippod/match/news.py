@@ -27,6 +27,8 @@ _OPENING = 4  # terms; the subject of a line stands among its first
 _SENTENCE = 3  # terms; fewer make a label
 _LONG = 16  # terms; a longer line shares words by chance
 _MOST_HOLDERS = 2  # a term that more lines have is the subject of none
+_NOT_YET = frozenset({Mark.DENIAL, Mark.HEDGE, Mark.UNFINISHED})
+_DELETE = "<delete>"
 _VALUES = frozenset({Mark.NAME, Mark.VALUE})
 
 
@@ -39,9 +41,18 @@ class News(Struct, frozen=True):
     is_lasting: bool = False  # it reads as a rule or a decision, and not as an order for today
 
 
+class _Ending(Struct, frozen=True):
+    """An ending names the `terms` that are given up, and the `subject` that gives them up."""
+
+    terms: list[str]
+    subject: list[str] = []
+    is_sure: bool = True
+
+
 def is_news(news: News) -> bool:
     """Tell cheaply whether a line could overtake anything."""
-    return _announces(news) or _reports(news) or bool(_ended(news))
+    has_past = any(word.is_past for word in read(news.text).words)
+    return has_past or _announces(news) or _reports(news) or bool(_endings(news))
 
 
 def common_terms(lines: Iterable[str]) -> set[str]:
@@ -52,25 +63,21 @@ def common_terms(lines: Iterable[str]) -> set[str]:
 
 def evidence(news: News, old: str, common: set[str], *, is_todo: bool) -> int:
     """Count the points for the news having overtaken the old line, apart from `common` terms."""
-    before, told = _terms_of(old), _terms_of(news.text)
-    shared = _shared(before, told)
+    shared = _shared(_terms_of(old), _terms_of(news.text))
     if common.issuperset(shared):
         return 0
-    stated = before if is_todo else _terms(_stated(old))
-    ended = _shared([term for term in stated if term not in common], _ended(news))
-    is_named = _has_name(old, _shared(ended, _ended(news)[:1]))
-    if is_named or 2 * _count(ended) > _count(_ended(news)):
-        return _count(shared) + 1 + (news.is_lasting or is_named)
-    if is_todo:
-        return _for_a_todo(news, old, shared)
-    if not _announces(news) or _agrees(old, news.text) or not _opens_both(shared, before, told):
-        return 0
-    swapped = _own_marks(old, news.text) & _own_marks(news.text, old)
-    if news.by_user and not (news.is_lasting or _has_changed(news) or Mark.VALUE in swapped):
-        return 0  # most prompts with a "now" only go on to the next step
-    is_its_subject = before[0] in shared and _count(shared) > 1
-    is_other = bool(swapped) or (news.is_lasting and Mark.NAME in _own_marks(news.text, old))
-    return min(_count(shared), POSSIBLE) - 1 + is_other + is_its_subject
+    stated = _terms_of(old) if is_todo else _terms(_stated(old))
+    for ending in _endings(news):
+        ended = _shared([term for term in stated if term not in common], ending.terms)
+        if not ended or (ending.subject and not _shared(ending.subject, _terms_of(old))):
+            continue  # "The rate limiter no longer uses Redis" says nothing of sessions
+        first = _shared(ended, ending.terms[:1])
+        is_named = _has_name(old, first)
+        if ending.is_sure and (is_named or 2 * _count(ended) + bool(first) > _count(ending.terms)):
+            return _count(shared) + 1 + (news.is_lasting or is_named)
+        if is_named:
+            return POSSIBLE
+    return _for_a_todo(news, old, shared) if is_todo else _for_a_statement(news, old, shared)
 
 
 def takes_back(prompt: str) -> bool:
@@ -94,18 +101,40 @@ def says_all_of(text: str, other: str) -> bool:
     return without(denied, _stated(text)) == denied
 
 
-def _for_a_todo(news: News, todo: str, shared: list[str]) -> int:
-    job, told = _terms_of(todo), _terms_of(news.text)
-    marks = read(news.text).marks
-    is_named = bool(marks & CHANGES) and _has_name(todo, shared) and news.reports_done
-    is_about_it = is_named or _opens_both(shared, job, told)
-    if not (_reports(news) and is_about_it) or _count(told) < _SENTENCE:
+def _for_a_statement(news: News, old: str, shared: list[str]) -> int:
+    before = _terms_of(old)
+    if not _announces(news) or _agrees(old, news.text):
         return 0
-    is_over = news.reports_done or not marks.isdisjoint({Mark.DONE, *CHANGES})
+    is_a_rule = news.by_user and news.is_lasting
+    if not _opens_both(shared, before, _terms_of(news.text)):
+        return int(is_a_rule)
+    swapped = _own_marks(old, news.text) & _own_marks(news.text, old)
+    if news.by_user and not (is_a_rule or _has_changed(news) or Mark.VALUE in swapped):
+        return 0  # most prompts with a "now" only go on to the next step
+    is_its_subject = before[0] in shared and _count(shared) > 1
+    is_other = bool(swapped) or (news.is_lasting and Mark.NAME in _own_marks(news.text, old))
+    return max(int(is_a_rule), min(_count(shared), POSSIBLE) - 1 + is_other + is_its_subject)
+
+
+def _for_a_todo(news: News, todo: str, shared: list[str]) -> int:
+    job, told, sentence = _terms_of(todo), _terms_of(news.text), read(news.text)
+    has_happened = job[0] in _terms(word for word in sentence.words if word.is_past)
+    has_happened = has_happened and _count(shared) > 1 and sentence.marks.isdisjoint(_NOT_YET)
+    is_named = bool(sentence.marks & CHANGES) and _has_name(todo, shared) and news.reports_done
+    is_about_it = is_named or _opens_both(shared, job, told)
+    if not ((has_happened or _reports(news)) and is_about_it) or _count(told) < _SENTENCE:
+        return 0
+    if _has_own_identifier(todo, news.text) and _has_own_identifier(news.text, todo):
+        return 0
+    is_over = has_happened or news.reports_done or bool(sentence.marks & {Mark.DONE, *CHANGES})
     is_much = _count(shared) > 1 and 3 * _count(shared) >= _count(job)
     if not (is_over or is_much):
         return 0
     return _count(shared) + (is_over and (is_much or is_named))
+
+
+def _has_own_identifier(text: str, other: str) -> bool:
+    return any("_" in word.text for word in without(read(text).words, read(other).words))
 
 
 def _announces(news: News) -> bool:
@@ -163,45 +192,50 @@ def _stated(text: str) -> list[Word]:
 
 
 @lru_cache(CACHED_TEXTS)
-def _ended(news: News) -> list[str]:
-    """Return the terms for what the news calls off, gives up or moves away from."""
+def _endings(news: News) -> list[_Ending]:
+    """Return what the news calls off, gives up or moves away from."""
     told = read(news.text)
-    is_settled = _has_changed(news) or (news.is_lasting and _announces(news))
-    words = list(told.rejected) if is_settled else []
-    for clause in told.clauses:
-        if Mark.HEDGE not in clause.marks:
-            words += _given_up(news, clause)
-    return _terms(words)
+    found = [_given_up(news, clause) for clause in told.clauses if Mark.HEDGE not in clause.marks]
+    if _has_changed(news) or (news.is_lasting and _announces(news)):
+        found.append(_Ending(_terms(told.rejected)))
+    return [ending for ending in found if ending and ending.terms]
 
 
-def _given_up(news: News, clause: Clause) -> Sequence[Word]:
-    """Find the X of "dropped X", "X is cancelled", "not X any more" and "stop using X"."""
+def _given_up(news: News, clause: Clause) -> _Ending | None:
+    """Find the X of "dropped X", "X is cancelled", "no X any more" and "stop using X"."""
     words = clause.all_words
-    denials = [word for word in words if Mark.DENIAL in word.marks]
     for place, word in enumerate(words):
-        if Mark.CANCEL in word.marks or word.marks >= {Mark.DENIAL, Mark.CHANGE}:
-            if denials[:1] not in ([], [word]):
-                return ()  # "was not dropped"
-            rest = [other for other in words[place + 1 :] if other.is_content]
+        before, after = _terms(words[:place]), _terms(words[place + 1 :])
+        is_removal = word.root == _DELETE and word.is_past and _has_changed(news)
+        if Mark.CANCEL in word.marks or word.marks >= {Mark.DENIAL, Mark.CHANGE} or is_removal:
             is_passive = Mark.COPULA in clause.marks or Mark.CANCEL in word.marks
-            return rest or (clause.words if is_passive else ())
-    if denials:
-        return clause.words if Mark.CHANGE in words[-1].marks and words[-1].text != "now" else ()
+            return _Ending(after, before) if after or not is_passive else _Ending(before)
+        if Mark.DENIAL in word.marks:
+            return _Ending(after, before) if _is_no_more(news, clause) else None
     if not (news.by_user and clause.words[1:]):
-        return ()
+        return None
     verb, *rest = clause.words
-    is_ending = Mark.DENIAL in _verbs().get(verb.root, ())
-    is_for_good = news.is_lasting or rest[0].root == USE  # unlike "stop the server"
-    forgets = phrases("forget", "unsure").find(verb.text)
-    return rest if forgets or (is_ending and is_for_good) else ()
+    if phrases("forget", "unsure").find(verb.text):
+        return _Ending(_terms(rest))
+    if _verbs().get(verb.root, frozenset()).isdisjoint({Mark.DENIAL, Mark.CANCEL}):
+        return None
+    # "Stop the server" is an order for today.
+    return _Ending(_terms(rest), is_sure=news.is_lasting or rest[0].root == USE)
+
+
+def _is_no_more(news: News, clause: Clause) -> bool:
+    """Tell whether a denying clause ends in "any more", or has it as a frame: "kein … mehr"."""
+    told, last = read(news.text), clause.all_words[-1]
+    is_framed = Mark.CHANGE in told.marks - marks_of(w for c in told.clauses for w in c.all_words)
+    is_closing = Mark.CHANGE in last.marks and last.text.lower() != "now"
+    return is_closing or (is_framed and Mark.STOP in last.marks)
 
 
 @cache
 def _verbs() -> dict[str, frozenset[Mark]]:
     """Return the marks of the verbs of change by their root, since the lists hold only the past."""
-    changes = (*listed(TOPIC, "marks.change"), *listed(TOPIC, "marks.move"))
-    past = [verb for verb in changes if verb.isalpha() and verb.endswith("ed")]
-    return {root(verb): read(verb).marks for verb in past}
+    verbs = (verb for key in ("change", "move", "cancel") for verb in listed(TOPIC, f"marks.{key}"))
+    return {root(verb): read(verb).marks for verb in verbs if verb.isalpha() and verb[-2:] == "ed"}
 
 
 def _has_name(old: str, terms: Sequence[str]) -> bool:
@@ -221,7 +255,7 @@ def _terms(words: Iterable[Word]) -> list[str]:
     terms: list[str] = []
     run = ""
     for word in words:
-        if has_chinese(word.text):
+        if word.is_content and has_chinese(word.text):
             run = run[-1:] + word.text
             terms += map("".join, pairwise(run))
         else:
@@ -231,7 +265,9 @@ def _terms(words: Iterable[Word]) -> list[str]:
 
 
 def _roots(word: Word) -> Iterator[str]:
-    if word.marks.isdisjoint({Mark.VALUE, Mark.MANY, Mark.DONE, Mark.UNFINISHED}):
+    if word.is_content and word.marks.isdisjoint(
+        {Mark.VALUE, Mark.MANY, Mark.DONE, Mark.UNFINISHED}
+    ):
         text = word.text[:-1] if word.text[:-1].isupper() and word.text[-1] == "s" else word.text
         for part in _PARTS.split(plain(text.split()[0])):
             if len(part) >= _SHORTEST_PART and part not in _empty_words():

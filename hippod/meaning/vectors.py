@@ -35,6 +35,7 @@ _MAX_TOKENS = 128  # the length that the models were trained on
 _MAX_CHARS = 2_000
 _FATAL_ONLY = 4  # the runtime's log level
 BATCH = 16  # lines between two looks at whether someone is asking
+_MADE_ANEW = 24  # vectors; as many as the entries near one line
 _AWAITED = 500  # a question waits for so many missing vectors, and does without more
 _BLOCK_ROWS = 1024  # as floats, a block fits the processor's cache
 _WRITE_SECONDS = 0.02
@@ -179,7 +180,8 @@ class Vectors:
         """Return for each text the positions of the nearest others, with their cosines."""
         if not request.others:
             return [{} for _ in request.texts]
-        if not self._of_text.keys() >= {*request.others}:
+        # Reading all stored vectors takes longer the larger memory is, so a few are made anew.
+        if len({*request.others} - self._of_text.keys()) > _MADE_ANEW:
             with suppress(sqlite3.Error, OSError):
                 self._remember_entries()
         others, found = self._matrix(request.others), []

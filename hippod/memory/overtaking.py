@@ -71,7 +71,7 @@ def cast_doubts(
         if found > 0 and _is_open_to(memory, entry, log, item, routed, news):
             points[entry] = found
     if points and not log.is_old:  # a first pass over years of logs would take minutes
-        points = _with_meaning(memory, news.text, points, _older(memory, near, log, item))
+        points = _with_meaning(memory, news, points, _older(memory, near, log, item))
     most = max(points.values(), default=0)
     for entry in points:
         if points[entry] >= max(POSSIBLE, min(most, LIKELY)):
@@ -181,10 +181,10 @@ def _older(memory: Memory, entries: list[Entry], log: ReadLog, item: str) -> lis
 
 
 def _with_meaning(
-    memory: Memory, text: str, points: dict[Entry, int], near: list[Entry]
+    memory: Memory, news: News, points: dict[Entry, int], near: list[Entry]
 ) -> dict[Entry, int]:
     """Let the search model add a point or take one, where it is installed and reads the text."""
-    meaning = memory.ws.meaning
+    meaning, text = memory.ws.meaning, news.text
     if has_chinese(text) and meaning.choice().name != MULTILINGUAL:
         return points
     found = meaning.pair([text], [entry.text for entry in near], len(near))[0]
@@ -192,7 +192,10 @@ def _with_meaning(
     weighed = dict(points)
     for entry in points.keys() & cosines.keys():
         second = max((cosines[other] for other in cosines if other is not entry), default=0)
-        weighed[entry] += cosines[entry] >= max(_NEAR, second + _LEAD)
+        # Lines on one subject are near whether or not they disagree, so that never hides a fact.
+        is_theirs = news.by_user and is_users(entry)
+        may_gain = is_task(entry) or (is_theirs and points[entry] < POSSIBLE)
+        weighed[entry] += may_gain and cosines[entry] >= max(_NEAR, second + _LEAD)
         weighed[entry] -= cosines[entry] < _FAR
     return weighed
 
