@@ -9,7 +9,6 @@ from datetime import date
 
 from msgspec import Struct
 
-from hippod.base.model import EntryId
 from hippod.lang.text import regex
 from hippod.markdown.entries import Entry
 from hippod.markdown.own_lines import without_frame
@@ -39,7 +38,7 @@ def doubt(what: Happened, entry: Entry, log: str, item: str, line: str, said: st
     """Record the doubt that an item casts. `said` is its text, and `line` that of its block."""
     sentence = max(_sentences(line), key=lambda found: likeness(sketch(found), sketch(said)))
     where = f"{log} {item} {statement_digest(sentence)} {_wording(entry)}"
-    return Record(what, entry.id, EntryId(where))
+    return Record(what, entry.id, where)
 
 
 def later_words(ws: Workspace, entries: Iterable[Entry]) -> dict[str, LaterWords]:

@@ -335,7 +335,7 @@ class Draft(Editor):
 
     @_apply.register
     def _event(self, event: op.Record) -> None:
-        self._record(event.what, event.id, other=event.successor)
+        self._record(event.what, event.id, other=event.other)
 
     @_apply.register
     def _answer(self, answer: op.Answer) -> None:

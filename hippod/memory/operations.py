@@ -191,7 +191,7 @@ class Record(Struct, frozen=True):
 
     what: Happened
     id: str = ""
-    successor: EntryId = NO_ENTRY  # the entry that is meant to take its place
+    other: str = ""  # what it holds depends on `what`; see `Happened`
 
 
 class Answer(Struct, frozen=True):
