@@ -20,7 +20,7 @@ from hippod.memory.doubts import LaterWords, later_words
 from hippod.memory.forgetting import expiry
 from hippod.memory.project_names import is_conversation
 from hippod.memory.reach import Reach, Within, everything
-from hippod.memory.reading import read
+from hippod.memory.reading import read, read_promptly
 from hippod.memory.sources import Retired, recalls, twin_id
 from hippod.memory.view import is_guess, is_preamble, last_seen
 from hippod.memory.workspace import Workspace
@@ -53,10 +53,12 @@ def brief(ws: Workspace, within: Within = everything) -> str:
     return brief_after(ws, within, {})[0]
 
 
-def brief_after(ws: Workspace, within: Within, given: Given) -> tuple[str, Given]:
+def brief_after(
+    ws: Workspace, within: Within, given: Given, *, promptly: bool = False
+) -> tuple[str, Given]:
     """Write a brief without the lines that a conversation was `given` before.
 
-    Return its text, and all the lines that the conversation then has.
+    Return its text, and all the lines that the conversation then has. A hook needs it `promptly`.
     """
 
     def query() -> tuple[str, Given]:
@@ -72,7 +74,7 @@ def brief_after(ws: Workspace, within: Within, given: Given) -> tuple[str, Given
         kept = given | {line.key: line.entry for line in shown}
         return text, {key: entry for key, entry in kept.items() if entry not in ended}
 
-    return read(ws, query)
+    return read_promptly(ws, query) if promptly else read(ws, query)
 
 
 def mark(entry: Entry) -> str:

@@ -68,6 +68,10 @@ class LentWorkspace(Workspace):
         """Decline, since a wait for the lock would hold up every prompt."""
         raise DeclinedError
 
+    def run_on_a_copy(self, *_unused: object, **_named: object) -> NoReturn:
+        """Decline, since filling the copy would hold them up too."""
+        raise DeclinedError
+
     def once_answered(self, note: Callable[[], None]) -> None:
         """Put a note off until `catch_up_on_notes`."""
         self._notes.append(note)

@@ -27,6 +27,7 @@ _LOCK_SECONDS = 0.1  # then a reader does without the lock
 _ANSWER_SECONDS = 0.03  # then it is quicker to look than to wait for the daemon
 _FEW_FILES = 50  # more have most likely come from the import that holds the lock
 _RECENT_LOGS = 20
+_LOGS_READ_PROMPTLY = 100
 _WRITING_DENIED = (errno.EROFS, errno.EACCES, errno.EPERM)
 # For each cache, the stamps of the logs' folders when this process last found no file changed.
 _LISTED: dict[Path, list[str]] = {}
@@ -66,6 +67,32 @@ def read(ws: Workspace, query: Callable[[], R], look: Look = Look.UNWATCHED) -> 
         if error.errno not in _WRITING_DENIED:
             raise
     return ws.run_on_a_copy(both)
+
+
+def read_promptly(ws: Workspace, query: Callable[[], R]) -> R:
+    """Read as `read` does, but do not wait for a large vault's first index.
+
+    Until that exists, the query sees the memory files and the newest logs.
+    """
+    has_index = False
+    with suppress(sqlite3.DatabaseError, OSError):
+        has_index = ws.in_action or ws.open_as_it_is()
+    if has_index:
+        return read(ws, query)
+    layout = ws.layout
+    folders = {layout.sessions, *layout.log_folders}
+    logs = [path for folder in folders for path, _ in listing.walk(layout, folder)]
+    if len(logs) <= _LOGS_READ_PROMPTLY:
+        return read(ws, query)
+    logs.sort(key=lambda path: path.rpartition("/")[2])  # their names start with their dates
+    newest = logs[-_LOGS_READ_PROMPTLY:]
+
+    def on_the_newest() -> R:
+        ws.files.mark_complete()  # only the copy, or `refresh` would read every file
+        refresh(ws, [*layout.memory_files(), layout.project_pages, layout.briefs, *newest])
+        return query()
+
+    return ws.run_on_a_copy(on_the_newest)
 
 
 def _read_changed(ws: Workspace, both: Callable[[], R], query: Callable[[], R], changes: int) -> R:

@@ -1,9 +1,15 @@
 """A reader takes no lock unless something has changed, and never waits for a writer to finish."""
 
+import json
+import shutil
+from datetime import date
+
 import pytest
 
+from hippod.agents.hook import handle
 from hippod.base.storage import Lock
 from hippod.memory import reading
+from hippod.memory.workspace import Options
 
 
 @pytest.fixture
@@ -31,3 +37,12 @@ def test_the_many_logs_of_an_import_are_left_to_it(locked):
         locked.write_log(f"chat-{number}", results=f"Painted fence {number}")
     assert "green tea" in locked.run("brief").out
     assert not locked.json("recall", "fence")["hits"]
+
+
+def test_a_start_does_not_wait_for_the_first_index_of_many_logs(locked):
+    for number in range(110):
+        locked.write_log(f"2026-01-01-chat-{number}", results=f"Painted fence {number}")
+    shutil.rmtree(locked.folders.cache)
+    options = Options(str(locked.root), today=date.fromisoformat(locked.today))
+    event = {"hook_event_name": "SessionStart", "cwd": str(locked.root)}
+    assert "green tea" in handle(options, "claude-code", json.dumps(event).encode())
