@@ -9,6 +9,6 @@ A save goes through these modules:
     draft       checks and applies the `operations`, and saves them as one write
 
 `workspace` opens the vault, `view` shows its entries, and `sources` their history. `effects`,
-`revision` and `forgetting` decide about entries that are in memory already. `project_names` and
-`reach` keep the projects apart.
+`overtaking`, `revision` and `forgetting` decide about entries that are in memory already, and
+`doubts` knows what speaks against one. `project_names` and `reach` keep the projects apart.
 """
