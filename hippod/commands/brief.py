@@ -14,7 +14,7 @@ from hippod.commands.brief_page import BriefLine, BriefPage, Part, as_context, i
 from hippod.commands.entries import cached_lines
 from hippod.lang.text import short_hash
 from hippod.markdown.entries import Entry
-from hippod.markdown.outline import heading_text, project_title
+from hippod.markdown.outline import heading_text, project_title, section_of
 from hippod.memory.agent_changes import AgentChanges, News
 from hippod.memory.doubts import LaterWords, later_words
 from hippod.memory.forgetting import expiry
@@ -264,7 +264,9 @@ class _Candidates:
         if target.project and self._reach.project not in self._reach.projects_of(entry):
             labels.append(project_title(target.project, language))
         is_mixed = part in (Part.PROJECT, Part.PROJECTS) and target.section is not Section.OTHER
-        if is_mixed or target.section in _LABELLED:
+        own_label, colon, _ = entry.text.replace("：", ":").partition(":")
+        is_labelled = colon and section_of(own_label, target.place) is target.section
+        if (is_mixed or target.section in _LABELLED) and not is_labelled:
             labels.append(heading_text(target.place, target.section, language))
         return as_context(", ".join(labels))
 

@@ -98,6 +98,11 @@ def test_a_name_goes_to_the_profile_and_a_state_does_not(vault, shop):
     assert "- Name: Sam" in vault.run("brief", "--folder", shop).out
 
 
+def test_a_line_with_its_own_label_gets_no_second_one_in_the_brief(vault):
+    vault.add_by_hand("profile", "Name", "- Form of address: Sam")
+    assert "- Form of address: Sam" in vault.run("brief").out
+
+
 def test_a_fragment_takes_the_clause_that_it_leans_on(vault, shop):
     typed(vault, shop, "dinner idea please. no peanuts, im allergic", "im allergic")
     assert texts(vault, place="long_term") == ["No peanuts, im allergic"]
