@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable
 from datetime import date
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from msgspec import Struct, msgpack, structs
 
@@ -14,8 +14,10 @@ from hippod.lang.text import short_hash
 from hippod.markdown.blocks import Document
 from hippod.markdown.entries import Entry
 
-T = TypeVar("T")
 Content = Document | list[Entry] | None  # of a log that waits, or of a memory file
+
+# Each memory file as this process last decoded it, which is a third of a daemon's search.
+_DECODED: dict[str, tuple[bytes, list[Entry]]] = {}
 
 SCHEMA = (
     """CREATE TABLE files (path PRIMARY KEY, kind, stamp, size, day, digest, topic, keywords,
@@ -149,11 +151,17 @@ class Files:
 
     def document(self, path: str) -> Document:
         """Return a waiting log's blocks, as the guard passed them."""
-        return self._content(path, Document) or Document(())
+        packed = self._content(path)
+        return msgpack.decode(packed, type=Document) if packed else Document(())
 
     def entries(self, path: str) -> list[Entry]:
         """Return a memory file's entries, and with an empty ID its prose and table rows."""
-        return self._content(path, list[Entry]) or []
+        if not (packed := self._content(path)):
+            return []
+        known = _DECODED.get(path)
+        if known is None or known[0] != packed:
+            known = _DECODED[path] = packed, msgpack.decode(packed, type=list[Entry])
+        return list(known[1])
 
     def put(self, file: CachedFile, content: Content = None) -> None:
         """Store a file. A log that comes with its content waits to be filed."""
@@ -215,9 +223,9 @@ class Files:
         rows = self._db.execute(f"SELECT * FROM files WHERE {where}", values)
         return [_from_row(row) for row in rows]
 
-    def _content(self, path: str, kind: type[T]) -> T | None:
+    def _content(self, path: str) -> bytes:
         row = self._db.execute("SELECT content FROM contents WHERE path = ?", (path,)).fetchone()
-        return msgpack.decode(row[0], type=kind) if row else None
+        return row[0] if row else b""
 
 
 def _as_column(value: object) -> object:
