@@ -120,8 +120,8 @@ class Draft(Editor):
     def save(self, label: str, *, guarded: bool = True, undoes: int = 0) -> list[str]:
         """Write the draft and return the changed paths. With no `label` it cannot be undone."""
         for entry in self.entries_at_hand():
-            digest = line_digest(entry.raw)
-            if self._owned.get(entry.id) and not self.ledger.wrote(entry.id, digest):
+            digest = self._owned.get(entry.id) and line_digest(entry.raw)
+            if digest and not self.ledger.wrote(entry.id, digest):
                 self._record(Happened.WRITTEN, entry.id, digest)
         edits = self.edits() if label else [replace(e, undoable=False) for e in self.edits()]
         ws, receipts, started = self.ws, self.new_receipts, time.time_ns()
