@@ -391,3 +391,18 @@ def test_a_json_insertion_is_undone_byte_for_byte(document, value, indent):
     edited = json_text.append(text, ("new", "list"), value)
     assert json.loads(edited) == {**document, "new": {"list": [value]}}
     assert json_text.delete(edited, ("new", "list", 0)) == text
+
+
+@pytest.mark.parametrize("is_from_first_release", [False, True])
+def test_what_a_file_had_before_is_stored_with_a_version(agent_home, is_from_first_release):
+    file, before = agent_home / ".cursor/mcp.json", '{"mcpServers": {}}'
+    file.parent.mkdir()
+    file.write_text(before)
+    connecting.connect(AGENTS["cursor"], COMMAND)
+    [note] = agent_home.rglob("hippod/connect/*.json")
+    stored = json.loads(note.read_text())
+    assert stored["version"] == 1
+    if is_from_first_release:
+        note.write_text(json.dumps(stored["data"]))
+    connecting.connect(AGENTS["cursor"], None)
+    assert file.read_text() == before
