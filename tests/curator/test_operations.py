@@ -216,3 +216,11 @@ def test_a_rewording_goes_when_its_original_is_marked_private(vault, curator, ma
     vault.json("sync")
     assert vault.entry("Webfonts")
     assert files_holding("zebra", vault.root, vault.folders.state, vault.folders.cache) == []
+
+
+def test_a_logs_own_decision_is_not_forgotten_on_that_logs_word(vault, curator):
+    vault.save("work", project="atlas", decisions="Tiles are cached on disk because RAM is scarce")
+    forget = {"op": "forget", "quote": "Tiles are cached on disk", "target": "@Tiles"}
+    [refused] = curator.curate(forget)["refused"]
+    assert "lists it as a decision" in refused["reason"]
+    assert vault.entry("Tiles", section="decisions")

@@ -105,6 +105,7 @@ def test_later_words_stand_in_the_brief_and_the_entry_stays_in_memory(vault, sec
         ("blog", ZUSTAND),
         ("shop", "Moved the last client state to Redux Toolkit"),
         ("shop", "We might move all client state to Zustand"),
+        ("shop", "The devtools panel no longer uses Redux"),
         ("shop", 'User said: "now show me the client state"'),
     ],
 )
