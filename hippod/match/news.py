@@ -49,10 +49,9 @@ class _Ending(Struct, frozen=True):
     is_sure: bool = True
 
 
-def is_news(news: News) -> bool:
-    """Tell cheaply whether a line could overtake anything."""
-    has_past = any(word.is_past for word in read(news.text).words)
-    return has_past or _announces(news) or _reports(news) or bool(_endings(news))
+def tells_of_change(news: News) -> bool:
+    """Tell whether the news could overtake a statement. Any other can only finish a to-do."""
+    return _announces(news) or bool(_endings(news))
 
 
 def common_terms(lines: Iterable[str]) -> set[str]:
@@ -205,6 +204,8 @@ def _given_up(news: News, clause: Clause) -> _Ending | None:
     """Find the X of "dropped X", "X is cancelled", "no X any more" and "stop using X"."""
     words = clause.all_words
     for place, word in enumerate(words):
+        if word.marks.isdisjoint({Mark.CANCEL, Mark.DENIAL}) and word.root != _DELETE:
+            continue
         before, after = _terms(words[:place]), _terms(words[place + 1 :])
         is_removal = word.root == _DELETE and word.is_past and _has_changed(news)
         if Mark.CANCEL in word.marks or word.marks >= {Mark.DENIAL, Mark.CHANGE} or is_removal:
@@ -282,13 +283,16 @@ def _empty_words() -> frozenset[str]:
 
 def _shared(terms: Sequence[str], others: Sequence[str]) -> list[str]:
     """Return the terms that the others have too, be it as the start or the end of a compound."""
-    return [term for term in terms if any(_are_kin(term, other) for other in others)]
+    long = [other for other in others if len(other) >= _SHORTEST_IN_A_COMPOUND]
+    return [term for term in terms if term in others or _has_kin(term, long)]
 
 
-def _are_kin(one: str, other: str) -> bool:
-    short, long = (one, other) if len(one) < len(other) else (other, one)
-    is_part = long.startswith(short) or long.endswith(short)
-    return one == other or (is_part and len(short) >= _SHORTEST_IN_A_COMPOUND)
+def _has_kin(term: str, long: list[str]) -> bool:
+    for other in long if len(term) >= _SHORTEST_IN_A_COMPOUND else ():
+        part, whole = (term, other) if term in other else (other, term)
+        if part in whole and (whole.startswith(part) or whole.endswith(part)):
+            return True
+    return False
 
 
 def _count(terms: Sequence[str]) -> int:

@@ -22,9 +22,9 @@ from hippod.match.news import (
     News,
     common_terms,
     evidence,
-    is_news,
     says_all_of,
     takes_back,
+    tells_of_change,
 )
 from hippod.match.relation import shared_content
 from hippod.meaning.models import MULTILINGUAL
@@ -60,13 +60,14 @@ def cast_doubts(
     if routed.effect is Effect.REPLACES:
         yield from _doubt_retellings(memory, log, item, routed.named)
     news = _news(log, item, routed, said)
-    if news is None or not is_news(news):
+    if news is None:
         return
     project = log.project or routed.project
     near = list(dict.fromkeys(memory.near(news.text, project or GENERAL)))
-    common = common_terms(entry.text for entry in near)
+    rivals = near if tells_of_change(news) else list(filter(is_task, near))
+    common = common_terms(entry.text for entry in near) if rivals else set()
     points = {}
-    for entry in near:
+    for entry in rivals:
         found = evidence(news, entry.text, common, is_todo=is_task(entry))
         if found > 0 and _is_open_to(memory, entry, log, item, routed, news):
             points[entry] = found
