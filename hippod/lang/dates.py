@@ -90,14 +90,17 @@ class _Language:
         """Yield what the patterns under a key find in a text."""
         if self._unspaced and text.isascii():
             return
-        holds = text.__contains__
-        present = {name for name, words in self.tables.items() if any(map(holds, words))}
-        if _DIGIT.search(text):
-            present.update(_NUMBERS)
-        if self._unspaced:
-            present.add("numeral")
+        has_digit, holds = _DIGIT.search(text), text.__contains__
+        known = {"numeral": self._unspaced}
+
+        def is_present(name: str) -> bool:
+            if name not in known:
+                is_a_number = bool(has_digit) and name in _NUMBERS
+                known[name] = is_a_number or any(map(holds, self.tables.get(name, ())))
+            return known[name]
+
         for source in self._data.get(key, ()):
-            if _needs(source) <= present:
+            if all(map(is_present, _needs(source))):
                 yield from map(self._read, self._compile(key, source).finditer(text))
 
     def _read(self, match: re.Match[str]) -> DatePhrase:

@@ -175,7 +175,7 @@ def read(text: str) -> Sentence:
     if words[1:] and Mark.MOVE in words[0].marks and words[1].marks & {Mark.FROM, Mark.TO}:
         words[0] = Word(words[0].text, HOME, frozenset({Mark.MOVE, Mark.SINGLE}))
     framed = {_MARKS[name] for name in _frames().find(text)}
-    is_change = any(word.marks & {Mark.CHANGE, Mark.MOVE} for word in words)
+    is_change = bool(marks_of(words) & {Mark.CHANGE, Mark.MOVE})
     clauses: list[Clause] = []
     rejected: list[Word] = []
     for part in map(_with_leads, _parts(words)):
