@@ -9,6 +9,7 @@ from hippod.markdown.entries import Entry
 from hippod.markdown.inline import code_span, inert, inert_but_commands
 from hippod.markdown.own_lines import box_line
 from hippod.memory.forgetting import gauges
+from hippod.memory.project_names import is_conversation
 from hippod.memory.view import Memory
 from hippod.review.checks import Question, ReviewItem, is_monthly
 from hippod.vault.receipts import Cause, Event, Happened, Reason
@@ -51,7 +52,7 @@ def done_items(memory: Memory, events: Iterable[Event]) -> list[ReviewItem]:
     for event in events:
         what = event.cause if event.cause is Cause.WRONG_DATE else event.reason or event.what
         entry = find(event.entry) if what in _KINDS else None
-        if entry is None:
+        if entry is None or (what is Happened.FILED and is_conversation(entry.text)):
             continue
         text = entry.text
         successor = find(event.successor) if event.successor else None
