@@ -22,7 +22,7 @@ from hippod.markdown.inline import as_entry_text
 from hippod.markdown.own_lines import BY_TOOL, is_prompt_comment
 from hippod.memory.comparing import belongs_elsewhere, is_on_timeline
 from hippod.memory.operations import Add, Operation, Reword
-from hippod.memory.project_names import ProjectNames, is_conversation
+from hippod.memory.project_names import ProjectNames
 from hippod.memory.sources import (
     REMEMBER_TOPIC,
     TWIN_SUFFIX,
@@ -261,15 +261,21 @@ def update_timeline(memory: Memory, log: ReadLog) -> Iterator[Operation]:
         yield Reword(log.timeline().entry)
     elif not (entry or log.is_old or memory.ledger.history(log.timeline_id)):
         statement = log.timeline()
-        is_needless = is_on_timeline(memory, statement.entry) or _only_holds_prompts(log)
+        is_needless = is_on_timeline(memory, statement.entry) or _adds_nothing(memory, log)
         if memory.can_write(Place.SHORT_TERM) and not is_needless:
             yield Add(statement.entry, statement.receipt)
 
 
-def _only_holds_prompts(log: ReadLog) -> bool:
-    """Tell whether a log's Timeline line would only say that there was a conversation."""
+def _adds_nothing(memory: Memory, log: ReadLog) -> bool:
+    """Tell whether a log holds captured prompts, and its day is on the Timeline already.
+
+    Its line would only say that there was a conversation, which the agent's own log may describe.
+    """
     comments = (block.text for block in log.document.blocks if block.kind is Kind.COMMENT)
-    return any(map(is_prompt_comment, comments)) and is_conversation(log.timeline().entry.text)
+    if not any(map(is_prompt_comment, comments)):
+        return False
+    entries = memory.file(Place.SHORT_TERM).entries()
+    return any(e.target.section is Section.TIMELINE and e.day == log.day for e in entries)
 
 
 def _entry_text(text: str) -> str:

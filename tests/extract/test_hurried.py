@@ -158,13 +158,3 @@ def test_labelled_lines_of_a_log_are_filed_without_their_labels(vault):
     ]
     assert texts(vault, section="decisions") == []
     assert texts(vault, section="to_confirm") == ["Scale driver: Is the short timeout enough?"]
-
-
-def test_a_conversation_without_a_result_gets_no_timeline_line(vault, shop):
-    before = texts(vault, section="timeline")
-    chat = Chat(shop.parent / "s1.jsonl")
-    chat.say("always use tabs", cwd=str(shop))
-    vault.delete_line("short_term", before[0])
-    vault.json("import", chat.path)
-    assert vault.entry("tabs")
-    assert texts(vault, section="timeline") == []
