@@ -39,8 +39,7 @@ def erase_echoes(ws: Workspace, agent: Agent, transcript: Path, turns: Sequence[
     changed = datetime.fromtimestamp(os.path.getmtime(transcript), ws.zone)
     days = [(turn.at or changed).astimezone(ws.zone).date() for turn in turns]
     first = min(day for day, turn in zip(days, turns, strict=True) if turn.line in private)
-    calls = [(line, bare(text)) for line, text in tool_arguments(transcript, agent.parser)]
-    echoes = _Echoes(calls, turns, private)
+    echoes = _Echoes(list(tool_arguments(transcript, agent.parser)), turns, private)
     refresh(ws)
     for log in ws.files.logs_between(str(first), str(date.max)):
         before = [] if log.problem else ws.lines(log.path) or []
@@ -57,9 +56,11 @@ class _Echoes:
     def __init__(
         self, calls: list[tuple[int, str]], turns: Sequence[Turn], private: dict[int, str]
     ) -> None:
-        self._calls = calls  # the words of each argument, with its line in the transcript
+        # Each argument of a tool, with its line in the transcript and its bare words.
+        self._calls = [(line, text, bare(text)) for line, text in calls]
         self._turns = turns
         self._private = private  # the words of each such turn, by its line in the transcript
+        self._public = [turn.text for turn in turns if not turn.left_out]
 
     def taken_out_of(self, lines: list[str], log: str, *, is_of_those_days: bool) -> list[str]:
         """Return a log's lines with an empty private one in the place of each echo."""
@@ -71,10 +72,10 @@ class _Echoes:
             is_statement = block.kind in (Kind.ITEM, Kind.PARAGRAPH) and bare(text)
             if not is_statement or WITHDRAWN in raw or PROMPT_MARK.search(raw):
                 continue
-            if turn := self._turn_answered_with(text):
-                # `remember` keeps what the user has just said, in whatever words.
-                is_answer = is_remembered and turn.line in self._private
-                is_echo = is_answer or self._is_about_them(text, _IF_WRITTEN_HERE)
+            if is_remembered and self._was_remembered_in_answer(text):
+                is_echo = not self._was_said_openly(text)  # `remember` may use any words
+            elif self._calls_with(text):
+                is_echo = self._is_about_them(text, _IF_WRITTEN_HERE)
             else:
                 is_by_tool = is_of_those_days and f"<!-- {BY_TOOL} -->" in raw
                 is_echo = is_by_tool and self._is_about_them(text, _IF_BY_ANY_TOOL)
@@ -82,17 +83,32 @@ class _Echoes:
                 kept[block.line - 1 : block.end] = [WITHDRAWN]
         return kept
 
-    def _turn_answered_with(self, text: str) -> Turn | None:
-        """Return the turn after which the agent first passed a text to a tool, if it did."""
+    def _calls_with(self, text: str) -> list[tuple[int, str]]:
+        """Return the tools' arguments that hold a text, each with its line in the transcript."""
         words = bare(text)
-        line = next((line for line, passed in self._calls if words in passed), 0)
-        return next((turn for turn in reversed(self._turns) if turn.line < line), None)
+        return [(line, argument) for line, argument, passed in self._calls if words in passed]
+
+    def _was_remembered_in_answer(self, text: str) -> bool:
+        """Tell whether a private turn is the one after which `remember` first got a text."""
+        calls = self._calls_with(text)
+        line = next((line for line, argument in calls if _remembers(argument, text)), 0)
+        turn = next((turn for turn in reversed(self._turns) if turn.line < line), None)
+        return turn is not None and turn.line in self._private
+
+    def _was_said_openly(self, text: str) -> bool:
+        """Tell whether one turn that may be recorded has every content word of a line."""
+        words = read(text).words
+        return bool(words) and any(not without(words, read(said).words) for said in self._public)
 
     def _is_about_them(self, text: str, needed: float) -> bool:
         """Tell whether a line rests on a private turn, and on no other turn as much."""
         share = max(_share(text, words) for words in self._private.values())
-        public = (turn.text for turn in self._turns if not turn.left_out)
-        return share >= needed and all(_share(text, words) < share for words in public)
+        return share >= needed and all(_share(text, words) < share for words in self._public)
+
+
+def _remembers(argument: str, line: str) -> bool:
+    """Tell whether an argument that holds a line is just that, or a command to remember it."""
+    return "remember" in argument or bare(read_tags(argument).text) == bare(line)
 
 
 def _share(line: str, prompt: str) -> float:

@@ -72,6 +72,38 @@ def test_only_the_lines_about_those_words_leave_the_agents_logs(vault, chat, cal
     assert "Drew the beds" in log.read_text() and "birds" in own.read_text()
 
 
+def test_what_was_said_openly_stays_though_it_is_remembered_late(vault, chat, call, home):
+    chat.say("I live in Leipzig", "my left knee has been killing me")
+    call("remember", text="Lives in Leipzig", confirmed=True)
+    call("remember", text="Lives in Leipzig with an injury", confirmed=True)
+    chat.say("don't record that")
+    imported(vault, chat.path)
+    assert "Lives in Leipzig" in next(vault.root.rglob("*-remember*.md")).read_text()
+    assert files_holding("injury", vault.root, home) == []
+
+
+def test_another_conversations_line_stays_though_a_tool_was_given_its_words(vault, chat, call):
+    call("remember", elsewhere=True, text="Prefers metric units", confirmed=True)
+    chat.say("Write a note for my doctor, my left knee has been killing me")
+    note = {"file_path": "note.md", "content": "The patient prefers metric units. Knee: pain."}
+    chat.add("assistant", [{"type": "tool_use", "name": "Write", "input": note}])
+    chat.say("don't record that")
+    imported(vault, chat.path)
+    assert vault.entry("metric")
+
+
+def test_what_was_remembered_with_tags_or_through_the_shell_goes_too(vault, chat, call, home):
+    chat.say("my left knee has been killing me")
+    call("remember", text="[F1] [fact] Has a running injury", confirmed=True)
+    vault.json("remember", "Sees a physiotherapist")
+    command = {"command": 'hippod remember "Sees a physiotherapist"'}
+    chat.add("assistant", [{"type": "tool_use", "name": "Bash", "input": command}])
+    chat.say("don't record that")
+    imported(vault, chat.path)
+    assert files_holding("injury", vault.root, home) == []
+    assert files_holding("physio", vault.root, home) == []
+
+
 def cursor_says(path, *texts):
     with path.open("a") as file:
         for text in texts:
