@@ -6,7 +6,7 @@ home folder, whichever repository is open, and a chat app has no folder at all.
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from hippod.agents import AGENTS
@@ -49,11 +49,10 @@ class Client:
         told.sort(key=lambda top: (top == self._home, not (start and start.is_relative_to(top))))
         is_in_place = agent.starts_server_in_place if agent else not self._is_editor
         is_telling = start != self._home and (not told or self._is_in_repository(start))
+        known = [start] if start and (is_telling or (is_in_place and not told)) else told
         if self._named and not (start and is_telling and is_in_place):
-            return [self._named]
-        if start and is_telling:
-            return [start]
-        return told or ([start] if start and is_in_place else [])
+            return [self._named, *known]  # so that naming a folder does not lift `hippod off`
+        return known
 
     @property
     def folder(self) -> Path | None:
@@ -76,10 +75,18 @@ class Client:
         """Note that the client has opened other folders than those that it listed."""
         self._roots = self._named = self._passed = None
 
-    def take_named(self, folder: Path) -> None:
-        """Note the folder that the agent names. From a repository it only gets to another one."""
+    def take_named(self, folder: Path, is_personal: Callable[[Path], bool]) -> None:
+        """Note the folder that the agent names.
+
+        From a repository it only gets to another one, and to one with personal lines only if
+        the client has that open.
+        """
         named = next(iter(_real_folders([str(folder)])), None)
-        if named and (self._is_in_repository(named) or self.folder in (None, self._home)):
+        if named is None:
+            return
+        is_open = any(top != self._home and named.is_relative_to(top) for top in self.folders)
+        may_move = self._is_in_repository(named) and (is_open or not is_personal(named))
+        if may_move or self.folder in (None, self._home):
             self._named = named
 
     @property

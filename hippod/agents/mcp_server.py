@@ -76,9 +76,7 @@ class McpTools:
         from hippod.commands import brief
 
         named = Path(folder).expanduser() if folder else None
-        if named:
-            self.client.take_named(named)
-        with self._vault() as ws:
+        with self._vault(named) as ws:
             text = brief.brief(ws, partial(self._unloaded, asked_for=project, named=named))
             return f"{text.rstrip()}\n\n{_WHICH_FOLDER}" if self.client.is_lost else text
 
@@ -243,13 +241,19 @@ class McpTools:
         return reach
 
     @contextmanager
-    def _vault(self) -> Iterator["Workspace"]:
-        """Open the vault for one call, and turn every failure into an answer for the agent."""
-        from hippod.memory.reach import is_off
+    def _vault(self, named: Path | None = None) -> Iterator["Workspace"]:
+        """Open the vault for one call, and turn every failure into an answer for the agent.
+
+        `named` is the folder in which the agent says that it works.
+        """
+        from hippod.memory.reach import covering, is_off
 
         try:
             ws = self._options.open()
             try:
+                if named:
+                    personal = (str(ws.layout.root), *ws.settings.agents.personal)
+                    self.client.take_named(named, lambda path: bool(covering(path, personal)))
                 if any(is_off(ws.settings, folder) for folder in self.client.folders):
                     cause = "The user has switched memory off for this folder."
                     raise RefusedError(cause, "Go on without it; `hippod on` is for them to run.")

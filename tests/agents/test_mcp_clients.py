@@ -113,3 +113,18 @@ def test_an_agent_is_not_given_what_it_loads_by_itself(vault, home, shop):
     calls = [("brief", {}), ("recall", {"query": "staging database"})]
     assert not any("5544" in text for text in answers(vault, shop, "claude-code", *calls))
     assert all("5544" in text for text in answers(vault, shop, "codex-mcp-client", *calls))
+
+
+def test_naming_another_repository_does_not_lift_off(vault, home, shop):
+    other = repository(home / "blog", "git@example.com:acme/blog.git")
+    vault.json("off", shop)
+    calls = [("brief", {"folder": str(other)}), ("remember", {"text": "Carts expire daily"})]
+    texts = answers(vault, home, "some editor", *calls, roots=[shop])
+    assert all("off for this folder" in text for text in texts)
+
+
+def test_naming_a_vault_under_git_gives_personal_facts_only_where_it_is_open(vault, home, shop):
+    repository(vault.root, "git@example.com:me/notes.git")
+    calls = [("brief", {"folder": str(vault.root)}), ("recall", {"query": "allergic"})]
+    assert PERSONAL not in " ".join(answers(vault, home, "some editor", *calls, roots=[shop]))
+    assert PERSONAL in answers(vault, home, "some editor", *calls, roots=[shop, vault.root])[0]
