@@ -36,6 +36,7 @@ _SOON_SECONDS = 15.0  # after a save, so that many saves cost one look for the c
 _RUNNING_SECONDS = 1.0  # between looks at the curator while it runs
 _START_SECONDS = 30.0
 _STOP_SECONDS = 5.0
+_WRITING_NS = 10**9  # a followed file that is younger waits for the next look
 _PASSED_ON = re.compile(r"HOME|PATH|TZ|LANG|TMPDIR|XDG_\w+_HOME")
 _ONLY_THE_DAEMONS = ("NOTIFY_SOCKET", "WATCHDOG_USEC", "WATCHDOG_PID")
 
@@ -116,6 +117,8 @@ class Jobs:
 
         stamps, known = followed_files(self.ws), self._followed or {}
         changed = [path for path, stamp in stamps.items() if known.get(path) != stamp]
+        if any(abs(time.time_ns() - stamps[path][0]) < _WRITING_NS for path in changed):
+            return  # it may be half written, and what it lacks would be retired
         if stamps != self._followed and self._follow(changed):  # only work takes the lock
             self._followed = stamps
 

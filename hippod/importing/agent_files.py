@@ -59,6 +59,17 @@ def claude_memory_files(home: Path) -> list[Path]:
     return files
 
 
+def is_abandoned(file: File) -> bool:
+    """Tell whether a memory of Claude Code's has lost both its folder and its transcripts.
+
+    The name of its project can then only be guessed.
+    """
+    store = _claude_store(file)
+    if store is None or any(store.glob("*.jsonl")):
+        return False
+    return not os.path.isdir(_claude_folder(file) or "")
+
+
 def _is_claude_memory(file: File) -> bool:
     if file.path.suffix != ".md" or "\npermalink:" in file.head:
         return False
@@ -117,9 +128,14 @@ def _is_aside(part: NotePart) -> bool:
     return any(label.lower() in _ASIDES for label in labels)
 
 
+def _claude_store(file: File) -> Path | None:
+    """Return where Claude Code keeps the memory and the transcripts of a file's project."""
+    return next((p.parent for p in file.path.parents if p.match("projects/*/memory")), None)
+
+
 def _claude_folder(file: File) -> Path | None:
     """Find the folder that a memory is about, of whose path only letters and digits are kept."""
-    store = next((p.parent for p in file.path.parents if p.match("projects/*/memory")), None)
+    store = _claude_store(file)
     if store is None:
         return None
     for transcript in store.glob("*.jsonl"):

@@ -10,6 +10,7 @@ from hippod.base.errors import HippodError
 from hippod.base.model import FileKind
 from hippod.commands.changes import restore
 from hippod.commands.sync import Synced, reconcile
+from hippod.importing.agent_files import is_abandoned
 from hippod.importing.bringing import FOLLOWED, Followed, followed_file, key_comment, write_pieces
 from hippod.importing.finding import ImportPlan, read_files
 from hippod.importing.source import File, Source
@@ -44,7 +45,9 @@ def follow(ws: Workspace, paths: Collection[Path]) -> Synced:
     otherwise pass for a repeat of one that is about to go.
     """
     sources = _sources(ws)
-    plan = read_files(ws, [(sources[x], File(ws, x)) for x in paths if x in sources])
+    files = [(sources[path], File(ws, path)) for path in paths if path in sources]
+    # Under a guessed project, all statements of an abandoned file would seem to have changed.
+    plan = read_files(ws, [(source, file) for source, file in files if not is_abandoned(file)])
     folders = {real(path.parent) for path in sources}
     changed = [] if other_writer(ws) else _follow_changes(ws, plan, folders)
     write_pieces(ws, plan, confirmed=False)
@@ -89,8 +92,13 @@ def _follow_changes(ws: Workspace, plan: ImportPlan, folders: set[Path]) -> list
 
 def _was_deleted(path: Path, followed: Collection[Path]) -> bool:
     """Tell whether an agent has deleted a memory. A whole folder goes for other reasons."""
-    is_followed = any(path.is_relative_to(folder) for folder in followed)
-    return is_followed and os.path.isdir(path.parent) and not os.path.lexists(path)
+    try:
+        path.lstat()
+    except FileNotFoundError:
+        return os.path.isdir(path.parent) and any(map(path.is_relative_to, followed))
+    except OSError:
+        pass  # its folder is closed or its drive is failing, so it may well be there
+    return False
 
 
 def _retirement(memory: Memory, entry: Entry) -> list[Operation]:

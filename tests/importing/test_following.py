@@ -5,6 +5,8 @@ import subprocess
 
 import pytest
 
+from hippod.base import system
+from hippod.importing.following import _was_deleted
 from tests.importing import stores
 from tests.support import wait_for
 
@@ -80,6 +82,37 @@ def test_an_entry_stays_unless_it_is_only_the_agents_and_the_agent_dropped_it(va
     else:
         shutil.rmtree(file.parents[1])
     assert "5544" in " ".join(texts(vault))
+
+
+def test_a_file_that_cannot_be_looked_up_does_not_count_as_deleted(tmp_path):
+    (tmp_path / "memory").mkdir()
+    assert _was_deleted(tmp_path / "memory/db.md", [tmp_path])
+    # A name that is too long fails as a closed folder does, and for root too.
+    assert system.IS_WINDOWS or not _was_deleted(tmp_path / "memory" / ("x" * 300), [tmp_path])
+
+
+def test_a_half_written_memory_leaves_no_trace(vault, write):
+    file = write(OLD)
+    vault.json("import", "--yes")
+    whole, before = file.read_text(), vault.entry("5544")
+    file.write_text(whole.partition("database runs")[0] + "database runs on")
+    texts(vault)
+    file.write_text(whole)
+    assert texts(vault) == [OLD]
+    assert all(vault.entry("5544")[key] == before[key] for key in ("id", "trust", "disputed"))
+
+
+def test_a_memory_stays_when_its_repository_and_transcripts_are_gone(vault, home):
+    shop = stores.repository(home, "web_shop")
+    (home / ".claude").mkdir()
+    file = stores.claude_memory(home, shop, "db", "project", OLD, "2026-06-01")
+    vault.json("import", "--yes")
+    before = vault.entries("5544")
+    shutil.rmtree(shop)
+    for transcript in file.parents[1].glob("*.jsonl"):
+        transcript.unlink()
+    vault.json("sync")
+    assert vault.entries("5544") == before
 
 
 def test_the_daemon_notices_a_deletion(vault, write):
