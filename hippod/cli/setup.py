@@ -280,11 +280,12 @@ def _remove(call: Call) -> int:
             steps.append((name, partial(_disconnect, AGENTS[name])))
     if root or call.options.vault or load_settings(call.options.config_file).vault:
         steps.append(("service", partial(_uninstall_service, call)))
+    if ws:  # now, since it holds the model's files, and closes its socket when settings change
+        steps.append(("daemon", partial(_stop_daemon, ws)))
     if root and not other_vault_is_connected:  # all vaults share the model and the settings
         steps += [("model", partial(_remove_model, call)), ("settings", partial(_unset, call))]
     if ws:
         cache = ws.folders.cache if other_vault_is_connected else user_folders().user_cache_path
-        steps.append(("daemon", partial(_stop_daemon, ws)))
         steps.append(("cache", partial(_delete_cache, ws, cache)))
     done = _take_steps(call, steps)
     is_well = all(step.result == "ok" for step in done)
