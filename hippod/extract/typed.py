@@ -219,8 +219,16 @@ def _to_be_kept(sentence: str) -> str:
     closing = pattern("typed", "patterns.asking_last").search(low)
     if closing and closing.start():
         return sentence[: closing.start()].rstrip(_CLAUSE_EDGES)
+    if clause := _main_clause(sentence):
+        return clause
     opening = pattern("typed", "patterns.asking").search(low)
     return _without("filler", sentence[opening.end() if opening else 0 :].strip()).rstrip("?？")
+
+
+def _main_clause(sentence: str) -> str:
+    """Turn "Merk dir, dass ich in Graz wohne" into "ich wohne in Graz", where that is safe."""
+    clause = pattern("typed", "patterns.asking_in_a_clause").match(sentence)
+    return clause.expand(r"\g<subject> \g<verb>\g<middle>\g<rest>") if clause else ""
 
 
 def _rule(sentence: str) -> tuple[Intent, str] | None:
@@ -282,7 +290,7 @@ def _weaker(sentence: str, has_end: bool) -> tuple[Intent, str] | None:
     if Sign.AT_HAND in found:
         return None
     if _is_news(sentence):
-        return (Intent.NEWS, sentence)
+        return (Intent.NEWS, _main_clause(sentence) or sentence)
     is_on_style = Cue.STYLE in cues and Cue.ORDER in find_cues(_without("polite", sentence))
     may_be_rule = (Sign.DOUBTFUL in found or is_on_style) and not (has_end or Cue.NOW in cues)
     is_short = _MIN_WORDS <= word_count(sentence) <= _MAX_DOUBTFUL_WORDS
