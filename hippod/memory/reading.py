@@ -56,7 +56,7 @@ def read(ws: Workspace, query: Callable[[], R], look: Look = Look.UNWATCHED) -> 
     try:
         changes = 0
         with suppress(sqlite3.DatabaseError):  # a damaged cache is rebuilt under the lock
-            if not ws.is_read_only and ws.open_as_it_is():
+            if ws.open_as_it_is():
                 with database.snapshot(ws.db):
                     if not (changes := _count_changes(ws, look)):
                         return query()

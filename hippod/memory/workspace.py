@@ -232,7 +232,7 @@ class Workspace:
         if self.in_action:
             return action()
         with self.lock.held(patience):
-            self.in_action, self.is_read_only = True, False
+            self.in_action = True
             try:
                 return self._run_on_sound_cache(action)
             except sqlite3.OperationalError as error:
@@ -253,7 +253,7 @@ class Workspace:
         try:
             return self._run_on_sound_cache(action)
         finally:
-            self.in_action = False
+            self.in_action = self.is_read_only = False  # the next reader must not get the copy
 
     def open_as_it_is(self) -> bool:
         """Open the cache without the lock, and tell whether it is whole and may be read."""

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from contextlib import closing
 from datetime import date
 
 import pytest
@@ -46,3 +47,12 @@ def test_a_start_does_not_wait_for_the_first_index_of_many_logs(locked):
     options = Options(str(locked.root), today=date.fromisoformat(locked.today))
     event = {"hook_event_name": "SessionStart", "cwd": str(locked.root)}
     assert "green tea" in handle(options, "claude-code", json.dumps(event).encode())
+
+
+def test_a_copy_of_the_cache_serves_one_query_only(locked):
+    for number in range(110):
+        locked.write_log(f"2026-01-01-chat-{number}", results=f"Painted fence {number}")
+    shutil.rmtree(locked.folders.cache)
+    with closing(Options(str(locked.root)).open()) as ws:
+        reading.read_promptly(ws, lambda: None)
+        assert not ws.open_as_it_is()  # the copy has only the newest logs
