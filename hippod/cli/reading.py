@@ -136,5 +136,7 @@ def _hit_lines(hits: Sequence[Hit]) -> Iterator[str]:
     for hit in hits:
         marks = "[outdated] " * hit.outdated + "[injected instruction] " * hit.injection
         yield f"{level(hit.trust)}  {safe(marks, 'red')}{safe(hit.text)}"
+        if hit.doubted_by:
+            yield f"    {safe('[in doubt] ', 'red')}{safe(f'Later it was said: {hit.doubted_by}')}"
         notes = (hit.date or "undated", hit.project, f"{hit.path}:{hit.line}")
         yield "    " + safe("  ".join(str(note) for note in notes if note), dim=True)

@@ -219,7 +219,7 @@ class _Candidates:
 
     def _line(self, entry: Entry, words: LaterWords | None) -> BriefLine:
         ws, part = self._ws, self._part(entry)
-        text = ": ".join(filter(None, (self._label(entry, part), as_context(entry.text))))
+        text = as_context(entry.text)
         is_dated = part in _DATED or entry.target.section is Section.STATUS or entry.disputed
         notes: tuple[object, ...] = (
             entry.due and ws.say("note.due", day=entry.due),
@@ -230,6 +230,7 @@ class _Candidates:
         )
         if words:
             text, notes = in_doubt(ws, self._reach, entry, words, text, notes)
+        text = ": ".join(filter(None, (self._label(entry, part), text)))
         is_users = entry.trust is not None or not is_hippod_id(entry.id)
         is_rule = part is Part.PROFILE or (part is Part.CONVENTIONS and is_users)
         return BriefLine(

@@ -178,7 +178,7 @@ def in_doubt(
     ws: Workspace, reach: Reach, entry: Entry, words: LaterWords, text: str, notes: Sequence[object]
 ) -> tuple[str, tuple[object, ...]]:
     """Return a doubted entry's text and notes, with the later words in its place or beside it."""
-    if not reach.admits_line(words.path, words.text):
+    if not reach.admits_line(words.path, words.line):
         return text, (*notes, not entry.disputed and ws.say("brief.disputed"))
     later = as_context(words.text)
     if not words.is_likely:

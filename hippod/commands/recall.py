@@ -13,6 +13,7 @@ from hippod.commands.entries import cached_lines
 from hippod.lang.text import bare, shorten
 from hippod.markdown.entries import Entry
 from hippod.markdown.own_lines import without_frame
+from hippod.memory.doubts import words_against
 from hippod.memory.project_names import is_conversation
 from hippod.memory.reach import Reach, Within, everything
 from hippod.memory.reading import Look, read
@@ -50,6 +51,7 @@ class Hit(Struct, frozen=True):
     id: str | None = None  # of a memory entry
     injection: bool = False  # it tries to instruct its reader
     project: str | None = None
+    doubted_by: str | None = None  # later words that seem to have overtaken it
 
 
 def recall(
@@ -157,6 +159,7 @@ class _Recall:
             passage.entry or None,
             passage.flagged,
             project,
+            next(filter(None, map(self._doubt_about, live)), None),
         )
         yield hit, [key for key in filed_as if key]
         if self._with_successors:
@@ -259,7 +262,14 @@ class _Recall:
     def _entry_hit(self, entry: Entry, score: float) -> Hit:
         place = (entry.path, entry.line)
         hit = Hit(entry.text, *place, entry.trust, entry.day, False, score, entry.id)
-        return replace(hit, project=self._project(entry))
+        return replace(hit, project=self._project(entry), doubted_by=self._doubt_about(entry))
+
+    def _doubt_about(self, entry: Entry) -> str | None:
+        """Return the later words that cast doubt on an entry, if they are within reach."""
+        words = words_against(self._ws, entry)
+        if words and self._reach.admits_line(words.path, words.line):
+            return shorten(words.text, _MAX_TEXT_CHARS)
+        return None
 
     @cached_property
     def _lines(self) -> dict[tuple[str, int], Entry]:

@@ -180,6 +180,6 @@ def _diff(draft: Draft) -> str:
 
 def _is_within(reach: Reach, question: Question) -> bool:
     """Tell whether an agent may see a question. One without entries could quote anything."""
-    if question.quoted_from and not reach.admits_line(question.quoted_from, question.detail):
+    if question.quoted_from and not reach.admits_line(*question.quoted_from):
         return False
     return all(map(reach.admits, question.entries)) if question.entries else reach.personal

@@ -79,6 +79,12 @@ def evidence(news: News, old: str, common: set[str], *, is_todo: bool) -> int:
     return _for_a_todo(news, old, shared) if is_todo else _for_a_statement(news, old, shared)
 
 
+def says_done(text: str) -> bool:
+    """Tell whether a report says outright that work is done, and not only a part of it."""
+    marks = read(text).marks
+    return Mark.DONE in marks and marks.isdisjoint(_NOT_YET)
+
+
 def takes_back(prompt: str) -> bool:
     """Tell whether a prompt opens by taking back what was just said: "no wait, scratch that"."""
     found = phrases("forget", "retraction").find(prompt)

@@ -23,14 +23,15 @@ from hippod.match.news import (
     common_terms,
     evidence,
     says_all_of,
+    says_done,
     takes_back,
     tells_of_change,
 )
 from hippod.match.relation import shared_content
 from hippod.meaning.models import MULTILINGUAL
 from hippod.memory.comparing import differ, project_of, with_twin
-from hippod.memory.doubts import doubt, words_against
-from hippod.memory.operations import Dispute, Merge, Operation, Retire
+from hippod.memory.doubts import doubts_cast_by, pointer, words_against
+from hippod.memory.operations import Dispute, Merge, Operation, Record, Retire
 from hippod.memory.placing import settle_disputes
 from hippod.memory.sources import sources_of
 from hippod.memory.statements import ReadLog, is_remember_log
@@ -62,7 +63,7 @@ def cast_doubts(
     news = _news(log, item, routed, said)
     if news is None:
         return
-    project = log.project or routed.project
+    project = routed.project or log.project
     near = list(dict.fromkeys(memory.near(news.text, project or GENERAL)))
     rivals = near if tells_of_change(news) else list(filter(is_task, near))
     common = common_terms(entry.text for entry in near) if rivals else set()
@@ -76,12 +77,15 @@ def cast_doubts(
     most = max(points.values(), default=0)
     for entry in points:
         if points[entry] >= max(POSSIBLE, min(most, LIKELY)):
-            may_yield = news.by_user or is_task(entry) or not is_users(entry)
+            if is_task(entry):  # a report of progress must not hide what is still open
+                may_yield = log.items[item].done or says_done(news.text)
+            else:
+                may_yield = news.by_user or not is_users(entry)
             yield from _doubt(memory, entry, log, item, is_likely=may_yield and most >= LIKELY)
 
 
 def take_back(memory: Memory, log: ReadLog, item: str) -> list[Operation]:
-    """Withdraw what the prompt before this one has filed, if this one says "scratch that"."""
+    """Withdraw the entries and doubts of the prompt before, if this one says "scratch that"."""
     if not takes_back(_users_words(log, item)):
         return []
     earlier = [key for key in takewhile(item.__ne__, log.items) if _users_words(log, key)]
@@ -92,6 +96,12 @@ def take_back(memory: Memory, log: ReadLog, item: str) -> list[Operation]:
         if memory.owns(entry) and entry.day == log.day:  # else it was only said again
             operations += [Retire(line.id, Reason.WITHDRAWN) for line in with_twin(memory, entry)]
             operations += settle_disputes(memory, entry)
+    doubted = (memory.get(key) for by, key in doubts_cast_by(memory.ws, log.id) if by in last)
+    for entry in dict.fromkeys(filter(None, doubted)):
+        words = words_against(memory.ws, entry)
+        operations.append(Record(Happened.UPHELD, entry.id))
+        if words and words.is_likely and memory.owns(entry):
+            operations.append(Dispute(entry.id, disputed=False))
     return operations
 
 
@@ -156,7 +166,7 @@ def _is_open_to(
     """Tell whether an item may doubt an entry. One project's ways do not end the user's own."""
     if is_guess(entry) or not is_open_to_agents(entry) or entry.target.section in _PASSING:
         return False
-    project = log.project or routed.project
+    project = routed.project or log.project
     if differ(project_of(memory, entry), project or GENERAL):
         return False
     if is_durable(entry.target.place):
@@ -220,9 +230,9 @@ def _doubt(
     block = log.block_texts.get(log.items[item].line, "")
     said = _users_words(log, item) or read_tags(log.items[item].own_text).text
     for line in with_twin(memory, entry):
-        known = words_against(memory.ws, line)
+        known, where = words_against(memory.ws, line), pointer(line, log.id, item, block, said)
         if is_likely and memory.owns(line):
             yield Dispute(line.id)
-            yield doubt(Happened.OVERTAKEN, line, log.id, item, block, said)
+            yield Record(Happened.OVERTAKEN, line.id, where)
         elif not (known and known.is_likely):
-            yield doubt(Happened.DOUBTED, line, log.id, item, block, said)
+            yield Record(Happened.DOUBTED, line.id, where)

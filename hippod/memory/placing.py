@@ -27,6 +27,7 @@ from hippod.memory.comparing import (
     repeated_among,
     with_twin,
 )
+from hippod.memory.doubts import words_against
 from hippod.memory.operations import (
     Add,
     Cite,
@@ -384,7 +385,12 @@ def _replacement(memory: Memory, statement: Statement, old: Entry) -> Iterator[O
         yield Merge(heir.id, old.id)  # it is only filed anew, so its sources still hold
     else:
         yield Replace(with_twin(memory, old)[0].id, by=heir.id)
-    yield from settle_disputes(memory, old)
+    for settled in settle_disputes(memory, old):
+        # What the replaced line has overtaken does not become true again.
+        entry = memory.get(settled.id)
+        words = words_against(memory.ws, entry) if entry and entry.id != heir.id else None
+        if not (words and words.is_likely):
+            yield settled
 
 
 def _clash(one: Entry, other: Entry) -> bool:

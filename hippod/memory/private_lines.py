@@ -34,6 +34,7 @@ from hippod.markdown.blocks import Barred, Block, Document, parse, split_lines
 from hippod.markdown.entries import block_id, hippod_ids_in, read_entry
 from hippod.markdown.own_lines import BOX_MARK, CURATED_MARK, WITHDRAWN, curated_mark
 from hippod.match.relation import shared_content
+from hippod.memory.doubts import doubts_cast_by
 from hippod.memory.draft import Draft
 from hippod.memory.intake import HIDDEN
 from hippod.memory.operations import Cite, Erase, Operation, Reword
@@ -106,6 +107,8 @@ class PrivateLines:
         if known is None:  # it may have been renamed
             known = recognise(draft, log)
             log.identify(known)
+        if doubts_cast_by(self._ws, log.id):  # a report may quote a line that was never filed
+            self._private += map(_words, texts)
         # Capture leaves an empty mark where it takes words out, so those cannot be compared.
         is_emptied = known.digest != file.digest and any(map(_EMPTIED.search, marked))
         taken_out = set(known.item_ids) - log.items.keys() if is_emptied else set()
@@ -237,7 +240,7 @@ class PrivateLines:
         return "\n\n".join(kept).split("\n")
 
     def _is_quoted_in(self, row: str) -> bool:
-        if not row.lstrip("> ").startswith("- "):
+        if not row.lstrip("> ").startswith(("- ", "**")):  # a list item, or a question's title
             return False
         if self._mentions(row):
             return True

@@ -190,10 +190,10 @@ def replace_passages(
     db.executemany("INSERT INTO vectors (passage, vector) VALUES (?, ?)", kept)
 
 
-def passage_texts(db: sqlite3.Connection, path: str) -> set[str]:
-    """Return the texts that are stored for a file."""
-    query = "SELECT text FROM passages JOIN passage_files ON file = number WHERE path = ?"
-    return {text for (text,) in db.execute(query, (path,))}
+def passage_texts(db: sqlite3.Connection, path: str, *, flagged_too: bool = True) -> set[str]:
+    """Return the texts that are stored for a file, with or without the flagged ones."""
+    query = "SELECT text, flagged FROM passages JOIN passage_files ON file = number WHERE path = ?"
+    return {text for text, flagged in db.execute(query, (path,)) if flagged_too or not flagged}
 
 
 def declared_project(db: sqlite3.Connection, path: str) -> str | None:

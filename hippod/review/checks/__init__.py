@@ -76,7 +76,7 @@ class Question:
     salt: str = ""  # tells apart questions on the same entries
     data: tuple[str, ...] = ()  # whatever else the check's `apply` needs
     by_salt_alone: bool = False  # it stays the same question when its entries change
-    quoted_from: str = ""  # the path of the log that `detail` quotes
+    quoted_from: tuple[str, str] | None = None  # the log and the line that `detail` quotes
     outdated: bool = False  # it is not asked, but a tick in an earlier report still counts
 
     @cached_property

@@ -72,7 +72,9 @@ def _overtaken(survey: Survey) -> Iterator[Question]:
     for entry, words in _doubted(survey):
         quoted = survey.ws.say("note.quoted", text=shorten(words.text, MAX_ENTRY_CHARS))
         salt, heir = short_hash(words.text), (words.filed_as,)
-        yield Question(OVERTAKEN, (entry,), quoted, salt, heir, quoted_from=words.path)
+        yield Question(
+            OVERTAKEN, (entry,), quoted, salt, heir, quoted_from=(words.path, words.line)
+        )
 
 
 def _settle_doubt(memory: Memory, question: Question, choice: str) -> Iterator[Operation]:
