@@ -15,7 +15,6 @@ from msgspec.structs import replace
 
 from hippod.agents import AGENTS, activity, wishes
 from hippod.agents.activity import Held
-from hippod.agents.echoes import erase_echoes
 from hippod.agents.prompt_log import ConversationLogs, Omission, prompt_id
 from hippod.agents.transcript import Bookmark, Transcript, read_transcript
 from hippod.agents.turns import Conversation, LeftOut, Turn
@@ -131,7 +130,7 @@ def import_transcript(
     withdrawn = logs.withdraw(turns)
     agent = AGENTS.get(latest.conversation.agent or "")
     if agent and has_wish:
-        erase_echoes(ws, agent, path, turns)
+        wishes.erase_echoes(ws, agent, path, turns)
     is_playing = logs.follow_play(new, state.is_playing)
     written = logs.write(new, folder, _read_ids(ws, _FIRST_RELEASE_IDS))
     _note_handled(ws, new)

@@ -29,7 +29,7 @@ Handler = Callable[..., int | None]
 _COMMANDS = (
     ("Set up", "setup", ("setup",)),
     ("Set up", "init", ("init", "move", "completion")),
-    ("Set up", "models", ("model",)),
+    ("Set up", "health", ("model",)),
     ("Set up", "demo", ("demo",)),
     ("Agents", "agents", ("connect", "off", "on", "mcp", "hook")),
     ("Agents", "importing", ("import",)),

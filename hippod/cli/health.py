@@ -1,10 +1,11 @@
-"""Show how the vault and the set-up stand: `status` and `doctor`."""
+"""Show how the vault and the set-up stand, and manage the model: `status`, `doctor`, `model`."""
 
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import datetime
 
+import click
 import msgspec
 
 from hippod.agents import AGENTS
@@ -15,9 +16,8 @@ from hippod.agents.connect import advice, connect, installed_commands, vault_of
 from hippod.base.errors import HippodError
 from hippod.cli.app import Call, command, counted, safe
 from hippod.cli.launcher import folder_variables, pinned_variables
-from hippod.cli.models import model_line
 from hippod.commands.doctor import Diagnosis, doctor, how_to_start
-from hippod.commands.status import Status, status
+from hippod.commands.status import ModelStatus, Status, model_status, status
 from hippod.curator.backlog import Standing, standing
 from hippod.memory.workspace import Workspace
 
@@ -106,7 +106,7 @@ def _status_lines(
         "Writer": "this device" if now.writer else f"another device, {safe(now.writer_device)}",
         "Agents": ", ".join(agents) or "none connected",
         "Curator": _curator_line(curator),
-        "Search": model_line(now.model),
+        "Search": _model_line(now.model),
         "Projects": _projects_line(now.projects),
         "Off in": safe(", ".join(now.off)),
         "Last log": str(now.last_log or "none"),
@@ -163,3 +163,38 @@ def _daemon_line(now: Status) -> str:
 
 def _moment(moment: datetime | None) -> str:
     return f"{moment:%Y-%m-%d %H:%M}" if moment else "never"
+
+
+@command("model", "model install")
+@click.argument("verb", type=click.Choice(("install", "remove", "status")))
+def model_command(call: Call, verb: str) -> None:
+    """Manage the model for search by meaning.
+
+    `install` downloads it once from Hugging Face. It then runs on this computer, offline.
+    """
+    ws = call.open()
+    if verb == "install":
+        from hippod.commands.init import install_model
+
+        install_model(ws)
+    elif verb == "remove":
+        from hippod.commands.init import remove_model
+
+        remove_model(ws)
+    now = model_status(ws, try_it=True)
+    lines = [f"Search: {_model_line(now)}"]
+    if now.problem:
+        lines.append(safe(now.problem, "yellow"))
+    call.show(now, lines)
+
+
+def _model_line(now: ModelStatus) -> str:
+    """Say in one line how search works now."""
+    if now.state == "off":
+        return "by keywords; the model is switched off"
+    if now.state == "not installed" and not now.problem:
+        return "by keywords; `hippod model install` adds search by meaning"
+    if now.state != "ready":
+        return f"by keywords; {safe(now.name)} is {now.state}"
+    waiting = f"; {now.waiting} lines wait for their vectors" if now.waiting else ""
+    return f"by keywords and meaning, with {safe(now.name)}{waiting}"

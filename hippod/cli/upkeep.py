@@ -228,7 +228,7 @@ def _sync_with_agents(ws: Workspace) -> Synced:
             else:
                 changed += outcome.logs
     if ws.settings.agents.follow:
-        from hippod.importing.following import follow, followed_files
+        from hippod.importing.bringing import follow, followed_files
 
         followed = follow(ws, followed_files(ws))
         changed, problems = changed + followed.changed, problems + followed.problems

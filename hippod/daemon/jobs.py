@@ -113,7 +113,7 @@ class Jobs:
 
     def follow(self) -> None:
         """Bring memory in step with what agents have changed in their own."""
-        from hippod.importing.following import followed_files  # not everybody follows
+        from hippod.importing.bringing import followed_files  # not everybody follows
 
         stamps, known = followed_files(self.ws), self._followed or {}
         changed = [path for path, stamp in stamps.items() if known.get(path) != stamp]
@@ -124,7 +124,7 @@ class Jobs:
 
     @_job
     def _follow(self, paths: list[Path]) -> bool:
-        from hippod.importing.following import follow
+        from hippod.importing.bringing import follow
 
         for problem in follow(self.ws, paths).problems:
             self._log.warning("memory skipped", path=problem.path, message=problem.message)

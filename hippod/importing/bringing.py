@@ -1,7 +1,10 @@
 """Write what was found into logs and file them: for `import`, and for following an agent."""
 
+import os
 import re
 from collections import deque
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from datetime import date
 from functools import cache
 from pathlib import Path
@@ -13,9 +16,11 @@ from hippod.agents import AGENTS
 from hippod.agents.capture import Imported, import_chat, import_transcript
 from hippod.agents.prompt_log import front_matter
 from hippod.base import storage
-from hippod.base.model import EntryId, EntryKind, Place, Problem, Section, Trust
+from hippod.base.errors import HippodError
+from hippod.base.model import EntryId, EntryKind, FileKind, Place, Problem, Section, Trust
+from hippod.commands.changes import restore
 from hippod.commands.entries import cached_entries
-from hippod.commands.sync import reconcile
+from hippod.commands.sync import Synced, reconcile
 from hippod.config.settings import store_settings
 from hippod.extract.cues import Cue, Role, role_of
 from hippod.extract.examining import meant_cues
@@ -26,23 +31,33 @@ from hippod.extract.route import Route, route
 from hippod.extract.signs import Sign, signs
 from hippod.extract.tags import KINDS, Tagged, tagged_line
 from hippod.importing import agent_files
+from hippod.importing.agent_files import is_abandoned
 from hippod.importing.finding import (
     CONVERSATIONS,
     ImportPlan,
     NewPieces,
     keys_file,
     naming_problems,
+    read_files,
 )
-from hippod.importing.source import Chat, Diary, Recollection
+from hippod.importing.source import Chat, Diary, File, Recollection, Source
 from hippod.lang.text import short_hash
+from hippod.markdown.blocks import Kind
+from hippod.markdown.entries import Entry
 from hippod.markdown.inline import as_entry_text
+from hippod.memory.comparing import with_twin
+from hippod.memory.draft import drafting
 from hippod.memory.intake import refresh
-from hippod.memory.project_names import real, usable_name
+from hippod.memory.operations import Operation, Retire
+from hippod.memory.placing import settle_disputes
+from hippod.memory.project_names import listed_folders, real, usable_name
 from hippod.memory.reach import is_private
 from hippod.memory.sharing import other_writer, project_for
-from hippod.memory.statements import IMPORTED, STATEMENTS
+from hippod.memory.statements import IMPORTED, STATEMENTS, read_again
+from hippod.memory.view import Memory
 from hippod.memory.workspace import Options, Workspace, action
 from hippod.vault.devices import this_device
+from hippod.vault.receipts import Happened, Reason
 
 # The agents whose memory the daemon can follow, each with its source and its files.
 FOLLOWED = {
@@ -94,11 +109,11 @@ def bring(ws: Workspace, plan: ImportPlan, *, chats: bool = False) -> Brought:
         reconcile(ws)
     first, before = ws.writer.journal.next_number(), {entry.id for entry in cached_entries(ws)}
     brought = Brought(problems=[*plan.problems])
-    write_pieces(ws, plan, confirmed=True)
+    _write_pieces(ws, plan, confirmed=True)
     # An agent may rewrite a memory before it is first looked at again.
-    known = storage.load(followed_file(ws), Followed) or Followed()
+    known = storage.load(_followed_file(ws), Followed) or Followed()
     if (files := plan.keys_by_file() | known.files) != known.files:
-        storage.save(followed_file(ws), replace(known, files=files))
+        storage.save(_followed_file(ws), replace(known, files=files))
     for found in plan.found.values():
         if chats or found.source is CONVERSATIONS:
             _capture(ws, found, brought)
@@ -119,12 +134,12 @@ def start_following(options: Options, agents: list[str]) -> None:
     store_settings(options.config_file, {"agents.follow": list(dict.fromkeys(folders))})
 
 
-def followed_file(ws: Workspace) -> Path:
+def _followed_file(ws: Workspace) -> Path:
     """Return where this device stores its `Followed` record."""
     return ws.folders.state / "followed.json"
 
 
-def key_comment(key: str) -> str:
+def _key_comment(key: str) -> str:
     """Return the text of the comment that ties a line in a log to an agent's statement.
 
     With its digits, the key would look like the password that some lines speak of.
@@ -173,7 +188,7 @@ def _capture(ws: Workspace, found: NewPieces, brought: Brought) -> None:
     brought.problems += [problem for problem in problems if problem not in brought.problems]
 
 
-def write_pieces(ws: Workspace, plan: ImportPlan, *, confirmed: bool) -> None:
+def _write_pieces(ws: Workspace, plan: ImportPlan, *, confirmed: bool) -> None:
     """Write recollections and diaries into logs, and note their keys so that none comes again."""
     project_of = cache(lambda home: _project(ws, home))
     device = f".{this_device().id}" if other_writer(ws) else ""
@@ -182,7 +197,7 @@ def write_pieces(ws: Workspace, plan: ImportPlan, *, confirmed: bool) -> None:
         for key, recollection in found.recollections.items():
             line = _line(recollection, project_of(recollection.home), confirmed=confirmed)
             if name in FOLLOWED:
-                line += f" <!-- {key_comment(key)} -->"
+                line += f" <!-- {_key_comment(key)} -->"
             by_day.setdefault(recollection.day, []).append(line)
         for day, lines in by_day.items():
             stem = f"{ws.layout.sessions}/{day}-import-{name}"
@@ -278,3 +293,108 @@ def _with_kind(tagged: Tagged, recollection: Recollection) -> Tagged:
 def _routed(tagged: Tagged, recollection: Recollection) -> Route:
     """Return what filing would make of a tagged line."""
     return route(Item(tagged_line(tagged).removeprefix("- "), 0, Role.OTHER), recollection.day)
+
+
+def followed_files(ws: Workspace) -> dict[Path, tuple[int, int]]:
+    """Return the files of the agents' own memory, each with its time and size."""
+    stamps = {}
+    for path in _sources(ws):
+        with suppress(OSError):
+            stamps[path] = (path.stat().st_mtime_ns, path.stat().st_size)
+    return stamps
+
+
+@action
+def follow(ws: Workspace, paths: Collection[Path]) -> Synced:
+    """Log the new lines of these followed files, and retire what no file says any longer.
+
+    The caller has the logs filed. The old entries leave first, since a reworded line could
+    otherwise pass for a repeat of one that is about to go.
+    """
+    sources = _sources(ws)
+    files = [(sources[path], File(ws, path)) for path in paths if path in sources]
+    # Under a guessed project, all statements of an abandoned file would seem to have changed.
+    plan = read_files(ws, [(source, file) for source, file in files if not is_abandoned(file)])
+    folders = {real(path.parent) for path in sources}
+    changed = [] if other_writer(ws) else _follow_changes(ws, plan, folders)
+    _write_pieces(ws, plan, confirmed=False)
+    return Synced(changed, plan.problems, [])
+
+
+def _sources(ws: Workspace) -> dict[Path, Source]:
+    """Return the memory files in the followed folders, each with its source."""
+    sources: dict[Path, Source] = {}
+    for folder in listed_folders(ws.settings.agents.follow):
+        for source, files_in in FOLLOWED.values():
+            sources |= dict.fromkeys(files_in(folder), source)
+    return sources
+
+
+def _follow_changes(ws: Workspace, plan: ImportPlan, folders: set[Path]) -> list[str]:
+    """Retire the entries whose statements have left the files, and restore those that are back.
+
+    Return the paths that this has changed.
+    """
+    known = storage.load(_followed_file(ws), Followed) or Followed()
+    tops = [*listed_folders(ws.settings.agents.follow), *folders]
+    files = {path: keys for path, keys in known.files.items() if not _was_deleted(Path(path), tops)}
+    files |= plan.keys_by_file()
+    present = {key for keys in files.values() for key in keys}
+    gone = {key for keys in known.files.values() for key in keys} - present
+    retired, changed = dict(known.retired), []
+    if gone:
+        changed += reconcile(ws).changed
+        with drafting(ws) as draft:
+            for key, entry in _entries_from(draft, gone):
+                draft.apply(_retirement(draft, entry))
+                retired[key] = entry.id
+            changed += draft.save("sync")
+    for key in present.intersection(retired):
+        with suppress(HippodError):  # the user has erased it since
+            changed.append(restore(ws, retired.pop(key)).path)
+    if Followed(files, retired) != known:
+        storage.save(_followed_file(ws), Followed(files, retired))
+    return changed
+
+
+def _was_deleted(path: Path, followed: Collection[Path]) -> bool:
+    """Tell whether an agent has deleted a memory. A whole folder goes for other reasons."""
+    try:
+        path.lstat()
+    except FileNotFoundError:
+        return os.path.isdir(path.parent) and any(map(path.is_relative_to, followed))
+    except OSError:
+        pass  # its folder is closed or its drive is failing, so it may well be there
+    return False
+
+
+def _retirement(memory: Memory, entry: Entry) -> list[Operation]:
+    lines = with_twin(memory, entry)
+    return [*(Retire(line.id, Reason.WITHDRAWN) for line in lines), *settle_disputes(memory, entry)]
+
+
+def _entries_from(memory: Memory, keys: Collection[str]) -> Iterator[tuple[str, Entry]]:
+    """Yield the entries that nothing but these imported statements stands behind, with the keys."""
+    ledger, comments = memory.ledger, {_key_comment(key): key for key in keys}
+    for file in memory.ws.files.of_kind(FileKind.LOG):
+        if not any(f"-import-{name}" in file.path for name in FOLLOWED):
+            continue
+        text = "" if file.problem else memory.ws.text(file.path) or ""
+        has_any = any(comment in text for comment in comments)
+        log = read_again(memory, file, ledger.log_at(file.path)) if has_any else None
+        if log is None:
+            continue
+        blocks = log.document.blocks
+        lines = {b.line: comments.get(b.text) for b in blocks if b.kind is Kind.COMMENT}
+        for item_id, item in log.items.items():
+            key, receipt = lines.get(item.line), ledger.item(log.id, item_id)
+            entry = memory.get(receipt.entry) if receipt else None
+            if key and entry and _is_only_the_agents(memory, entry):
+                yield key, entry
+
+
+def _is_only_the_agents(memory: Memory, entry: Entry) -> bool:
+    """Tell whether an entry has one source, and no person has edited or confirmed it."""
+    is_confirmed = memory.ledger.latest(entry.id, Happened.CONFIRMED) is not None
+    is_untouched = memory.owns(entry) and not entry.barred and not is_confirmed
+    return is_untouched and len(memory.ledger.items_behind(entry.id)) == 1

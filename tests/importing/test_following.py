@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from hippod.base import system
-from hippod.importing.following import _was_deleted
+from hippod.importing.bringing import _was_deleted
 from tests.importing import stores
 from tests.support import wait_for
 

@@ -6,7 +6,7 @@ import zipfile
 
 import pytest
 
-from hippod.importing.following import follow, followed_files
+from hippod.importing.bringing import follow, followed_files
 from hippod.memory.workspace import Options
 from tests.importing import stores
 from tests.importing.stores import FACTS, archive, chatgpt_chat, claude_memory, conversation, put
