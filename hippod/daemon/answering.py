@@ -39,7 +39,7 @@ class ModelProcess(Child):
     """This child process holds the search model."""
 
     def __init__(self) -> None:
-        super().__init__("hippod.meaning", _ANSWER_SECONDS, OPENBLAS_NUM_THREADS="1")
+        super().__init__("hippod.meaning.vectors", _ANSWER_SECONDS, OPENBLAS_NUM_THREADS="1")
         self._last_use = 0.0
 
     def ask(self, line: bytes) -> bytes:

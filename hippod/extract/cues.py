@@ -1,15 +1,20 @@
 """Find the words that suggest what a statement or a heading is, in any of the languages.
 
 Each class here names the lists of one table in the language packs, where the English pack
-explains them. `Cue` and `Form` are looked for in statements, `Role` and `Purpose` in headings.
+explains them. `Cue` and `Form` are looked for in statements, `Role` and `Purpose` in headings,
+and `Sign` in what the user types, however they spell it.
 """
 
 import re
 from enum import StrEnum, auto
 from functools import cache, lru_cache
 
+from hippod.lang import packs
 from hippod.lang.phrases import Phrases, listed, phrases
+from hippod.lang.words import lowered
 
+QUOTED = r"`[^`]*`|\"[^\"]{0,400}\"|[“„「][^“”„」]{0,400}[”“」]"
+_WORD = re.compile(r"[a-z0-9]+")
 _MAX_NAME_CHARS = 70  # anything longer is a sentence
 _NUMBERING = re.compile(
     r"(?:\d\d?:\d\d\s|\d{1,3}(?:\.\d{1,3}){0,3}[.)、]?\s|\d{1,3}[.)、]|[一二三四五六七八九十]{1,3}[、.])\s*"
@@ -149,6 +154,43 @@ class Purpose(StrEnum):
     MEMORY = auto()
 
 
+class Sign(StrEnum):
+    """A sign is a form of words. Each is a key of `typed.toml`, which explains it."""
+
+    NEUTRAL = auto()
+    ASKED = auto()
+    LASTING = auto()
+    RULE = auto()
+    PRACTICE = auto()
+    DOUBTFUL = auto()
+    FORMAL = auto()
+    SELF = auto()
+    HABIT = auto()
+    NAMING = auto()
+    NEWS = auto()
+    MOVED = auto()
+    FEELING = auto()
+    AT_HAND = auto()
+    SYMPTOM = auto()
+    ENDS = auto()
+    EVERYWHERE = auto()
+    HERE = auto()
+    MINE = auto()
+    CONDUCT = auto()
+    AGENT = auto()
+    AFTERTHOUGHT = auto()
+    QUESTION = auto()
+    REQUEST = auto()
+    PLAY = auto()
+    END_OF_PLAY = auto()
+    CORRECTION = auto()
+    AGAIN = auto()
+    TERSE = auto()
+    LEANS = auto()
+    REFERS = auto()
+    GREETING = auto()
+
+
 def find_cues(text: str) -> Cues:
     """Return the cues in a text, each with the number of the word at which it first starts."""
     return _cue_phrases().find(text)
@@ -162,6 +204,13 @@ def forms_of(text: str) -> set[Form]:
 def has_wording(name: str, text: str) -> bool:
     """Tell whether a text has one of the phrases that `logs.toml` lists under `lines.NAME`."""
     return bool(phrases("logs", f"lines.{name}").find(text))
+
+
+@lru_cache(256)
+def signs(text: str) -> frozenset[Sign]:
+    """Return the signs of a text, apart from those in code and quotations."""
+    text = lowered(re.sub(QUOTED, "x", text))
+    return frozenset(_sign_phrases().find(_WORD.sub(lambda w: _spellings().get(w[0], w[0]), text)))
 
 
 @lru_cache(2048)
@@ -209,3 +258,18 @@ def _role_phrases() -> Phrases[Role]:
 @cache
 def _purpose_phrases() -> Phrases[Purpose]:
     return Phrases({purpose: listed("notes", f"names.{purpose}") for purpose in Purpose})
+
+
+@cache
+def _spellings() -> dict[str, str]:
+    """Map each hurried spelling to the word that it stands for."""
+    words: dict[str, str] = {}
+    for table in packs.values("typed", "spellings"):
+        for word, spellings in table.items():
+            words |= dict.fromkeys(spellings, word)
+    return words
+
+
+@cache
+def _sign_phrases() -> Phrases[Sign]:
+    return Phrases({sign: listed("typed", f"signs.{sign}") for sign in Sign}, mask=Sign.NEUTRAL)

@@ -4,10 +4,9 @@ What is said in a repository is that project's, unless it is about the user or t
 """
 
 from hippod.base.model import Place
-from hippod.extract.cues import Cue
+from hippod.extract.cues import Cue, Sign, signs
 from hippod.extract.examining import Examined
 from hippod.extract.lines import speaker_pattern, word_count
-from hippod.extract.signs import Sign, signs
 from hippod.extract.speakers import Voice, has_given_name
 from hippod.extract.tags import Verdict
 from hippod.extract.typed import CODE, Intent

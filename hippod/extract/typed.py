@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from hippod.extract.cues import DOUBTS, Cue, Role, find_cues
+from hippod.extract.cues import DOUBTS, QUOTED, Cue, Role, Sign, find_cues, signs
 from hippod.extract.items import Item
 from hippod.extract.lines import (
     log_pattern,
@@ -24,7 +24,6 @@ from hippod.extract.lines import (
     split_label,
     word_count,
 )
-from hippod.extract.signs import QUOTED, Sign, signs
 from hippod.extract.speakers import has_given_name
 from hippod.lang.dates import find_deadline
 from hippod.lang.phrases import FIRST_WORD, pattern

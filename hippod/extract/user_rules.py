@@ -6,10 +6,9 @@ and the first verdict counts.
 
 from collections.abc import Callable
 
-from hippod.extract.cues import Cue, Role, has_wording
+from hippod.extract.cues import Cue, Role, Sign, has_wording, signs
 from hippod.extract.examining import Examined
 from hippod.extract.lines import speaker_pattern, word_count
-from hippod.extract.signs import Sign, signs
 from hippod.extract.speakers import Voice
 from hippod.extract.tags import Verdict
 from hippod.extract.typed import Intent

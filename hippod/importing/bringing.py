@@ -22,13 +22,12 @@ from hippod.commands.changes import restore
 from hippod.commands.entries import cached_entries
 from hippod.commands.sync import Synced, reconcile
 from hippod.config.settings import store_settings
-from hippod.extract.cues import Cue, Role, role_of
+from hippod.extract.cues import Cue, Role, Sign, role_of, signs
 from hippod.extract.examining import meant_cues
 from hippod.extract.items import Item
 from hippod.extract.lines import fitted
 from hippod.extract.log import names_a_topic
 from hippod.extract.route import Route, route
-from hippod.extract.signs import Sign, signs
 from hippod.extract.tags import KINDS, Tagged, tagged_line
 from hippod.importing import agent_files
 from hippod.importing.agent_files import is_abandoned

@@ -2,10 +2,15 @@
 
 Only passages are read, so nothing gets a vector that the guard has not let through. Vectors are
 stored in the cache's own file, and so they go whenever it is deleted.
+
+Run as a program, this is the daemon's model process. It answers each line of standard input with
+one line, and makes the missing vectors in between. It ends when its input closes, which is how the
+daemon gets the model's memory back.
 """
 
 import os
 import sqlite3
+import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +23,7 @@ from hippod.base import system
 from hippod.cache import database
 from hippod.meaning.asking import (
     AnyRequest,
+    CatchUp,
     Compare,
     FindNearest,
     ModelAnswer,
@@ -34,11 +40,12 @@ Vector = NDArray[np.float32]
 _MAX_TOKENS = 128  # the length that the models were trained on
 _MAX_CHARS = 2_000
 _FATAL_ONLY = 4  # the runtime's log level
-BATCH = 16  # lines between two looks at whether someone is asking
+_BATCH = 16  # lines between two looks at whether someone is asking
 _MADE_ANEW = 24  # vectors; as many as the entries near one line
 _AWAITED = 500  # a question waits for so many missing vectors, and does without more
 _BLOCK_ROWS = 1024  # as floats, a block fits the processor's cache
 _WRITE_SECONDS = 0.02
+_RETRY_SECONDS = 0.25  # while the daemon writes to the cache
 _REMEMBERED_TEXTS = 20_000
 # The last serial and the number of the stored vectors. One of them shows any change.
 _VERSION = "SELECT (SELECT coalesce(max(serial), 0) FROM vectors), (SELECT count(*) FROM vectors)"
@@ -315,3 +322,43 @@ def _rounded(cosines: Vector) -> list[float]:
 
 def _json(numbers: Sequence[int]) -> str:
     return msgspec.json.encode(numbers).decode()
+
+
+def _serve() -> None:
+    """Answer until the daemon closes the pipe."""
+    answerer = Answerer()
+    missing: list[int] = []
+    pause: float | None = None
+    while True:
+        if system.has_input(sys.stdin, pause):
+            if not (line := sys.stdin.buffer.readline()):
+                return
+            request = msgspec.json.decode(line, type=AnyRequest)
+            sys.stdout.buffer.write(msgspec.json.encode(answerer.answer(request)) + b"\n")
+            sys.stdout.buffer.flush()
+            if isinstance(request, CatchUp):
+                missing, pause = [], 0  # listed anew, so that what was just saved comes first
+        else:
+            pause = _work(answerer.vectors, missing) if answerer.vectors else None
+
+
+def _work(vectors: Vectors, missing: list[int]) -> float | None:
+    """Make the next few vectors. Return how long to wait then, or None if all is done."""
+    try:
+        if not missing:
+            missing += vectors.missing()
+        if not missing:
+            vectors.load()
+            system.return_free_memory()
+            return None
+        vectors.make(missing[:_BATCH])
+    except sqlite3.Error as error:
+        return _RETRY_SECONDS if error.sqlite_errorname.startswith("SQLITE_BUSY") else None
+    except (OSError, UnusableModelError):
+        return None
+    del missing[:_BATCH]
+    return 0
+
+
+if __name__ == "__main__":
+    _serve()
