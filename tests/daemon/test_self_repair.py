@@ -8,6 +8,7 @@ from watchdog.events import EventsLostEvent
 from watchdog.observers.api import BaseObserver
 
 from hippod.base import system
+from hippod.base.storage import Lock
 from hippod.daemon import jobs, worker
 from hippod.daemon.watcher import Watcher
 from hippod.memory.workspace import Options
@@ -101,9 +102,11 @@ def test_a_corrupt_cache_is_rebuilt(live, service, while_running):
     live.save("fence", results="Painted the fence")
     if while_running:
         service.start().files("gate")
-    for file in live.folders.cache.glob("cache.sqlite*"):
-        with file.open("r+b") as opened:
-            opened.write(b"\xa5" * file.stat().st_size)
+    # In mid-transaction this would change SQLite's shared memory, which no fault of a disk does.
+    with Lock(live.folders.state / "vault.lock").held(30):
+        for file in live.folders.cache.glob("cache.sqlite*"):
+            with file.open("r+b") as opened:
+                opened.write(b"\xa5" * file.stat().st_size)
     (service if while_running else service.start()).go_round()
     assert live.json("recall", "fence")["hits"]
     assert len(live.entries("Painted the fence")) == 1
