@@ -151,7 +151,7 @@ def _start(ws: Workspace, event: HookEvent, folder: Path | None) -> str:
     ws.meaning.wake()
     given = given_to(ws, event.session) if event.resumes else {}
     within = partial(reach_for, agent=event.sender, folder=folder)
-    text, given = brief_after(ws, within, given, promptly=True)
+    text, given = brief_after(ws, within, given, for_hook=True)
     ws.once_answered(partial(note_given, ws, event.session, given))
     ws.once_answered(partial(_forget_old_conversations, ws))
     return text

@@ -7,12 +7,13 @@ traps, what was decided and why, what is open, and where did we stop.
 from collections.abc import Iterator, Sequence
 from datetime import date
 from functools import cached_property
+from itertools import chain, product
 
 from hippod.base.model import GENERAL, EntryId, Place, Section, Trust, is_hippod_id
 from hippod.cache.files import CachedFile
 from hippod.commands.brief_page import BriefLine, BriefPage, Part, as_context, in_doubt
 from hippod.commands.entries import cached_lines
-from hippod.lang.text import short_hash
+from hippod.lang.text import bare, short_hash
 from hippod.markdown.entries import Entry
 from hippod.markdown.outline import heading_text, project_title, section_of
 from hippod.memory.agent_changes import AgentChanges, News
@@ -21,15 +22,18 @@ from hippod.memory.forgetting import expiry
 from hippod.memory.project_names import is_conversation
 from hippod.memory.reach import Reach, Within, everything
 from hippod.memory.reading import read, read_promptly
-from hippod.memory.sources import Retired, recalls, twin_id
-from hippod.memory.view import is_guess, is_preamble, last_seen
+from hippod.memory.sources import REMEMBER_TOPIC, Retired, in_step, recalls, twin_id
+from hippod.memory.view import is_guess, is_preamble, is_task, is_users, last_seen
 from hippod.memory.workspace import Workspace
-from hippod.review.briefs import waiting_questions
+from hippod.review.briefs import questions_about, waiting_questions
+from hippod.search.terms import content_terms
+from hippod.vault.receipts import Happened
 
 Given = dict[str, str]  # the keys of the lines that a conversation has, each with its entry's ID
 
 _LEAKS_NAMED = 3
 _STATUS_DAYS = 7
+_TERMS_IN_COMMON = 2  # with fewer, two rules are not worth comparing
 _LOGS_SEARCHED = 300  # for a project's last one
 # These many days are added to a line's worth.
 _DAYS_FOR_A_RECALL, _MOST_RECALLS = 7, 10
@@ -54,11 +58,12 @@ def brief(ws: Workspace, within: Within = everything) -> str:
 
 
 def brief_after(
-    ws: Workspace, within: Within, given: Given, *, promptly: bool = False
+    ws: Workspace, within: Within, given: Given, *, for_hook: bool = False
 ) -> tuple[str, Given]:
     """Write a brief without the lines that a conversation was `given` before.
 
-    Return its text, and all the lines that the conversation then has. A hook needs it `promptly`.
+    Return its text, and all the lines that the conversation then has. A brief `for_hook` waits
+    for no writer, and says when to call the tools, since no hook can tell what the agent learned.
     """
 
     def query() -> tuple[str, Given]:
@@ -67,14 +72,14 @@ def brief_after(
             return "", given
         page, news = BriefPage(ws, reach), News(ws)
         candidates = _Candidates(ws, reach, news, given)
-        text = page.text(list(candidates.lines()), given)
+        text = page.text(list(candidates.lines()), given, with_advice=for_hook and not given)
         shown = page.lines()
         news.mark_told([*(line.entry for line in shown), *candidates.unremarkable])
         ended = {line.entry for line in shown if line.part is Part.ENDED}
         kept = given | {line.key: line.entry for line in shown}
         return text, {key: entry for key, entry in kept.items() if entry not in ended}
 
-    return read_promptly(ws, query) if promptly else read(ws, query)
+    return read_promptly(ws, query) if for_hook else read(ws, query)
 
 
 def mark(entry: Entry) -> str:
@@ -96,15 +101,16 @@ class _Candidates:
         self.unremarkable: set[str] = set()  # the entries whose change needs no telling
         self._today = ws.today()
         self._recalls = recalls(ws)
+        self._reported = {event.entry for event in ws.ledger.events(Happened.REPORTED_DONE)}
 
     def lines(self) -> Iterator[BriefLine]:
         """Yield every line that could stand in the brief."""
-        warnings = list(self._warnings())
+        current = self._in_step(cached_lines(self._ws, self._reach.foreign_pages()))
+        warnings = list(self._warnings(current))
         if warnings == [self._ws.say("brief.stopped")] and not self._ws.files.waiting():
             warnings = []  # nothing is held up yet, so the opening says it
         for warning in warnings:
             yield BriefLine(Part.WARNINGS, warning)
-        current = cached_lines(self._ws, self._reach.foreign_pages())
         yield from self._changes_by_agents(current)
         entries = [
             entry for entry in current if self._reach.admits(entry) and self._is_current(entry)
@@ -112,19 +118,57 @@ class _Candidates:
         ids = {entry.id for entry in entries}
         yield from self._ended(current)
         # A project's deadline stands in two files, and only its twin names the project.
-        entries = [e for e in entries if not (e.due and twin_id(e.id) in ids)]
+        entries = [e for e in entries if not (is_task(e) and twin_id(e.id) in ids)]
         doubts = later_words(self._ws, entries)
         firm = {entry.id for entry in entries if not is_guess(entry)}
+        retold = self._retold([entry for entry in entries if entry.id not in doubts])
         lines = []
         for entry in entries:
             words = doubts.get(entry.id)
             # Later words that were filed stand in the brief already.
-            if not (words and words.is_likely and words.filed_as in firm):
+            if not (entry.id in retold or (words and words.is_likely and words.filed_as in firm)):
                 lines.append(self._line(entry, words))
         yield from lines
         if self._reach.project and not any(line.part is Part.RECENT for line in lines):
             yield from self._last_log()
         yield from self._projects_to_ask_for()
+
+    def _in_step(self, lines: list[Entry]) -> list[Entry]:
+        """Let an edit to one line of a deadline count for both, even before the next pass."""
+        ws, by_id = self._ws, {line.id: line for line in lines}
+        changed: dict[str, Entry] = {}
+        for first in lines:
+            if first.id and first.target.section is Section.NEXT_STEPS:
+                key = twin_id(first.id)
+                page = None if key in by_id else ws.files.page_holding(key)
+                others = {line.id: line for line in ws.files.entries(page)} if page else by_id
+                if key in others:
+                    changed[first.id], changed[key] = in_step(ws.ledger, first, others[key])
+        return [changed.get(line.id, line) for line in lines]
+
+    def _retold(self, entries: Sequence[Entry]) -> set[str]:
+        """Find the user's rules of which another line of that day says all, typed or remembered."""
+        days: dict[date, tuple[list[Entry], list[Entry]]] = {}
+        for entry in entries:
+            is_rule = self._part(entry) in (Part.PROFILE, Part.CONVENTIONS)
+            if is_rule and is_users(entry) and entry.day and len(entry.links) == 1:
+                is_remembered = f"{entry.day}-{REMEMBER_TOPIC}" in entry.links[0]
+                days.setdefault(entry.day, ([], []))[is_remembered].append(entry)
+        retold: set[str] = set()
+        for typed, remembered in chain.from_iterable(product(*day) for day in days.values()):
+            if len(content_terms(typed.text) & content_terms(remembered.text)) < _TERMS_IN_COMMON:
+                continue
+            # Imported here, since few briefs have such a pair.
+            from hippod.match.news import says_all_of
+            from hippod.match.wording import spelled_out
+
+            for kept, other in ((remembered, typed), (typed, remembered)):
+                if kept.id in retold or other.id in self._marks:
+                    continue
+                whole, part = spelled_out(kept.text, other.text), spelled_out(other.text, kept.text)
+                if says_all_of(whole, part):
+                    retold.add(other.id)
+        return retold
 
     def _projects_to_ask_for(self) -> Iterator[BriefLine]:
         """Name the projects for a chat app, which can ask for one."""
@@ -133,7 +177,7 @@ class _Candidates:
         if names and reach.personal and not (reach.project or reach.every_project):
             yield BriefLine(Part.PROJECTS, self._ws.say("brief.elsewhere", names=as_context(names)))
 
-    def _warnings(self) -> Iterator[str]:
+    def _warnings(self, current: Sequence[Entry]) -> Iterator[str]:
         ws, state = self._ws, self._ws.state()
         if leaks := [leak for leak in state.open_leaks() if not leak.in_transcript]:
             named = [x for x in leaks[:_LEAKS_NAMED] if self._may_name(x.path)]
@@ -146,6 +190,10 @@ class _Candidates:
         if state.failure and self._may_name(state.failure.path):
             yield as_context(f"{state.failure.path}: {state.failure.message}")
         count, report = waiting_questions(ws)
+        if count and not self._reach.is_everything:
+            count = questions_about(ws, self._reach, current)
+            if not count:
+                yield ws.say("brief.other_questions", report=report)
         if count:
             yield ws.say("brief.questions", count=count, report=report)
 
@@ -185,8 +233,10 @@ class _Candidates:
     def _is_current(self, entry: Entry) -> bool:
         """Tell whether an entry still matters, as a missed deadline does until the review."""
         section = entry.target.section
-        if section is Section.TIMELINE and is_conversation(entry.text):
-            return False
+        if section is Section.TIMELINE:
+            set_up = f"{self._ws.say('setup.title')} {self._ws.say('setup.result')}"
+            if is_conversation(entry.text) or bare(entry.text) == bare(set_up):
+                return False
         if section is Section.MOOD and expiry(entry, self._today, self._ws.settings.short_term):
             return False
         if section is Section.STATUS and self._is_overtaken(entry):
@@ -225,14 +275,15 @@ class _Candidates:
             entry.due and ws.say("note.due", day=entry.due),
             part is not Part.ASK and entry.trust,
             entry.disputed and ws.say("brief.disputed"),
+            self._is_reported_done(entry) and ws.say("brief.reported_done"),
             is_dated and not entry.due and last_seen(entry),
             self._marks.get(entry.id),
         )
         if words:
             text, notes = in_doubt(ws, self._reach, entry, words, text, notes)
         text = ": ".join(filter(None, (self._label(entry, part), text)))
-        is_users = entry.trust is not None or not is_hippod_id(entry.id)
-        is_rule = part is Part.PROFILE or (part is Part.CONVENTIONS and is_users)
+        is_theirs = entry.trust is not None or not is_hippod_id(entry.id)
+        is_rule = part is Part.PROFILE or (part is Part.CONVENTIONS and is_theirs)
         return BriefLine(
             part,
             ws.say("brief.ask_line", text=text) if part is Part.ASK else text,
@@ -243,6 +294,16 @@ class _Candidates:
             entry.id,
             mark(entry),
         )
+
+    def _is_reported_done(self, entry: Entry) -> bool:
+        """Tell whether a log has finished someone's task, and the review has no answer on it."""
+        if entry.id not in self._reported:
+            return False
+        # Imported here, since few briefs have such a line.
+        from hippod.review.checks import Question
+        from hippod.review.checks.aging import EXPIRED
+
+        return not self._ws.ledger.latest(Question(EXPIRED, (entry,)).id, Happened.ANSWERED)
 
     def _part(self, entry: Entry) -> Part:
         place, section, reach = entry.target.place, entry.target.section, self._reach

@@ -71,13 +71,13 @@ class BriefPage:
         self._told: set[str] = set()  # the wording of each chosen line
         self._left = 0  # characters
 
-    def text(self, lines: list[BriefLine], given: Collection[str]) -> str:
+    def text(self, lines: list[BriefLine], given: Collection[str], *, with_advice: bool) -> str:
         """Write the page, leaving out the lines whose keys were `given` before.
 
         If some were given and nothing is new, the page is empty.
         """
         limit = self._ws.settings.budgets.brief_chars
-        opening = self._opening(lines, is_update=bool(given))
+        opening = self._opening(lines, is_update=bool(given), with_advice=with_advice)
         lines = sorted(lines, key=lambda line: -line.worth)
         self._choose(lines, limit - len(opening) - 1)
         if self._left_out(lines):
@@ -97,12 +97,14 @@ class BriefPage:
         """Return the lines that the text holds."""
         return [line for lines in self._chosen.values() for line in lines]
 
-    def _opening(self, lines: Sequence[BriefLine], *, is_update: bool) -> str:
+    def _opening(self, lines: Sequence[BriefLine], *, is_update: bool, with_advice: bool) -> str:
         ws = self._ws
         title = ws.say("brief.update" if is_update else "brief.title", day=ws.today())
         title = " · ".join(filter(None, (title, self._project)))
         folder = as_context((ws.layout.root / ws.layout.memory).as_posix())
-        opening = f"# {title}\n{ws.say('brief.frame', vault=folder)}"
+        # The advice stands above the frame, which says that what follows it is no order.
+        advice = f"{ws.say('brief.advice')}\n" if with_advice else ""
+        opening = f"# {title}\n{advice}{ws.say('brief.frame', vault=folder)}"
         if files := _files_of(lines, ws.layout.memory):
             opening += f" {ws.say('brief.files', files=files)}"
         stopped = ws.say("brief.stopped")

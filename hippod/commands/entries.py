@@ -79,7 +79,8 @@ def why(ws: Workspace, typed_id: str) -> Why:
     refresh(ws)
     wanted, retired = entry_id(typed_id), Retired(ws)
     current: dict[str, Entry] = {entry.id: entry for entry in cached_entries(ws)}
-    events = [e for e in ws.ledger.history_with_mentions(wanted) if e.what is not Happened.WRITTEN]
+    unsaid = (Happened.WRITTEN, Happened.FOLLOWED)
+    events = [e for e in ws.ledger.history_with_mentions(wanted) if e.what not in unsaid]
     if wanted not in current and not events:
         raise unknown_entry(wanted)
     history = []

@@ -13,7 +13,7 @@ from hippod.commands.entries import cached_lines
 from hippod.lang.text import bare, shorten
 from hippod.markdown.entries import Entry
 from hippod.markdown.own_lines import without_frame
-from hippod.memory.doubts import words_against
+from hippod.memory.doubts import sentences_in, words_against
 from hippod.memory.project_names import is_conversation
 from hippod.memory.reach import Reach, Within, everything
 from hippod.memory.reading import Look, read
@@ -138,6 +138,8 @@ class _Recall:
         filed_as = self._entries_from(match) if passage.entry is None else [passage.entry]
         if not self._may_show(match, filed_as):
             return
+        if passage.entry is None:
+            passage, filed_as = self._part_asked_for(passage, filed_as)
         if passage.entry is None and self._fits_an_unfiled_part(passage, filed_as):
             filed_as = []
         successors = list(filter(None, map(self._last_successor, filter(None, filed_as))))
@@ -184,6 +186,31 @@ class _Recall:
             return False
         found = (self._entries.get(key) or self._retired.get(key) for key in filed_as)
         return reach.admits_line(match.path, passage.text, [entry for entry in found if entry])
+
+    def _part_asked_for(self, passage: Passage, filed_as: list[str]) -> tuple[Passage, list[str]]:
+        """Cut a partly outdated log line down to that part or to the rest, whichever fits better.
+
+        Return it with the entries of the part that is kept.
+        """
+        ended = [key for key in filed_as if self._last_successor(key)]
+        said = without_frame(_untagged(passage.text)[0]) if ended else ""
+        terms = {part: content_terms(part) for part in sentences_in(said)}
+        entries = [self._retired.get(key) for key in ended] if len(terms) > 1 else []
+        if not entries or None in entries:
+            return passage, filed_as
+        over = set()
+        for entry in filter(None, entries):
+            own = content_terms(entry.text)
+            shared = {part: len(found & own) for part, found in terms.items()}
+            most = max(shared.values())
+            over |= {part for part, n in shared.items() if n == most or 2 * n > len(terms[part])}
+        best = max(terms, key=lambda part: (len(terms[part] & self._asked), part in over))
+        kept = [part for part in terms if (part in over) == (best in over)]
+        if len(kept) == len(terms):
+            return passage, filed_as
+        text = passage.text.replace(said, " ".join(kept))
+        keys = [key for key in filed_as if (key in ended) == (best in over)]
+        return replace(passage, text=text), keys
 
     def _fits_an_unfiled_part(self, passage: Passage, filed_as: list[str]) -> bool:
         """Tell whether a log line matches mostly by words that its entries have left out."""

@@ -15,6 +15,7 @@ from hippod.memory.index import update_index
 from hippod.memory.intake import refresh
 from hippod.memory.operations import Reviewed
 from hippod.memory.reach import Reach, Within, everything
+from hippod.memory.sources import twin_id
 from hippod.memory.workspace import Workspace, action
 from hippod.review import briefs
 from hippod.review.checks import (
@@ -76,7 +77,7 @@ def questions(ws: Workspace, within: Within = everything) -> list[OpenQuestion]:
     with drafting(ws, dry_run=True) as draft:
         reach = within(ws)
         for q in open_questions(Survey(draft)):
-            if not _is_within(reach, q):
+            if not _is_within(draft, reach, q):
                 continue
             labels = {choice: q.label(ws, choice) for choice in q.check.choices}
             worded.append(OpenQuestion(q.id, q.kind, q.title(ws), labels, q.listed(ws)))
@@ -89,7 +90,7 @@ def answer(ws: Workspace, question_id: str, choice: str, within: Within = everyt
     with drafting(ws) as draft:
         ticks = Ticks(draft)
         question = ticks.questions.get(question_id)
-        if question is None or not _is_within(within(ws), question):
+        if question is None or not _is_within(draft, within(ws), question):
             cause = "That question is not open: it was answered, or its entry has changed."
             raise RefusedError(cause, "List the questions again.")
         if choice not in question.check.choices:
@@ -178,8 +179,12 @@ def _diff(draft: Draft) -> str:
     return "\n".join(line if draft.ws.gate.allows(line[1:]) else f"{line[0]}…" for line in lines)
 
 
-def _is_within(reach: Reach, question: Question) -> bool:
+def _is_within(draft: Draft, reach: Reach, question: Question) -> bool:
     """Tell whether an agent may see a question. One without entries could quote anything."""
     if question.quoted_from and not reach.admits_line(*question.quoted_from):
         return False
-    return all(map(reach.admits, question.entries)) if question.entries else reach.personal
+    for entry in question.entries:
+        twin = draft.get(twin_id(entry.id))  # only that line of a deadline names the project
+        if not (reach.admits(entry) or (twin and twin.text == entry.text and reach.admits(twin))):
+            return False
+    return bool(question.entries) or reach.personal

@@ -37,7 +37,7 @@ _ACTIVE_IN_ENTRY = regex(r"<(?=[!/?\w])|%(?=%)|\[(?=\[)|\](?=\()|`")
 _OPENS_A_BLOCK = regex(r"^(?:[-*+>#|•]+\s+|\[.\]\s+|\d{1,3}[.)]\s+)+")
 _ACTIVE_ANYWHERE = regex(r"[\\\[\]<>`*|^$~]|(?<!\w)[#_]|_(?!\w)|%(?=%)|=(?==)")
 # No other code is let through: a plug-in such as Dataview would run it as a query.
-_ESCAPED_COMMAND = regex(r"(?<!\\)\\`(hippod [a-z -]+)\\`")
+_ESCAPED_COMMAND = regex(r"(?<!\\)\\`(hippod [a-z0-9 -]+)\\`")
 _AUTOLINK = regex(r":(?=//)|(?<=\bwww)\.")
 
 

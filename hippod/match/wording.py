@@ -56,6 +56,16 @@ def evened(text: str) -> str:
     return text
 
 
+def spelled_out(text: str, other: str) -> str:
+    """Replace a short form without vowels, such as "msgs", with the other text's word for it."""
+
+    def in_full(short: re.Match[str]) -> str:
+        word = re.search(r"\b" + "[a-z]*".join(short[0]) + r"[a-z]*\b", other.lower())
+        return word[0] if word and short[0] not in other.lower().split() else short[0]
+
+    return re.sub(r"\b[b-df-hj-np-tv-xz]{3,5}\b", in_full, text)
+
+
 def without_hedges(text: str) -> str:
     """Return the text without the words that make it a guess, or confirm one."""
     return phrases.pattern(TOPIC, "hedges", flags=re.IGNORECASE).sub("", text)

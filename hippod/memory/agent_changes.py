@@ -15,7 +15,7 @@ from hippod.base.errors import FileError
 from hippod.lang.phrases import phrases
 from hippod.markdown.entries import Entry
 from hippod.markdown.own_lines import BY_TOOL, prompt_frames
-from hippod.memory.sources import Retired
+from hippod.memory.sources import Retired, sources_of
 from hippod.memory.workspace import Workspace
 from hippod.search.terms import content_terms
 from hippod.vault.receipts import Event, Happened, Reason
@@ -41,7 +41,7 @@ class AgentChanges:
         self._ws = ws
         self._current = current
         self._retired = Retired(ws)
-        self._prompts: dict[date, list[str]] = {}
+        self._prompts: dict[date, list[tuple[str, str]]] = {}
 
     def of(self, entry_id: str) -> AgentChange | None:
         """Return the last change to an entry, unless it only closed a to-do or no longer stands."""
@@ -64,17 +64,20 @@ class AgentChanges:
     def was_asked_for(self, change: AgentChange) -> bool:
         """Tell whether one prompt of that day has the words that the change is about."""
         words = content_terms(change.entry.text)
+        sources: set[str] = set()
         if change.successor:
+            sources = {log.path for log in sources_of(self._ws, change.successor)}
             new = content_terms(change.successor.text)
             words = new - words or new
         if change.day not in self._prompts:
             self._prompts[change.day] = list(_prompts_of(self._ws, change.day))
-        for prompt in self._prompts[change.day]:
+        for path, prompt in self._prompts[change.day]:
             share = len(words & content_terms(prompt)) / max(len(words), 1)
             if change.what == "removed":
                 is_request = share >= _HALF and bool(phrases("forget", *_WAYS_TO_ASK).find(prompt))
             else:
-                is_request = share > _HALF
+                # A conversation that is itself a source of the new line needs fewer of its words.
+                is_request = share >= _HALF if path in sources else share > _HALF
             if is_request:
                 return True
         return False
@@ -122,11 +125,11 @@ def _last_deed(history: list[Event]) -> Event | None:
     return deed
 
 
-def _prompts_of(ws: Workspace, day: date) -> Iterator[str]:
-    """Yield the captured prompts of a day. A tool call cannot pass its lines off as one."""
+def _prompts_of(ws: Workspace, day: date) -> Iterator[tuple[str, str]]:
+    """Yield a day's captured prompts, each after its log. No tool call can pass for one."""
     for log in ws.files.logs_between(str(day), str(day)):
         with suppress(FileError):
             for line in (ws.text(log.path) or "").splitlines():
                 for opening, _ in prompt_frames():
                     if line.startswith(f"- {opening}") and f"<!-- {BY_TOOL} -->" not in line:
-                        yield line.removeprefix(f"- {opening}")
+                        yield log.path, line.removeprefix(f"- {opening}")

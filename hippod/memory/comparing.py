@@ -1,6 +1,6 @@
 """Compare entries: find those near a line, and tell which repeat, change or contradict it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
 
 from hippod.base.model import GENERAL, Place, Section, is_manual_id
@@ -11,8 +11,9 @@ from hippod.markdown.entries import Entry
 from hippod.markdown.inline import find_links
 from hippod.match.relation import Claim, Relation, relate, shared_content
 from hippod.match.todos import are_one
+from hippod.memory.operations import Record, Reword
 from hippod.memory.reach import Reach
-from hippod.memory.sources import REMEMBER_TOPIC, project_key, twin_id
+from hippod.memory.sources import REMEMBER_TOPIC, common_state, in_step, project_key, twin_id
 from hippod.memory.view import (
     Memory,
     is_compared,
@@ -108,6 +109,22 @@ def with_twin(memory: Memory, entry: Entry) -> list[Entry]:
     first = next((e for e in steps if twin_id(e.id) == entry.id and memory.owns(e)), entry)
     twin = memory.get(twin_id(first.id))
     return [first, twin] if twin and memory.owns(twin) else [first]
+
+
+def follow_twins(memory: Memory) -> Iterator[Reword | Record]:
+    """Give hippod's line of a deadline the date or the tick that a person gave its other line."""
+    for first in memory.entries_of(None, [Section.NEXT_STEPS]):
+        twin = memory.get(twin_id(first.id))
+        if twin is None or first.barred or twin.barred:
+            continue
+        for line, wanted in zip((first, twin), in_step(memory.ledger, first, twin), strict=True):
+            if common_state(line) == common_state(wanted):
+                continue
+            if memory.owns(line):
+                yield Reword(wanted)
+                yield Record(Happened.FOLLOWED, first.id, common_state(wanted))
+            elif wanted.done and not memory.ledger.latest(line.id, Happened.REPORTED_DONE):
+                yield Record(Happened.REPORTED_DONE, line.id)
 
 
 def belongs_elsewhere(memory: Memory, entry_id: str, project: str | None) -> bool:

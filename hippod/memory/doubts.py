@@ -82,6 +82,11 @@ def doubts_cast_by(ws: Workspace, log: str) -> list[tuple[str, str]]:
     return [(_parts(e)[1], e.entry) for e in _all_doubts(ws) if _parts(e)[0] == log]
 
 
+def sentences_in(text: str) -> list[str]:
+    """Split a text into its sentences, each with its closing mark."""
+    return [sentence for sentence in _SENTENCE_BREAK.split(text) if sentence]
+
+
 def _all_doubts(ws: Workspace) -> list[Event]:
     return [event for what in _DOUBTS for event in ws.ledger.events(what)]
 

@@ -12,7 +12,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from hippod.base.errors import RefusedError
-from hippod.base.model import Edit, Place, Problem, Trust
+from hippod.base.model import Edit, Place, Problem, Section, Trust
 from hippod.cache import database
 from hippod.markdown.blocks import join_lines
 from hippod.markdown.entries import line_digest
@@ -21,7 +21,7 @@ from hippod.memory.editing import Editor
 from hippod.memory.intake import Scope, rebuild, refresh
 from hippod.memory.project_names import register_path
 from hippod.memory.sharing import marker_edit, require_writer
-from hippod.memory.sources import project_key, sources_of
+from hippod.memory.sources import project_key, sources_of, twin_id
 from hippod.memory.view import is_guess, is_users
 from hippod.memory.workspace import Workspace
 from hippod.vault import devices
@@ -251,10 +251,13 @@ class Draft(Editor):
     @_apply.register
     def _close(self, close: op.Close) -> None:
         task = self._present(close.id)
-        if self.owns(task) or self._by_user:
-            self._remove_with_twin(task, Reason.DONE)
-        else:
-            self._record(Happened.REPORTED_DONE, task.id)
+        steps = self.entries_of(None, [Section.NEXT_STEPS])
+        first = next((step for step in steps if twin_id(step.id) == task.id), task)
+        for line in filter(None, (first, self.get(twin_id(first.id)))):
+            if self.owns(line) or (self._by_user and line.id == task.id):
+                self._remove(line, Reason.DONE)
+            else:
+                self._record(Happened.REPORTED_DONE, line.id)
 
     @_apply.register
     def _retire(self, retire: op.Retire) -> None:

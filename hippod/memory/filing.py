@@ -18,7 +18,7 @@ from hippod.extract.route import Assertion, Route, may_be_durable, read_assertio
 from hippod.extract.tags import Effect
 from hippod.markdown.entries import Entry
 from hippod.memory import revision
-from hippod.memory.comparing import is_paraphrased
+from hippod.memory.comparing import follow_twins, is_paraphrased
 from hippod.memory.draft import Draft
 from hippod.memory.effects import (
     changes_by_agent,
@@ -59,6 +59,7 @@ class Decision(Struct, frozen=True):
 def file_changed_logs(draft: Draft, *, explain: bool = False) -> list[Decision]:
     """File every log that has changed. With `explain`, return a decision for each new item."""
     _repair_memory(draft)
+    draft.apply_each(follow_twins(draft))
     # A log dated in the future goes first, so that it has the last word over none of the others.
     waiting = sorted(draft.ws.files.waiting(), key=lambda file: not draft.is_misdated(file.day))
     already_filed = revision.filed_before_receipts_were_lost(draft, waiting)

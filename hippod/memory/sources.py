@@ -116,6 +116,25 @@ def is_untouched(ledger: Ledger, entry: Entry) -> bool:
     return ledger.wrote(entry.id, line_digest(entry.raw))
 
 
+def in_step(ledger: Ledger, first: Entry, twin: Entry) -> tuple[Entry, Entry]:
+    """Return a deadline's two lines, each with the date and the tick that a person set in either.
+
+    The line that was changed is the one that differs from what the two last had in common.
+    """
+    if (first.due, first.done) == (twin.due, twin.done):
+        return first, twin
+    followed = ledger.latest(first.id, Happened.FOLLOWED)
+    day, _, tick = (followed.other if followed else "").partition(" ")
+    dated = max((twin, first), key=lambda e: (str(e.due) != day, not is_untouched(ledger, e)))
+    done = bool(first.done and twin.done) if tick else bool(first.done or twin.done)
+    return replace(first, due=dated.due, done=done), replace(twin, due=dated.due, done=done)
+
+
+def common_state(deadline: Entry) -> str:
+    """Return what a receipt keeps of the date and the tick that a deadline's lines now share."""
+    return f"{deadline.due} done" if deadline.done else str(deadline.due)
+
+
 def _linked_log(ws: Workspace, link: Link) -> CachedFile | None:
     """Return the file that a link leads to, if the cache knows it."""
     note = link.note.removesuffix(".md") + ".md"

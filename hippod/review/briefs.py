@@ -1,16 +1,21 @@
 """Name and find hippod's notes in the briefs folder, and count the questions that wait there."""
 
 import re
+from collections.abc import Sequence
 
 from hippod.base.errors import FileError
 from hippod.base.model import FileKind
 from hippod.lang import packs
+from hippod.lang.text import bare, shorten
 from hippod.markdown.blocks import split_lines
+from hippod.markdown.entries import Entry
 from hippod.markdown.own_lines import read_boxes
+from hippod.memory.reach import Reach
 from hippod.memory.workspace import Workspace
 from hippod.vault.listing import conflict_original
 from hippod.vault.reader import read_note
 
+QUOTED_CHARS = 200  # of an entry, in a question
 _NAME = re.compile(r"(\d{4}-\d\d-\d\d)-(review|leaks)(?:-(\d{1,4}))?\.md")
 
 
@@ -46,9 +51,32 @@ def notes_on(ws: Workspace, topic: str) -> list[str]:
 
 def waiting_questions(ws: Workspace) -> tuple[int, str | None]:
     """Return how many questions the latest report still shows, and that report's path."""
+    labels, report = _open_labels(ws)
+    return len(labels), report
+
+
+def questions_about(ws: Workspace, reach: Reach, entries: Sequence[Entry]) -> int:
+    """Count the latest report's questions that quote no other entries than those within reach.
+
+    The quotes tell, because working the questions out anew would take too long for a hook.
+    """
+    quoted = re.compile(ws.say("note.quoted", text="(.+?)"))
+    known = {bare(shorten(e.text, QUOTED_CHARS)) for e in entries if reach.admits(e)}
+    count = 0
+    for labels in _open_labels(ws)[0].values():
+        quotes = set(map(bare, quoted.findall(labels)))
+        count += quotes <= known if quotes else reach.personal
+    return count
+
+
+def _open_labels(ws: Workspace) -> tuple[dict[str, str], str | None]:
+    """Return the labels of each question that the latest report still shows, and its path."""
     report = next(reversed(notes_on(ws, "review")), None)
     try:
         note = read_note(ws.layout.locate(report), report, ws.size_limit) if report else None
     except FileError:
         note = None
-    return len({box.question for box in read_boxes(split_lines(note.text if note else ""))}), report
+    labels: dict[str, str] = {}
+    for box in read_boxes(split_lines(note.text if note else "")):
+        labels[box.question] = f"{labels.get(box.question, '')}{box.label}\n"
+    return labels, report

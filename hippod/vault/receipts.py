@@ -31,6 +31,7 @@ class Happened(StrEnum):
     OVERTAKEN = "overtaken"  # the same, where that is likely
     UPHELD = "upheld"  # the user said that the entry holds all the same
     BY_AGENT = "by_agent"  # an agent's tool call filed, confirmed or retired a line of the user's
+    FOLLOWED = "followed"  # a deadline's two lines were put in step; `other` is their date and tick
     CONFIRMED = "confirmed"
     RELINKED = "relinked"
     SIDE_KEPT = "side_kept"  # a line of a sync conflict went to the change log

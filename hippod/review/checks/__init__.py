@@ -21,9 +21,8 @@ from hippod.memory.effects import confirmation
 from hippod.memory.operations import Close, Move, Operation, Replace, Retire, SetLevel
 from hippod.memory.view import Memory
 from hippod.memory.workspace import Workspace
+from hippod.review.briefs import QUOTED_CHARS
 from hippod.vault.receipts import Happened, Reason
-
-_QUOTED_CHARS = 200
 
 T = TypeVar("T")
 Escape = Callable[[str], str]  # makes a note's text safe for the place where it is shown
@@ -120,7 +119,7 @@ class Question:
 
 
 def _quoted(ws: Workspace, entry: Entry, escape: Escape) -> str:
-    text = ws.say("note.quoted", text=escape(shorten(entry.text, _QUOTED_CHARS)))
+    text = ws.say("note.quoted", text=escape(shorten(entry.text, QUOTED_CHARS)))
     when = ws.say("note.due", day=entry.due) if entry.due else entry.day
     return ws.say("note.dated", text=text, day=when) if when else text
 

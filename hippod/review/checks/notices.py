@@ -25,7 +25,7 @@ def _secrets(survey: Survey) -> Iterator[ReviewItem]:
     ws = survey.ws
     for leak in ws.state().open_leaks():
         key = "noted.typed_secret" if leak.in_transcript else "noted.secret"
-        text = ws.say(key, kind=secret_kind(ws, leak.kind))
+        text = ws.say(key, kind=secret_kind(ws, leak.kind), id=leak.fingerprint)
         line = survey.memory.line_after(leak.path, leak.line)
         yield ReviewItem("secret", "noted", text, leak.path, line or None, leak.fingerprint)
 
