@@ -96,8 +96,9 @@ def says_all_of(text: str, other: str) -> bool:
 
     Words such as "in this repo" do not count.
     """
-    for _, found in reversed(list(phrases("typed", "signs.here").spans(other))):
-        other = f"{other[: found.start]} {other[found.end :]}"
+    for _, found in list(phrases("typed", "signs.here").spans(other)):
+        # The phrases may overlap, so the text keeps its length.
+        other = other[: found.start].ljust(found.end) + other[found.end :]
     words, own = ([*read(line).words, *read(line).rejected] for line in (other, text))
     stated = _stated(other)
     if not words or without(words, own) or without(stated, _stated(text)):
