@@ -184,6 +184,7 @@ class Sign(StrEnum):
     PLAY = auto()
     END_OF_PLAY = auto()
     CORRECTION = auto()
+    TOLD = auto()
     AGAIN = auto()
     TERSE = auto()
     LEANS = auto()

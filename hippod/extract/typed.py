@@ -30,13 +30,15 @@ from hippod.lang.phrases import FIRST_WORD, pattern
 from hippod.lang.words import has_chinese, lowered
 
 _SENTENCE_END = re.compile(
-    rf"{QUOTED}|((?<!\b\w\.\w)(?<!\s\d)(?<!\s\d\d)(?<!\.\d\d)(?<!\d\.\d)(?<!\betc)(?<!\bvs)[.!?]+\s+|[。！？]+)"
+    rf"{QUOTED}|((?<!\b\w\.\w)(?<!\.\d\d)(?<!\d\.\d)(?<!\betc)(?<!\bvs)[.!?]+\s+|[。！？]+)"
 )
+_NUMBERED = re.compile(r"(\w*)\W*\s\d\d?$")  # a small number, and the word before it
 _CLAUSE_START = re.compile(r"[,;:]\s+|\s[-–—]\s|[，；：]")
 _CLAUSE_EDGES = " ,;:.!-–—，；：。！"
 _NAME = re.compile(r"[^\W\d_]{2,20}(?: [A-ZÄÖÜ][^\W\d_]{1,20})?")
 _REASON = re.compile(r"[,;，；]")
 CODE = re.compile(r"`|//|\w_\w|\w\(\)|\w/\w+[/.]|#\d|\b[a-z]+[A-Z][a-z]+[A-Z]")
+_DATE_CHARS = 16  # "September 30"
 _MIN_WORDS = 3
 _SELF_SUFFICIENT_WORDS = 6
 _MAX_WORDS = 45  # nobody states a rule at greater length, but pasted reviews do
@@ -176,7 +178,7 @@ def _only_names_an_end(words: str) -> bool:
 
 def _sentences(words: str) -> list[str]:
     """Split a prompt, in which a sentence need not start with a capital."""
-    ends = [end.end() for end in _SENTENCE_END.finditer(words) if end[1]]
+    ends = [end.end() for end in _SENTENCE_END.finditer(words) if _ends_sentence(end)]
     found: list[str] = []
     for start, end in zip([0, *ends], [*ends, len(words)], strict=True):
         if found and Sign.AFTERTHOUGHT in signs(words[start:end]):
@@ -184,6 +186,14 @@ def _sentences(words: str) -> list[str]:
         else:
             found.append(words[start:end])
     return [_without("filler", sentence.strip()) for sentence in found]
+
+
+def _ends_sentence(stop: re.Match[str]) -> bool:
+    """Tell a full stop from that of "am 8. Mai" or of a numbered list. "Jan 8." has one."""
+    number = _NUMBERED.search(stop.string, max(stop.start() - _DATE_CHARS, 0), stop.start())
+    if not (stop[1] and stop[1][0] == "." and number):
+        return bool(stop[1])
+    return find_deadline(f"by {number[0]}", _ANY_DAY) is not None
 
 
 def _read(sentence: str, has_end: bool) -> tuple[Intent, str] | None:
@@ -199,6 +209,10 @@ def _read(sentence: str, has_end: bool) -> tuple[Intent, str] | None:
     if Sign.SYMPTOM in found and Sign.LASTING not in found:
         return None
     rule = None if has_end else _rule(sentence)
+    if not rule and Sign.TOLD in signs(_REASON.split(sentence)[0]):
+        # Only what was told can count, and "I told you the port" does not say which it is.
+        rest = _without("insisting", sentence)
+        return _read(rest, has_end) if rest != sentence else None
     return rule or _name(sentence) or _about_self(sentence) or _weaker(sentence, has_end)
 
 
