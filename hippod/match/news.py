@@ -51,7 +51,7 @@ class _Ending(Struct, frozen=True):
 
 def tells_of_change(news: News) -> bool:
     """Tell whether the news could overtake a statement. Any other can only finish a to-do."""
-    return _announces(news) or bool(_endings(news))
+    return _announces(news) or bool(_endings(news) or phrases(TOPIC, "switching").find(news.text))
 
 
 def common_terms(lines: Iterable[str]) -> set[str]:
@@ -76,7 +76,9 @@ def evidence(news: News, old: str, common: set[str], *, is_todo: bool) -> int:
             return _count(shared) + 1 + (news.is_lasting or is_named)
         if is_named:
             return POSSIBLE
-    return _for_a_todo(news, old, shared) if is_todo else _for_a_statement(news, old, shared)
+    if is_todo:
+        return _for_a_todo(news, old, shared)
+    return LIKELY if _switches_from(news, old) else _for_a_statement(news, old, shared)
 
 
 def says_done(text: str) -> bool:
@@ -105,6 +107,20 @@ def says_all_of(text: str, other: str) -> bool:
         return False
     denied = without(words, stated)
     return without(denied, _stated(text)) == denied
+
+
+def _switches_from(news: News, old: str) -> bool:
+    """Tell whether the news is "X is a pain, we're switching to Y", and the old line uses X."""
+    switch = next((found for _, found in phrases(TOPIC, "switching").spans(news.text)), None)
+    if not (switch and news.by_user) or read(news.text).marks & {Mark.HEDGE, Mark.ALSO, Mark.DONE}:
+        return False
+    subject, new = _terms_of(news.text[: switch.start])[:2], _terms_of(news.text[switch.end :])[:1]
+    used = _terms(word for pair in pairwise(_stated(old)) if _has_use(pair) for word in pair)
+    return bool(new and _shared(used, subject)) and not _shared(new, _terms_of(old))
+
+
+def _has_use(words: Iterable[Word]) -> bool:
+    return any(word.root == USE for word in words)
 
 
 def _for_a_statement(news: News, old: str, shared: list[str]) -> int:
