@@ -18,6 +18,7 @@ from hippod.agents.turns import LeftOut, Turn
 from hippod.base.errors import HippodError
 from hippod.base.model import Edit, FileKind
 from hippod.cache.files import path_key
+from hippod.commands.brief import note_barred_prompt
 from hippod.commands.changes import restore
 from hippod.commands.sync import reconcile
 from hippod.extract.log import read_log
@@ -121,6 +122,9 @@ class ConversationLogs:
         for turn in turns:
             if not turn.left_out and (texts := self._recordable_texts(turn)):
                 by_day.setdefault(self._day(turn), {})[prompt_id(turn)] = texts
+        if not self._is_old and any(o.reason is LeftOut.DO_NOT_RECORD for o in self.omissions):
+            # The whole paragraph goes, since any sentence of it may go on about the subject.
+            note_barred_prompt(self._ws, project_for(self._ws, folder) if folder else None)
         counts = {}
         present = _PresentLogs(self._ws, self._log_path, by_day, first_release_ids)
         for day, log, prompts in present.still_to_write():

@@ -5,10 +5,13 @@ traps, what was decided and why, what is open, and where did we stop.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import date
 from functools import cached_property
 from itertools import chain, product
+from pathlib import Path
 
+from hippod.base import storage
 from hippod.base.model import GENERAL, EntryId, Place, Section, Trust, is_hippod_id
 from hippod.cache.files import CachedFile
 from hippod.commands.brief_page import BriefLine, BriefPage, Part, as_context, in_doubt
@@ -75,6 +78,9 @@ def brief_after(
         text = page.text(list(candidates.lines()), given, with_advice=for_hook and not given)
         shown = page.lines()
         news.mark_told([*(line.entry for line in shown), *candidates.unremarkable])
+        if any(line.text == ws.say("brief.barred_prompt") for line in shown):
+            with suppress(OSError):  # it is then told again
+                _barred_prompt_file(ws, reach.project).unlink()
         ended = {line.entry for line in shown if line.part is Part.ENDED}
         kept = given | {line.key: line.entry for line in shown}
         return text, {key: entry for key, entry in kept.items() if entry not in ended}
@@ -86,6 +92,15 @@ def mark(entry: Entry) -> str:
     """Return a digest by which a line counts as new once it is edited, moved or disputed."""
     state = f"{entry.due} disputed" if entry.disputed else str(entry.due)
     return short_hash(as_context(entry.text).casefold(), state, length=10)
+
+
+def note_barred_prompt(ws: Workspace, project: str | None) -> None:
+    """Have the project's next brief say that the do-not-record list has kept out a prompt."""
+    storage.save(_barred_prompt_file(ws, project), ws.today())
+
+
+def _barred_prompt_file(ws: Workspace, project: str | None) -> Path:
+    return ws.folders.state / "barred-prompts" / f"{short_hash(project or '')}.json"
 
 
 class _Candidates:
@@ -185,6 +200,8 @@ class _Candidates:
             yield ws.say("brief.leak", count=len(leaks), places=places)
         if typed := sum(leak.in_transcript for leak in state.open_leaks()):
             yield ws.say("brief.typed_leak", count=typed)
+        if _barred_prompt_file(ws, self._reach.project).exists():
+            yield ws.say("brief.barred_prompt")
         if ws.daemon_lock.holder() is None:
             yield ws.say("brief.stopped")
         if state.failure and self._may_name(state.failure.path):
