@@ -168,6 +168,7 @@ class Sign(StrEnum):
     HABIT = auto()
     NAMING = auto()
     NEWS = auto()
+    DUE = auto()
     MOVED = auto()
     FEELING = auto()
     AT_HAND = auto()

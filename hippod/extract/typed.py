@@ -316,7 +316,8 @@ def _is_news(sentence: str) -> bool:
         return Sign.FEELING in found or Cue.NOW in cues
     is_own = speaker_pattern("first_person").match(lowered(sentence)) or Cue.DEADLINE in cues
     is_bound = Sign.MINE in found and bool(is_own) and (Cue.OBLIGED in cues or Cue.EVENT in cues)
-    return is_bound or Sign.NEWS in found or Sign.MOVED in found
+    is_due = Sign.DUE in found and Cue.ORDER not in cues
+    return is_bound or is_due or Sign.NEWS in found or Sign.MOVED in found
 
 
 def _is_rule(sentence: str) -> bool:

@@ -22,6 +22,10 @@ def deadlines(vault):
         "ich hab dir doch den Port gesagt und wann der Bericht fällig ist",
         "我告诉过你端口和截止日期",
         "the token must expire by tomorrow",
+        "add a test for an invoice due tomorrow",
+        "show invoices due friday",
+        "payment due on friday should show in red",
+        "the build was pushed to dec 2 branch",
     ],
 )
 def test_naming_a_subject_states_nothing(vault, prompt):
