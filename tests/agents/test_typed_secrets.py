@@ -1,7 +1,7 @@
 import pytest
 
 from tests.agents.test_hook_and_import import transcript
-from tests.support import files_holding, made_up_key
+from tests.support import Vault, files_holding, made_up_key
 
 KEY = made_up_key()
 
@@ -49,8 +49,10 @@ def test_the_leak_note_has_a_box_for_rotated(vault, file):
     assert vault.json("scan")["findings"] == []
 
 
-def test_the_report_names_the_transcript_and_a_command_that_helps(vault, tmp_path):
+@pytest.mark.parametrize("language", ["en", "de", "zh"])
+def test_the_report_names_the_transcript_and_a_command_that_helps(tmp_path, language):
+    vault = Vault(tmp_path.resolve() / "notes").init(language=language)
     file = transcript(tmp_path / "33ac218d-8658.jsonl", f"the db password is {KEY[4:].lower()}7!")
     vault.json("import", file)
     report = (vault.root / vault.review()["report"]).read_text()
-    assert f" `hippod scan` says how to end this warning. `{file}:1`" in report
+    assert "`hippod dismiss --rotated " in report and f"`{file}:1`" in report
