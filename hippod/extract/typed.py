@@ -26,7 +26,7 @@ from hippod.extract.lines import (
 )
 from hippod.extract.speakers import has_given_name
 from hippod.lang.dates import find_deadline
-from hippod.lang.phrases import FIRST_WORD, pattern
+from hippod.lang.phrases import FIRST_WORD, pattern, phrases
 from hippod.lang.words import has_chinese, lowered
 
 _SENTENCE_END = re.compile(
@@ -212,8 +212,17 @@ def _read(sentence: str, has_end: bool) -> tuple[Intent, str] | None:
     if not rule and Sign.TOLD in signs(_REASON.split(sentence)[0]):
         # Only what was told can count, and "I told you the port" does not say which it is.
         rest = _without("insisting", sentence)
-        return _read(rest, has_end) if rest != sentence else None
+        if rest == sentence:
+            return None
+        return _read(rest, has_end) or (None if has_end else _figure(next(_parts(rest))))
     return rule or _name(sentence) or _about_self(sentence) or _weaker(sentence, has_end)
+
+
+def _figure(told: str) -> tuple[Intent, str] | None:
+    """Keep a figure that the user has had to give twice, as in "the database is on port 6543"."""
+    says_what_it_is = any(map(str.isdigit, told)) and phrases("match", "marks.copula").find(told)
+    is_plain = signs(told).isdisjoint({Sign.AT_HAND, Sign.QUESTION})
+    return (Intent.REMEMBER, told.rstrip("!！")) if says_what_it_is and is_plain else None
 
 
 def _task(sentence: str) -> str:

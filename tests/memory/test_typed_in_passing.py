@@ -39,6 +39,11 @@ def test_what_was_told_before_is_filed_as_if_it_stood_alone(vault):
     assert (vault.entry("Graz")["project"], vault.entry("red")["project"]) == (None, "shop")
 
 
+def test_a_figure_that_has_to_be_given_again_is_kept(vault):
+    say(vault, "talk", "i told you the staging db is on port 6543!!")
+    assert vault.entry("port 6543")["project"] == "shop"
+
+
 @pytest.mark.parametrize(
     "rule", ["never mention my ex Tobias when you write messages for me", "never say sorry"]
 )
