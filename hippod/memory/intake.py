@@ -22,7 +22,13 @@ from hippod.markdown.memory_file import MemoryFile
 from hippod.markdown.outline import heading_text
 from hippod.memory.workspace import Workspace
 from hippod.search.keywords import keywords
-from hippod.search.passages import Passage, passage_texts, remove_passages, replace_passages
+from hippod.search.passages import (
+    Passage,
+    index_all,
+    passage_texts,
+    remove_passages,
+    replace_passages,
+)
 from hippod.vault import listing, reader
 from hippod.vault.devices import Leak, changing_state
 from hippod.vault.layout import inside
@@ -101,6 +107,7 @@ class _Intake:
         self._ws = ws
         self._leaks: dict[str, list[Leak]] = {}
         self._added_bytes = 0
+        self._is_first = not ws.files.is_complete()
         self.hid_cached_text = False  # a line that was cached may now be one that is barred
 
     def remove(self, path: str) -> None:
@@ -118,6 +125,8 @@ class _Intake:
             for _ in self._ws.progress("Reading", files):
                 (path, status), ahead = next(turns)
                 self._add(path, status, ahead)
+        if self._is_first:
+            index_all(self._ws.db)
 
     def _add(self, path: str, status: os.stat_result | OSError, ahead: "Ahead") -> None:
         """Read a file through the guard and cache it, or cache the reason why that failed."""
@@ -228,7 +237,9 @@ class _Intake:
             changed = datetime.fromtimestamp(status.st_mtime, self._ws.zone)
             day = known.day if known else changed.date()
             passages = [replace(passage, day=day) for passage in passages]
-        replace_passages(self._ws.db, file.path, log.topic, passages, log.terms)
+        replace_passages(
+            self._ws.db, file.path, log.topic, passages, log.terms, index_later=self._is_first
+        )
         file = replace(file, day=day, digest=log.digest, topic=log.topic, keywords=log.keywords)
         return self._with_verdicts(file, log.screened), log.screened.document
 

@@ -165,11 +165,13 @@ def replace_passages(
     title: str,
     passages: Sequence[Passage],
     their_terms: Sequence[str] = (),
+    *,
+    index_later: bool = False,
 ) -> None:
     """Make these, in the file's order, the passages of `path`, and write only what has changed.
 
     A text that the file had before keeps its vector. `their_terms` spares the call of
-    `passage_terms`.
+    `passage_terms`. With `index_later`, no search finds them until `index_all` has run.
     """
     passages = passages[:_MAX_PLACES]
     number = _number_file(db, path, len(passages))
@@ -185,9 +187,19 @@ def replace_passages(
     db.executemany("UPDATE passages SET line = ? WHERE id = ?", moved)
     rows = sorted(new.values())
     db.executemany(f"INSERT INTO passages ({_COLUMNS}) VALUES (?,?,?,?,?,?,?,?,?,?,?)", rows)
-    db.executemany("INSERT INTO passage_terms (rowid, terms) VALUES (?, ?)", [r[:2] for r in rows])
+    if not index_later:
+        indexed = [row[:2] for row in rows]
+        db.executemany("INSERT INTO passage_terms (rowid, terms) VALUES (?, ?)", indexed)
     kept = [(key, vectors[text]) for key, _, text, *_ in rows if text in vectors]
     db.executemany("INSERT INTO vectors (passage, vector) VALUES (?, ?)", kept)
+
+
+def index_all(db: sqlite3.Connection) -> None:
+    """Index every passage anew. In the order of their IDs, that is far quicker than by file."""
+    db.execute("INSERT INTO passage_terms (passage_terms) VALUES ('delete-all')")
+    db.execute(
+        "INSERT INTO passage_terms (rowid, terms) SELECT id, terms FROM passages ORDER BY id"
+    )
 
 
 def passage_texts(db: sqlite3.Connection, path: str, *, flagged_too: bool = True) -> set[str]:
