@@ -83,7 +83,8 @@ class Corpus:
             own = self._sentences[language]
             day = self._today - timedelta(_PAST_DAYS + self._random.randint(1, _PAST_DAYS))
             topic = self._fill("$a-$b", language).lower()
-            result = (Part.RESULTS, self._fill(self._random.choice(own.results), language))
+            plain = own.results[:4]  # a later one gives a reason, and so reads as a decision
+            result = (Part.RESULTS, self._fill(self._random.choice(plain), language))
             yield Log(day, f"{day}-{topic}-{next(self._numbers)}", own.log(topic, [result], None))
 
     def similar_entries(self, number: int) -> list[str]:
