@@ -50,6 +50,7 @@ class _ClaudeParser(TranscriptParser):
 
     @staticmethod
     def recognises(record: Record) -> bool:
+        """Tell whether Claude Code wrote this record."""
         kind = string(record, "type")
         return (
             (kind in ("user", "assistant") and "message" in record)
@@ -59,10 +60,12 @@ class _ClaudeParser(TranscriptParser):
 
     @staticmethod
     def may_call_tools(record: Record) -> bool:
+        """Tell whether the record is a message of the agent's."""
         # A `call-started` record has the call too, and can stand before the prompt that led to it.
         return record.get("type") == "assistant"
 
     def take(self, record: Record) -> None:
+        """Take what one record says about the session or its turns."""
         self.identify(string(record, "sessionId"), string(record, "cwd"))
         if _is_generated(record) or PurePath(self.path).parent.name == "subagents":
             return
@@ -149,6 +152,7 @@ class _ClaudeServer(JsonServer):
     """
 
     def set_through_agent(self, before: str, after: str) -> bool:
+        """Have `claude mcp` make the change, and tell whether it did."""
         if self.argv(before) and not _run_claude("remove"):
             return False
         entry = self.entry(after)
@@ -161,15 +165,18 @@ class _Permission(SettingsPart):
     what = "permission"
 
     def added(self, text: str, command: Sequence[str]) -> str:
+        """Return the file's text with the rule in it."""
         return text if self.own_lines(text) else json_text.append(text, _ALLOWED, _ALL_TOOLS)
 
     def removed(self, text: str) -> str:
+        """Return the file's text without the rule."""
         if not self.own_lines(text):
             return text
         place = json_text.get(text, _ALLOWED).index(_ALL_TOOLS)
         return json_text.delete(text, (*_ALLOWED, place))
 
     def own_lines(self, text: str) -> list[str]:
+        """Return the lines that show the rule to the user."""
         rules = json_text.get(text, _ALLOWED)
         return [f"allow: {_ALL_TOOLS}"] if isinstance(rules, list) and _ALL_TOOLS in rules else []
 
@@ -183,15 +190,18 @@ class _RulesImport(SettingsPart):
     what = f"import of {_RULES}"
 
     def added(self, text: str, command: Sequence[str]) -> str:
+        """Return the file's text with the line in it."""
         if re.search(rf"(?<!\S)@(\./)?{_RULES}", text) or not self._are_rules_skipped():
             return text
         gap = "" if not text else "\n" if text.endswith("\n") else "\n\n"
         return text + gap + _IMPORT
 
     def removed(self, text: str) -> str:
+        """Return the file's text without the line."""
         return re.sub(rf"(?m)(^\n)?{re.escape(_IMPORT)}", "", text)
 
     def own_lines(self, text: str) -> list[str]:
+        """Return the lines that show the line to the user."""
         return [f"@{_RULES}"] if _IMPORT in text else []
 
     def _are_rules_skipped(self) -> bool:

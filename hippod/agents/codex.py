@@ -59,9 +59,11 @@ class _CodexParser(TranscriptParser):
 
     @staticmethod
     def recognises(record: Record) -> bool:
+        """Tell whether Codex wrote this record."""
         return record.get("type") in _RECORD_TYPES and "payload" in record
 
     def take(self, record: Record) -> None:
+        """Take what one record says about the session or its turns."""
         kind, payload = record.get("type"), table(record, "payload")
         if kind == "session_meta":
             self._take_header(payload)
@@ -140,9 +142,11 @@ class _TomlServer(ServerEntry):
     """
 
     def entry(self, text: str) -> object:
+        """Return the server's settings as the file has them."""
         return _split(text)[0]
 
     def added(self, text: str, command: Sequence[str]) -> str:
+        """Return the file's text with the server's table in it."""
         import tomlkit  # a hook must not wait for it
 
         present, settings = self.argv(text), self.to_set(text, command)
@@ -159,6 +163,7 @@ class _TomlServer(ServerEntry):
         return _checked(text, document.as_string())
 
     def removed(self, text: str) -> str:
+        """Return the file's text without the server's table."""
         import tomlkit
 
         if not self.argv(text):

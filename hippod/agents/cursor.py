@@ -24,11 +24,13 @@ class _CursorParser(TranscriptParser):
 
     @staticmethod
     def recognises(record: Record) -> bool:
+        """Tell whether Cursor wrote this record."""
         if "type" in record:
             return bool(record["type"] == "turn_ended")
         return record.get("role") in ("user", "assistant") and "message" in record
 
     def take(self, record: Record) -> None:
+        """Take what one record says about the session or its turns."""
         self.identify(os.path.basename(self.path).split(".")[0], "")
         self.conversation.delegated = PurePath(self.path).parent.name == "subagents"
         content = table(record, "message").get("content")

@@ -29,11 +29,13 @@ class _HarnessParser(TranscriptParser):
 
     @staticmethod
     def recognises(record: Record) -> bool:
+        """Tell whether the harness wrote this record."""
         if record.get("type") == "session":
             return "createdAt" in record or "delegationDepth" in record
         return record.get("type") in ("user/message", "turn/start") and "data" in record
 
     def take(self, record: Record) -> None:
+        """Take what one record says about the session or its turns."""
         kind, data = record.get("type"), table(record, "data")
         if kind == "session":
             self.identify(string(record, "id"), string(record, "cwd"))
@@ -69,9 +71,11 @@ class _PatchServer(ServerEntry):
     """This part is hippod's MCP server, as a row in `cordis.patch.yml`."""
 
     def entry(self, text: str) -> object:
+        """Return the server's settings as the file has them."""
         return _config_of(text, SERVER_NAME)
 
     def added(self, text: str, command: Sequence[str]) -> str:
+        """Return the file's text with the server's row in it."""
         if not self.to_set(text, command):
             return text
         config = {"serverName": SERVER_NAME, "transport": "stdio", **launch_settings(command)}
@@ -79,6 +83,7 @@ class _PatchServer(ServerEntry):
         return _with_row(self.removed(text), row)
 
     def removed(self, text: str) -> str:
+        """Return the file's text without the server's row."""
         return _without_row(text, SERVER_NAME)
 
 
@@ -88,6 +93,7 @@ class _HookBridge(SettingsPart):
     what = "hook bridge"
 
     def added(self, text: str, command: Sequence[str]) -> str:
+        """Return the file's text with the plugin's row in it."""
         hook_file = str(self.path.with_name(_HOOK_FILE))
         if self.own_lines(text) == [f"{_BRIDGE_ID}: {hook_file}"]:
             return text
@@ -95,9 +101,11 @@ class _HookBridge(SettingsPart):
         return _with_row(self.removed(text), row)
 
     def removed(self, text: str) -> str:
+        """Return the file's text without the plugin's row."""
         return _without_row(text, _BRIDGE_ID)
 
     def own_lines(self, text: str) -> list[str]:
+        """Return the lines that show the plugin's row to the user."""
         _, row = _find_row(text, _BRIDGE_ID)
         if row is None:
             return []

@@ -26,9 +26,11 @@ class _GeminiParser(TranscriptParser):
 
     @staticmethod
     def recognises(record: Record) -> bool:
+        """Tell whether Gemini CLI wrote this record."""
         return "sessionId" in record and "projectHash" in record
 
     def take(self, record: Record) -> None:
+        """Take what one record says about the session or its turns."""
         if self.recognises(record):
             self.identify(string(record, "sessionId"), self._project_root())
             self.conversation.delegated = record.get("kind") == "subagent"

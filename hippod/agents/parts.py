@@ -40,12 +40,14 @@ class HookList(SettingsPart):
         self._split = split_for_powershell if in_powershell else shlex.split
 
     def added(self, text: str, command: Sequence[str]) -> str:
+        """Return the file's text with hippod's hooks in it."""
         argv = [*command, "hook", self._agent.name]
         for event in self._agent.hook_events:
             text = self._with_handler(text, event, argv)
         return text
 
     def removed(self, text: str) -> str:
+        """Return the file's text without hippod's hooks."""
         ours = self._ours(text)
         for keys in reversed(ours):
             text = self._without_handler(text, keys)
@@ -53,9 +55,11 @@ class HookList(SettingsPart):
         return "" if is_emptied else text
 
     def own_lines(self, text: str) -> list[str]:
+        """Return the lines that show hippod's hooks to the user."""
         return [f"{keys[1]}: {self._join(argv)}" for keys, argv in self._ours(text).items()]
 
     def commands(self, text: str) -> list[list[str]]:
+        """Return the command lines of hippod's hooks."""
         return list(self._ours(text).values())
 
     def installed(self) -> dict[str, list[str]]:
@@ -201,11 +205,13 @@ class ServerEntry(SettingsPart):
         return launch | {key: value for key, value in self._defaults.items() if key not in present}
 
     def own_lines(self, text: str) -> list[str]:
+        """Return the lines that show the server to the user."""
         argv = self.argv(text)
         further = [f"{key}: {json.dumps(value)}" for key, value in self._defaults_in(text).items()]
         return [f"{SERVER_NAME}: {shlex.join(argv)}", *further] if argv else []
 
     def commands(self, text: str) -> list[list[str]]:
+        """Return the command lines of the server."""
         argv = self.argv(text)
         return [argv] if argv else []
 
@@ -224,9 +230,11 @@ class JsonServer(ServerEntry):
     """This part is hippod's MCP server under `mcpServers` in a JSON file."""
 
     def entry(self, text: str) -> object:
+        """Return the server's settings as the file has them."""
         return json_text.get(text, _SERVER_KEYS)
 
     def added(self, text: str, command: Sequence[str]) -> str:
+        """Return the file's text with the server in it."""
         settings = self.to_set(text, command)
         if not self.argv(text):
             return json_text.put(text, _SERVER_KEYS, settings)
@@ -235,6 +243,7 @@ class JsonServer(ServerEntry):
         return text
 
     def removed(self, text: str) -> str:
+        """Return the file's text without the server."""
         return json_text.delete(text, _SERVER_KEYS) if self.argv(text) else text
 
 
@@ -244,12 +253,15 @@ class SkillFile(SettingsPart):
     what = "skill"
 
     def added(self, text: str, command: Sequence[str]) -> str:
+        """Return the file's text with the skill in it."""
         return text if is_foreign_skill(text) else _SKILL_SOURCE.read_text(encoding="utf-8")
 
     def removed(self, text: str) -> str:
+        """Return the file's text without the skill."""
         return "" if _SKILL_SIGNATURE in text else text
 
     def own_lines(self, text: str) -> list[str]:
+        """Return the lines that show the skill to the user."""
         return text.splitlines() if _SKILL_SIGNATURE in text else []
 
 

@@ -19,7 +19,7 @@ from hippod.commands.entries import cached_lines
 from hippod.lang.text import bare, short_hash
 from hippod.markdown.entries import Entry
 from hippod.markdown.outline import heading_text, project_title, section_of
-from hippod.memory.agent_changes import AgentChanges, News
+from hippod.memory.agent_changes import AgentChanges, UntoldChanges
 from hippod.memory.doubts import LaterWords, later_words
 from hippod.memory.forgetting import expiry
 from hippod.memory.project_names import is_conversation
@@ -73,7 +73,7 @@ def brief_after(
         reach = within(ws)
         if reach.off:
             return "", given
-        page, news = BriefPage(ws, reach), News(ws)
+        page, news = BriefPage(ws, reach), UntoldChanges(ws)
         candidates = _Candidates(ws, reach, news, given)
         text = page.text(list(candidates.lines()), given, with_advice=for_hook and not given)
         shown = page.lines()
@@ -106,7 +106,7 @@ def _barred_prompt_file(ws: Workspace, project: str | None) -> Path:
 class _Candidates:
     """This class words the warnings and each entry within reach as lines of the brief."""
 
-    def __init__(self, ws: Workspace, reach: Reach, news: News, given: Given) -> None:
+    def __init__(self, ws: Workspace, reach: Reach, news: UntoldChanges, given: Given) -> None:
         self._given = set(given.values())
         self._ws = ws
         self._reach = reach

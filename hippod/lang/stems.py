@@ -23,7 +23,8 @@ _CACHED_WORDS = 16_384
 class _Stemmer(Protocol):
     """Applies the stemming rules of one language."""
 
-    def stemWord(self, word: str) -> str: ...  # noqa: N802
+    def stemWord(self, word: str) -> str:  # noqa: N802
+        """Return the stem of a word."""
 
 
 def plain(text: str) -> str:

@@ -83,7 +83,7 @@ class AgentChanges:
         return False
 
 
-class News:
+class UntoldChanges:
     """This holds the `entries` that an agent changed and that no brief has named yet.
 
     After as long as short-term memory lasts, a change is left to the review's report.

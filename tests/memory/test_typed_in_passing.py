@@ -118,3 +118,8 @@ def test_the_next_brief_there_says_that_a_prompt_was_barred(vault, home, is_in_r
     told = brief(here)
     assert LEFT_OUT in told and "migraine" not in told + logs(vault)
     assert LEFT_OUT not in brief(here)
+
+
+def test_an_order_on_how_to_answer_holds_in_every_repository(vault):
+    say(vault, "talk", "From now on you must answer in short sentences")
+    assert vault.entry("short sentences")["place"] == "profile"
